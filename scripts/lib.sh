@@ -5,6 +5,9 @@
 set -euo pipefail
 umask 022
 
+# These would lead a client away from the throw-away server.
+unset PGHOSTADDR PGSERVICE PGREQUIREPEER
+
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # The server refuses to run as root, and its user cannot enter root's home folder.
@@ -88,7 +91,8 @@ need_packages() {
 	can_install || return 0
 	local package missing=()
 	for package; do
-		dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+		[[ " ${missing[*]} " == *" $package "* ]] ||
+			dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null | grep -q '.i ' ||
 			missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
@@ -98,7 +102,7 @@ need_packages() {
 	# Left alone, Debian's server package creates a cluster and starts it.
 	local no_cluster=/etc/postgresql-common/createcluster.d/ncdc_fdw.conf
 	(
-		if [[ " ${missing[*]} " =~ \ postgresql-[0-9]+\  ]]; then
+		if [[ " ${missing[*]}" == *" postgresql-"* ]]; then
 			trap 'as_root rm -f "$no_cluster"' EXIT
 			as_root mkdir -p "${no_cluster%/*}"
 			as_root tee "$no_cluster" <<<'create_main_cluster = false' >/dev/null
@@ -164,17 +168,25 @@ need_postgres() {
 
 # Building
 
+read -ra make_flags <<<"${NCDC_MAKE_FLAGS:-}"
+
 # pg_make ARGUMENT...: make, for the PostgreSQL of PG_CONFIG.
 pg_make() {
-	local compiler flags
-	read -ra flags <<<"${NCDC_MAKE_FLAGS:-}"
-	# conda-forge's PostgreSQL names the compiler that built it, and a header that glibc dropped.
+	local compiler flags=(PG_CONFIG="$PG_CONFIG" with_llvm=no)
 	compiler=$("$PG_CONFIG" --cc)
-	have "${compiler%% *}" || flags=(CC=gcc "${flags[@]}")
-	mkdir -p "$scratch/include"
-	echo '#include <locale.h>' >"$scratch/include/xlocale.h"
-	C_INCLUDE_PATH=$scratch/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH} \
-		make -s -j2 PG_CONFIG="$PG_CONFIG" with_llvm=no "${flags[@]}" "$@"
+	if ! have "${compiler%% *}"; then
+		# conda-forge's PostgreSQL names the compiler that built it, a warning that needs GCC 14,
+		# and a header that glibc dropped.
+		mkdir -p "$scratch/compiler"
+		echo '#include <locale.h>' >"$scratch/compiler/xlocale.h"
+		cat >"$scratch/compiler/cc" <<-'EOF'
+			#!/usr/bin/env bash
+			exec gcc -idirafter "${0%/*}" "${@/-Wmissing-variable-declarations/-Wall}"
+		EOF
+		chmod +x "$scratch/compiler/cc"
+		flags+=(CC="$scratch/compiler/cc")
+	fi
+	make -s -j2 "${flags[@]}" "${make_flags[@]}" "$@"
 }
 
 # copy_checkout FOLDER [RSYNC-OPTION...]: all but the history and what builds leave behind.
@@ -209,7 +221,7 @@ make_private_installation() {
 # objects that a plain "make" left in the checkout for another version.
 build_extension() {
 	local build changed
-	build=$({ echo "$root ${NCDC_MAKE_FLAGS:-}"; "$PG_CONFIG"; } | sha256sum)
+	build=$({ echo "$root ${make_flags[*]}"; "$PG_CONFIG"; } | sha256sum)
 	build=$cache/build/${build:0:16}
 	mkdir -p "$build"
 	say "Building ncdc_fdw for $("$PG_CONFIG" --version)"
@@ -221,7 +233,7 @@ build_extension() {
 			rm -rf "$build/objects"
 		fi
 		mkdir -p "$build/objects"
-		pg_make -C "$build/objects" -f "$build/source/Makefile" "$@" >&2
+		pg_make -C "$build/objects" -f "$build/source/Makefile" VPATH="$build/source" "$@" >&2
 	) 9>"$build/lock"
 }
 
@@ -233,10 +245,10 @@ install_extension() {
 
 # The server
 
-# start_server [PATH]: starts the server of the private installation, able to read PATH.
+# start_server PATH: starts the server of the private installation, able to read PATH.
 start_server() {
 	local rights=() capability
-	if ((EUID == 0 && $#)) && ! server_can_read "$1"; then
+	if ((EUID == 0)) && ! server_can_read "$1"; then
 		# Containers usually withhold the first and narrower of these.
 		for capability in dac_read_search dac_override; do
 			rights=(--inh-caps "+$capability" --ambient-caps "+$capability")
@@ -245,8 +257,6 @@ start_server() {
 		say "User $server_user cannot read all of $1, so this server runs with CAP_${capability^^}."
 	fi
 
-	# Any of these could lead a client to another server.
-	unset PGHOSTADDR PGSERVICE PGSSLMODE PGREQUIREPEER
 	export PGHOST=$scratch/server PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
 	export PGDATA=$PGHOST/data NCDC_SERVER_LOG=$PGHOST/log
 	mkdir -m 700 "$PGHOST"
