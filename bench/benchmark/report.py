@@ -1,0 +1,168 @@
+"""Lays results out as tables, for the terminal and in Markdown."""
+
+import datetime
+import re
+import shlex
+import sys
+from collections.abc import Iterable
+from itertools import groupby
+from pathlib import Path
+
+from . import chart, sessions
+from .inputs import Input
+from .measure import Result
+from .places import CORES
+from .probes import Figure
+from .routes import PEERS
+from .workloads import OURS, Goal
+
+TIMES = "\N{MULTIPLICATION SIGN}"
+
+# "plain" and "heap" never meet, so they share a column.
+CONTENDERS = [(OURS,), ("floor",), *((peer,) for peer in PEERS), ("file_fdw",), ("plain", "heap")]
+HEADINGS = ["workload", *map("/".join, CONTENDERS), "vs peer", "goal", "reached", "verdict"]
+WIDTHS = [-32, 9, 9, 10, 9, 9, 10, 8, 15, 8, -1]
+
+INPUT_HEADINGS = ["input", "files", "text MB", "lines", "bytes a line", "compression"]
+INPUT_WIDTHS = [-20, 8, 8, 12, 12, 11]
+
+NOTES = """\
+A time is the best of three runs with a warm page cache and no start-up. Small inputs get 30 runs,
+a run of over three seconds is not repeated, and isd-text and gsod-text take the median of five such
+rounds. The answers agreed. "vs peer" is the faster peer's time over ours. The floor only reads,
+inflates and counts lines. "plain" is the same query on a table with no summary, and "heap" on a
+copy in an ordinary table. Neither peer reads the zips or the tar file, so they get the same files
+gzipped; and they return ISD's additional section as text, where ncdc_fdw decodes it.
+"""
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.2f} s"
+
+
+def factor(value: float | None) -> str:
+    return "" if value is None else f"{value:.{0 if value >= 100 else 2}f}{TIMES}"
+
+
+def verdict(met: bool | None) -> str:
+    return {True: "met", False: "MISSED", None: ""}[met]
+
+
+def goal_cells(goal: Goal | None, result: Result) -> list[str]:
+    if goal is None:
+        return ["", ""]
+    speed = result.speed(goal.against)
+    if goal.speed < 1:
+        return [f"<= {1 / goal.speed:g}{TIMES} {goal.against}", factor(speed and 1 / speed)]
+    return [f"{goal.speed:g}{TIMES} {goal.against}", factor(speed)]
+
+
+def result_cells(result: Result) -> list[str]:
+    times = [
+        "".join(
+            duration(result.seconds[name]) + "*" * (name in result.reused)
+            for name in names
+            if name in result.seconds
+        )
+        for names in CONTENDERS
+    ]
+    return [
+        result.workload.name,
+        *times,
+        factor(result.speed("peer")),
+        *goal_cells(result.workload.goal, result),
+        "FAILED" if result.failures else verdict(result.met),
+    ]
+
+
+def figure_cells(figure: Figure) -> list[str]:
+    def amount(value: float) -> str:
+        return f"{round(value, 1):g} {figure.unit}".strip()
+
+    limit = "" if figure.limit is None else f"<= {amount(figure.limit)}"
+    return [figure.name, amount(figure.value), limit, verdict(figure.met)]
+
+
+def input_cells(data: Input) -> list[str]:
+    return [
+        data.name,
+        f"{data.files:,}",
+        f"{data.text_bytes / 1e6:,.1f}",
+        f"{data.lines:,}",
+        f"{data.text_bytes / data.lines:.0f}",
+        f"{data.text_bytes / data.disk_bytes:.1f}:1",
+    ]
+
+
+def print_row(cells: list[str], widths: list[int]) -> None:
+    """A negative width aligns left."""
+    padded = [c.ljust(-w) if w < 0 else c.rjust(w) for c, w in zip(cells, widths, strict=True)]
+    print(" ".join(padded).rstrip(), flush=True)
+
+
+def print_inputs(inputs: Iterable[Input]) -> None:
+    for cells in [INPUT_HEADINGS, *map(input_cells, inputs)]:
+        print_row(cells, INPUT_WIDTHS)
+    print()
+
+
+def print_result(result: Result) -> None:
+    print_row(result_cells(result), WIDTHS)
+    for figure in result.figures:
+        print("    " + "  ".join(figure_cells(figure)).rstrip())
+    for failure in result.failures:
+        print("    " + failure.strip().replace("\n", "\n    "))
+
+
+def print_totals(results: list[Result]) -> None:
+    verdicts = [result.met for result in results]
+    verdicts += [figure.met for result in results for figure in result.figures]
+    failed = sum(bool(result.failures) for result in results)
+    print(f"\n{verdicts.count(True)} goals met, {verdicts.count(False)} missed; {failed} failed.")
+    if any(result.reused for result in results):
+        print("* Stored by an earlier run: good for tuning, but not side by side.")
+
+
+def markdown_table(headings: list[str], rows: list[list[str]]) -> str:
+    used = [i for i in range(len(headings)) if any(row[i] for row in rows)]
+    rule = ["---"] + ["--:"] * (len(headings) - 1)
+    return "".join(f"| {' | '.join(row[i] for i in used)} |\n" for row in [headings, rule, *rows])
+
+
+def setting() -> str:
+    with sessions.connect() as ours, sessions.clickhouse() as first, sessions.duckdb() as second:
+        versions = [
+            ours.run("SELECT 'PostgreSQL', split_part(version(), ' ', 2)"),
+            first.run("SELECT 'ClickHouse', version()"),
+            second.run("SELECT 'DuckDB', ltrim(version(), 'v')"),
+        ]
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    arguments = [argument for argument in sys.argv[1:] if argument != "--running-server"]
+    return (
+        f"Written by `{shlex.join(['bench/run', *arguments])}` on {datetime.date.today()}, on "
+        f"{CORES} cores of {model[1] if model else 'an unnamed processor'}, with\n"
+        f"{', '.join(' '.join(row) for (row,) in versions)}.\n"
+    )
+
+
+def write_markdown(path: Path, results: list[Result], inputs: Iterable[Input]) -> None:
+    parts = ["# Benchmark results\n", setting(), NOTES]
+    headline = [result for result in results if result.workload.group == "headline"]
+    if headline:
+        picture = path.with_suffix(".svg")
+        picture.write_text(chart.draw(headline, duration))
+        parts.append(f"![The headline workloads' times]({picture.name})\n")
+    for group, members in groupby(results, lambda result: result.workload.group):
+        rows = [result_cells(result) for result in members]
+        parts += [f"## {group.capitalize()}\n", markdown_table(HEADINGS, rows)]
+
+    figures = [[r.workload.name, *figure_cells(figure)] for r in results for figure in r.figures]
+    slower = [result_cells(result) for result in results if (result.speed("peer") or 1) < 1]
+    for title, headings, rows in [
+        ("Other figures", ["workload", "figure", "value", "goal", "verdict"], figures),
+        ("Where a peer is faster", HEADINGS, slower),
+        ("Inputs", INPUT_HEADINGS, [input_cells(data) for data in inputs]),
+    ]:
+        if rows:
+            parts += [f"## {title}\n", markdown_table(headings, rows)]
+    path.write_text("\n".join(parts))
