@@ -23,9 +23,6 @@ from .workloads import OURS, Workload
 # These do not change when ncdc_fdw does, so their results can be kept.
 OUTSIDERS = ("floor", *PEERS, "file_fdw")
 
-# A run this long gains little from a second try, and there are many workloads.
-ONCE_S = 3.0
-
 
 @dataclass
 class Result:
@@ -77,13 +74,21 @@ def prepare_page_cache(data: Input, cold: bool) -> None:
                     pass
 
 
-def best_time(contender: Contender, workload: Workload, data: Input) -> float:
+def patience(name: str, rounds: dict[str, list[float]]) -> float:
+    """A run longer than this is not repeated, since a second try would change no verdict."""
+    if name == "file_fdw":
+        return 1.5
+    others = [time for peer in PEERS if peer != name for time in rounds.get(peer, [])]
+    return min(3, max(0.5, 1.5 * min(others))) if name in PEERS and others else 3
+
+
+def best_time(contender: Contender, workload: Workload, data: Input, limit: float) -> float:
     best = math.inf
     for _ in range(workload.runs):
         if workload.cache == "cold":
             prepare_page_cache(data, cold=True)
         best = min(best, contender.run())
-        if best > ONCE_S:
+        if best > limit:
             break
     return best
 
@@ -152,12 +157,13 @@ def measure(workload: Workload, data: Input, names: list[str], kept: Path, reuse
         running: dict[str, Contender] = {}
         for _ in range(workload.rounds):
             for name, times in list(rounds.items()):
-                if times and times[0] > ONCE_S:
+                limit = patience(name, rounds)
+                if times and times[0] > limit:
                     continue
                 with guarded(name):
                     if name not in running:
                         running[name] = contenders.start(name, workload, data, stack)
-                    times.append(best_time(running[name], workload, data))
+                    times.append(best_time(running[name], workload, data, limit))
                     if name not in result.answers:
                         result.answers[name] = running[name].answer()
         for name, times in list(rounds.items()):

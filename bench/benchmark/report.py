@@ -28,11 +28,13 @@ INPUT_WIDTHS = [-20, 8, 8, 12, 12, 11]
 
 NOTES = """\
 A time is the best of three runs with a warm page cache and no start-up. Small inputs get 30 runs,
-a run of over three seconds is not repeated, and isd-text and gsod-text take the median of five such
-rounds. The answers agreed. "vs peer" is the faster peer's time over ours. The floor only reads,
-inflates and counts lines. "plain" is the same query on a table with no summary, and "heap" on a
-copy in an ordinary table. Neither peer reads the zips or the tar file, so they get the same files
-gzipped; and they return ISD's additional section as text, where ncdc_fdw decodes it.
+and isd-text and gsod-text take the median of five such rounds. A run is not repeated if it takes
+over 3 s (1.5 s for file_fdw), or if it is a peer's and far behind the other's. The answers agreed.
+
+"vs peer" is the faster peer's time over ours. The floor only reads, inflates and counts lines.
+"plain" is the same query on a table with no summary, and "heap" on a copy in an ordinary table.
+Neither peer reads the zips or the tar file, so they get the same files gzipped. They return ISD's
+additional section as text, where ncdc_fdw decodes it.
 """
 
 

@@ -37,7 +37,9 @@ def clickhouse_settings(data: Input) -> dict[str, object]:
         "date_time_input_format": "'basic'",
         "input_format_csv_allow_whitespace_or_tab_as_delimiter": int(layout.separator == " "),
         "format_csv_delimiter": f"'{layout.separator}'",
-        "storage_file_read_method": "'pread'",
+        "storage_file_read_method": "'mmap'"
+        if data.files == 1 and not layout.columns
+        else "'pread'",
         # It costs more than it gains on bare lines, or with files enough for every thread.
         "input_format_parallel_parsing": int(data.files < CORES and bool(layout.columns)),
         # A block of lines is fastest when it fits the processor's cache.

@@ -21,9 +21,10 @@ static const char *const report_types[] = {"FM-15", "FM-16", "FM-12", "SOD  "};
 /* ISD's fields in file order, by their names in the CSV header. */
 #define FIELDS(F)                                                                                  \
 	F(WND)                                                                                         \
-	F(CIG) F(VIS) F(TMP) F(DEW) F(SLP) F(AA1) F(AA2) F(AJ1) F(AU1) F(AW1) F(GA1) F(GA2) F(GA3)     \
-		F(GD1) F(GD2) F(GD3) F(GF1) F(KA1) F(KA2) F(MA1) F(MD1) F(MG1) F(OC1) F(OE1) F(OE2) F(OE3) \
-			F(RH1) F(RH2) F(RH3) F(REM) F(EQD)
+	F(CIG)                                                                                         \
+	F(VIS) F(TMP) F(DEW) F(SLP) F(AA1) F(AA2) F(AJ1) F(AU1) F(AW1) F(GA1) F(GA2) F(GA3) F(GD1)     \
+		F(GD2) F(GD3) F(GF1) F(KA1) F(KA2) F(MA1) F(MD1) F(MG1) F(OC1) F(OE1) F(OE2) F(OE3) F(RH1) \
+			F(RH2) F(RH3) F(REM) F(EQD)
 #define AS_SYMBOL(name) name,
 #define AS_STRING(name) #name,
 
@@ -87,7 +88,7 @@ describe_metar(Report *report, char *remark, size_t size)
 	}
 	for (int i = 0; i < cloud_layers(air); i++)
 	{
-		int cover = i + (air->oktas % 3 == 2);
+		int cover = Min(i + (air->oktas % 3 == 2), lengthof(covers) - 1);
 		int base_ft = i == 0 ? air->cloud_base_ft : (air->cloud_base_ft / 2000 + 2 * i) * 2000;
 
 		SET(GA1 + i, "%02d,5,%+06d,5,99,9", 2 * cover + 2, (int) (base_ft * 0.3048));
@@ -409,7 +410,7 @@ write_ghcn_line(const Report *report)
 	emit("USW000%05d|%s|%s|%.4f|%.4f|%d.0", report->job->wban, air->station.name,
 		 format_clock(report, "%Y-%m-%dT%H:%M:%S|%Y|%m|%d|%H|%M"), air->station.latitude,
 		 air->station.longitude, air->station.elevation_m);
-	write_ghcn_number(temp[6] != '9', 1, atoi(temp) / 10.0, temp[6] == 'A' ? good : temp[6],
+	write_ghcn_number(temp[6] != '9', 1, strtod(temp, NULL) / 10.0, temp[6] == 'A' ? good : temp[6],
 					  source);
 	write_ghcn_number(true, 1, air->dew_point_c, good, source);
 	write_ghcn_number(true, 1, air->station_hpa, good, source);
@@ -424,7 +425,7 @@ write_ghcn_line(const Report *report)
 	write_ghcn_number(true, 3, air->visibility_mi * 1.60934, good, source);
 	write_ghcn_number(true, 1, air->sea_level_hpa + 0.2, good, source);
 	skip_ghcn_variables(3);
-	write_ghcn_number(true, 0, atoi(report->fields[CIG]), good, source);
+	write_ghcn_number(true, 0, strtod(report->fields[CIG], NULL), good, source);
 	skip_ghcn_variables(8);
 	for (int i = 0; i < 4; i++)
 		if (i < cloud_layers(air))

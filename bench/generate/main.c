@@ -69,7 +69,7 @@ open_output(const char *path)
 	const char *suffix = strrchr(path, '.');
 
 	close_output();
-	strcpy(output_path, path);
+	snprintf(output_path, sizeof(output_path), "%s", path);
 	output = gzopen(path, suffix && strcmp(suffix, ".gz") == 0 ? "wb6" : "wbT");
 	if (output == NULL)
 		err(1, "could not create %s", path);
@@ -89,6 +89,7 @@ main(int argc, char **argv)
 		if (++layout == lengthof(layouts))
 			errx(2, "unknown layout %s", argv[1]);
 
+	/* NOLINTNEXTLINE(cert-err34-c): the jobs come from inputs.py */
 	while (scanf("%d %d %d %ld %4095[^\n]", &job.usaf, &job.wban, &job.year, &job.count, path) == 5)
 	{
 		job.start = timegm(&(struct tm){.tm_year = job.year - 1900, .tm_mday = 1});

@@ -1,6 +1,6 @@
 /*
  * random.c
- *	  Seeded random values, the same on every platform.
+ *	  Seeded random values.
  */
 #include "generate.h"
 

@@ -41,7 +41,7 @@ invent_vocabulary(void)
 
 	for (int rank = 0; rank < VOCABULARY; rank++)
 		if (rank < lengthof(commonest))
-			strcpy(vocabulary[rank], commonest[rank]);
+			snprintf(vocabulary[rank], sizeof(vocabulary[rank]), "%s", commonest[rank]);
 		else
 			invent_word(vocabulary[rank], (int) Max(2, Min(15, 0.85 * log(rank) + 1.7 * normal())));
 }
