@@ -1,0 +1,51 @@
+EXTENSION = ncdc_fdw
+EXTVERSION = 1.0.0
+MODULE_big = ncdc_fdw
+DATA = sql/$(EXTENSION)--$(EXTVERSION).sql
+
+TOP := $(dir $(firstword $(MAKEFILE_LIST)))
+SOURCES = $(patsubst $(TOP)%,%,$(sort $(wildcard $(TOP)src/*/*.c)))
+OBJS = $(SOURCES:.c=.o)
+REGRESS = $(filter-out $(EXTENSION)--%,$(basename $(notdir $(sort $(wildcard $(TOP)sql/*.sql)))))
+REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8
+EXTRA_CLEAN = $(OBJS:.o=.d)
+
+PG_CONFIG ?= pg_config
+PG_CPPFLAGS = -I$(TOP)src -D_GNU_SOURCE
+
+# Each optional library is used if its header is there; WITH_...=no leaves it out.
+has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
+WITH_ISAL ?= $(call has_header,isa-l/igzip_lib.h)
+WITH_LIBARCHIVE ?= $(call has_header,archive.h)
+
+# Nothing here gains from being inlined by the JIT, and its bitcode would need clang.
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+ifeq ($(WITH_ISAL),yes)
+override CPPFLAGS += -DHAVE_ISAL
+SHLIB_LINK += -lisal
+else
+SHLIB_LINK += -lz
+endif
+ifeq ($(WITH_LIBARCHIVE),yes)
+override CPPFLAGS += -DHAVE_LIBARCHIVE
+SHLIB_LINK += -larchive
+endif
+
+# Hidden symbols keep our short names apart from the server's and other extensions'.
+override CFLAGS += -MMD -MP -fvisibility=hidden
+src/record/%.o src/format/%.o src/engine/%.o: override CFLAGS += -O3
+-include $(OBJS:.o=.d)
+
+FOLDERS = $(sort $(dir $(OBJS)))
+$(OBJS): | $(addsuffix .folder,$(FOLDERS))
+%/.folder:
+	@mkdir -p $*
+
+.PHONY: dist
+dist:
+	git -C $(TOP) archive --format=zip --prefix=$(EXTENSION)-$(EXTVERSION)/ HEAD \
+		>$(EXTENSION)-$(EXTVERSION).zip

@@ -1,0 +1,79 @@
+/*
+ * buffer.c
+ *		Growing memory, and a compact encoding of numbers and text in it.
+ */
+#include "base/buffer.h"
+
+#define LONGEST_NUMBER 10
+
+void *
+arena_zalloc(Arena *arena, size_t size)
+{
+	return memset(arena_alloc(arena, size), 0, size);
+}
+
+char *
+arena_text(Arena *arena, Text text)
+{
+	char *copy = arena_alloc(arena, text.length + TEXT_PADDING);
+
+	memcpy(copy, text.bytes, text.length);
+	memset(copy + text.length, 0, TEXT_PADDING);
+	return copy;
+}
+
+void *
+buffer_extend(ByteBuffer *buffer, size_t size)
+{
+	size_t needed = buffer->length + size + TEXT_PADDING;
+
+	if (RARELY(buffer->bytes == NULL || needed > buffer->capacity))
+	{
+		buffer->capacity = GREATER(needed, GREATER(256, 2 * buffer->capacity));
+		buffer->bytes = arena_resize(buffer->arena, buffer->bytes, buffer->capacity);
+	}
+	buffer->length += size;
+	return buffer->bytes + buffer->length - size;
+}
+
+void
+buffer_append(ByteBuffer *buffer, const void *bytes, size_t size)
+{
+	if (size > 0)
+		memcpy(buffer_extend(buffer, size), bytes, size);
+}
+
+/* Seven bits a byte, with the sign in the lowest bit so that small negatives stay short. */
+void
+buffer_put_number(ByteBuffer *buffer, int64_t number)
+{
+	uint64_t bits = ((uint64_t) number << 1) ^ -(uint64_t) (number < 0);
+	char *next = buffer_extend(buffer, LONGEST_NUMBER);
+
+	for (; bits >= 0x80; bits >>= 7)
+		*next++ = (char) (bits | 0x80);
+	*next++ = (char) bits;
+	buffer->length = next - buffer->bytes;
+}
+
+void
+buffer_put_text(ByteBuffer *buffer, Text text)
+{
+	buffer_put_number(buffer, text.bytes != NULL ? (int64_t) text.length : -1);
+	buffer_append(buffer, text.bytes, text.length);
+}
+
+/* The text must be padded. */
+uint64_t
+text_hash(Text text)
+{
+	uint64_t hash = text.length;
+
+	for (size_t at = 0; at < text.length; at += 8)
+	{
+		hash ^= load_word(text.bytes + at) & first_bytes(text.length - at);
+		hash *= UINT64_C(0x9e3779b97f4a7c15);
+		hash ^= hash >> 29;
+	}
+	return hash;
+}

@@ -1,0 +1,66 @@
+/*
+ * buffer.h
+ *		Growing memory, and a compact encoding of numbers and text in it.
+ */
+#ifndef NCDC_BUFFER_H
+#define NCDC_BUFFER_H
+
+#include "base/host.h"
+
+typedef struct ByteBuffer
+{
+	Arena *arena;
+	char *bytes;
+	size_t length;
+	size_t capacity;
+} ByteBuffer;
+
+extern void *arena_zalloc(Arena *arena, size_t size);
+extern char *arena_text(Arena *arena, Text text); /* a padded, terminated copy */
+
+/* Adds uncleared bytes to the end, which may move the others. */
+extern void *buffer_extend(ByteBuffer *buffer, size_t size);
+extern void buffer_append(ByteBuffer *buffer, const void *bytes, size_t size);
+extern void buffer_put_number(ByteBuffer *buffer, int64_t number);
+extern void buffer_put_text(ByteBuffer *buffer, Text text);
+
+static inline Text
+buffer_text(const ByteBuffer *buffer)
+{
+	return (Text){buffer->bytes != NULL ? buffer->bytes : "", buffer->length};
+}
+
+/* These read what buffer_put_* wrote, and never past the end of the input. */
+static inline int64_t
+take_number(Text *input)
+{
+	uint64_t bits = 0;
+
+	for (int shift = 0; input->length > 0 && shift < 64; shift += 7)
+	{
+		unsigned char byte = *input->bytes++;
+
+		input->length--;
+		bits |= (uint64_t) (byte & 0x7f) << shift;
+		if (byte < 0x80)
+			break;
+	}
+	return (int64_t) ((bits >> 1) ^ -(bits & 1));
+}
+
+static inline Text
+take_text(Text *input)
+{
+	int64_t length = take_number(input);
+	Text text;
+
+	if (length < 0)
+		return NULL_TEXT;
+	text = text_slice(*input, 0, length);
+	*input = text_from(*input, length);
+	return text;
+}
+
+extern uint64_t text_hash(Text text);
+
+#endif

@@ -1,0 +1,52 @@
+/*
+ * calendar.c
+ *		Looking up a time zone's offset, fast enough to do it for every row.
+ */
+#include "base/calendar.h"
+
+ZonePeriod
+zone_period(TimeZone *zone, int64_t instant)
+{
+	const ZonePeriod *periods = zone->periods;
+	int64_t moved = 0;
+	int at = zone->recent;
+
+	for (; RARELY(instant >= ZONE_HORIZON); instant -= DAYS_IN_400_YEARS * DAY_US)
+		moved += DAYS_IN_400_YEARS * DAY_US;
+
+	if (instant >= periods[at].until || (at > 0 && instant < periods[at - 1].until))
+	{
+		int last = zone->count - 1;
+
+		for (at = 0; at < last;)
+		{
+			int middle = (at + last) / 2;
+
+			if (instant < periods[middle].until)
+				last = middle;
+			else
+				at = middle + 1;
+		}
+		zone->recent = at;
+	}
+	return (ZonePeriod){periods[at].until + moved, periods[at].offset};
+}
+
+void
+zone_instants(TimeZone *zone, int64_t clock, int64_t *first, int64_t *last)
+{
+	ZonePeriod before = zone_period(zone, clock - DAY_US);
+	int64_t after;
+
+	*first = *last = clock - before.offset;
+	if (before.until > clock + DAY_US)
+		return;
+
+	/* A reading that spring skips keeps the earlier offset, as it does in PostgreSQL. */
+	after = clock - zone_period(zone, before.until).offset;
+	if (after < before.until)
+		return;
+	if (*first >= before.until)
+		*first = after;
+	*last = after;
+}

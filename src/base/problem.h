@@ -1,0 +1,74 @@
+/*
+ * problem.h
+ *		Something wrong with the input, and the limits that input must keep to.
+ */
+#ifndef NCDC_PROBLEM_H
+#define NCDC_PROBLEM_H
+
+#include "base/text.h"
+
+/* docs/security.md states these. */
+#define MAX_RECORD_BYTES (1 << 20)
+#define MAX_FIELDS 4096
+#define MAX_PATH_BYTES 1024
+#define MAX_FOLDER_DEPTH 64
+#define MAX_PATTERNS 4096	 /* that the braces of a glob expand to */
+#define MAX_NESTING 8		 /* layers of gzip, tar and zip */
+#define MAX_EXPANSION 1100	 /* more than one layer of deflate can reach */
+#define MAX_QUOTE_FAULTS 256 /* in one block */
+
+typedef enum ProblemKind
+{
+	PROBLEM_NONE,
+
+	/* One value is unreadable. */
+	PROBLEM_VALUE,
+	PROBLEM_TIME,
+	PROBLEM_ENCODING,
+
+	/* One record is broken. */
+	PROBLEM_RECORD,
+	PROBLEM_LONG_RECORD,
+
+	/* A file, or the rest of it, cannot be read. */
+	PROBLEM_UNRECOGNISED,
+	PROBLEM_UNSUPPORTED,
+	PROBLEM_DAMAGED,
+	PROBLEM_LIMIT,
+	PROBLEM_NOT_REGULAR,
+	PROBLEM_LINK,
+	PROBLEM_SYSTEM,
+
+	/* No answer would be right, so on_error does not apply. */
+	PROBLEM_CHANGED,
+	PROBLEM_CONFLICT
+} ProblemKind;
+
+typedef struct Problem
+{
+	ProblemKind kind;
+	int error_number; /* for PROBLEM_SYSTEM */
+	const char *file;
+	const char *other_file; /* for PROBLEM_CONFLICT */
+	int64_t line;			/* 0 for the file as a whole */
+	const char *field;
+	const char *hint;
+	Text data; /* the bytes at fault, which not every reader may see */
+	char cause[200];
+} Problem;
+
+/* Where problems go.  If report returns, reading carries on without the bad part. */
+typedef struct Sink
+{
+	void (*report)(struct Sink *sink, const Problem *problem);
+	bool stops;		  /* report does not return */
+	bool wants_lines; /* line numbers can cost a pass over the file */
+} Sink;
+
+/* Describes a problem unless one is there already: the first is the root cause. */
+extern void problem_set(Problem *problem, ProblemKind kind, const char *hint, const char *cause,
+						...) __attribute__((format(printf, 4, 5)));
+extern void problem_set_system(Problem *problem, int error_number);
+extern void problem_set_changed(Problem *problem);
+
+#endif

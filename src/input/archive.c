@@ -1,0 +1,267 @@
+/*
+ * archive.c
+ *		The members of a tar or zip archive, through libarchive.
+ *
+ * A cancel leaves the read callback by longjmp.  That is safe because the only
+ * call that libarchive gets afterwards is the one that frees it.
+ */
+#include "input/stream.h"
+
+#define TAR_BLOCK 512
+#define TAR_MAGIC_AT 257
+
+static bool
+looks_like_zip(Text head)
+{
+	return text_begins(head, "PK\3\4") || text_begins(head, "PK\5\6");
+}
+
+bool
+looks_like_archive(Text head)
+{
+	static const char no_members[2 * TAR_BLOCK];
+	Text magic = text_slice(head, TAR_MAGIC_AT, 8);
+
+	/* Text can say "ustar" too, but has no zero byte after it. */
+	return looks_like_zip(head) ||
+		   (text_begins(magic, "ustar") && memchr(magic.bytes, 0, magic.length) != NULL) ||
+		   (head.length == 20 * TAR_BLOCK &&
+			memcmp(head.bytes, no_members, sizeof(no_members)) == 0);
+}
+
+#ifdef HAVE_LIBARCHIVE
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <stdio.h>
+
+/* Between members a short read saves copying what a seek would skip. */
+#define HEADER_READ_BYTES 4096
+
+struct Archive
+{
+	Stream member;
+	struct archive *reader;
+	Stream *packed;
+	FileStream *file;
+	int64_t *allowance;
+	bool is_zip;
+	bool in_member;
+	bool ended;			  /* the current member has */
+	bool lacks_directory; /* a zip that must be read from the front */
+	size_t head_length;	  /* bytes in the buffer that libarchive has not had */
+	char tail[128];		  /* the last bytes of a zip that is streamed */
+	char buffer[HEAD_BYTES];
+};
+
+static void
+set_damaged(Archive *archive, const char *cause)
+{
+	if (cause == NULL)
+		cause = archive_error_string(archive->reader);
+	problem_set(archive->member.fault, PROBLEM_DAMAGED, "Download the file again.",
+				"the %s archive is damaged or truncated: %s", archive->is_zip ? "zip" : "tar",
+				cause != NULL ? cause : "it ends early");
+}
+
+static void
+remember_tail(Archive *archive, size_t length)
+{
+	size_t fresh = LESSER(length, sizeof(archive->tail));
+
+	memmove(archive->tail, archive->tail + fresh, sizeof(archive->tail) - fresh);
+	memcpy(archive->tail + sizeof(archive->tail) - fresh, archive->buffer + length - fresh, fresh);
+}
+
+static la_ssize_t
+supply_bytes(struct archive *reader, void *context, const void **bytes)
+{
+	Archive *archive = context;
+	size_t length = archive->head_length;
+	bool brief = archive->file != NULL && !archive->in_member;
+
+	if (length == 0)
+		length = archive->packed->read(archive->packed, archive->buffer,
+									   brief ? HEADER_READ_BYTES : HEAD_BYTES);
+	archive->head_length = 0;
+	remember_tail(archive, length);
+	*bytes = archive->buffer;
+	return (la_ssize_t) length;
+}
+
+/* Stops at the end of the file, so that libarchive notices a truncated member. */
+static la_int64_t
+skip_bytes(struct archive *reader, void *context, la_int64_t request)
+{
+	FileStream *file = ((Archive *) context)->file;
+
+	request = GREATER(0, LESSER(request, file->size - file->offset));
+	file->offset += request;
+	return request;
+}
+
+static la_int64_t
+seek_to(struct archive *reader, void *context, la_int64_t offset, int whence)
+{
+	FileStream *file = ((Archive *) context)->file;
+	int64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->offset : file->size;
+
+	if (offset < -base || offset > file->size - base)
+		return ARCHIVE_FATAL;
+	file->offset = base + offset;
+	return file->offset;
+}
+
+static size_t
+read_member(Stream *stream, char *buffer, size_t size)
+{
+	Archive *archive = (Archive *) stream;
+	size_t done = 0;
+
+	archive->in_member = true;
+	while (done < size && !archive->ended)
+	{
+		la_ssize_t got = archive_read_data(archive->reader, buffer + done, size - done);
+
+		host_check_interrupts();
+		if (got < 0)
+			set_damaged(archive, NULL);
+		archive->ended = got <= 0 || !spend_allowance(archive->allowance, got, stream->fault);
+		done += GREATER(got, 0);
+	}
+	return done;
+}
+
+static void
+free_reader(void *context)
+{
+	archive_read_free(((Archive *) context)->reader);
+}
+
+static bool
+open_reader(Archive *archive)
+{
+	bool seeks = archive->file != NULL && !archive->lacks_directory;
+
+	archive_read_free(archive->reader);
+	if ((archive->reader = archive_read_new()) == NULL)
+		return false;
+	if (!archive->is_zip)
+	{
+		archive_read_support_format_tar(archive->reader);
+		archive_read_set_format_option(archive->reader, "tar", "read_concatenated_archives", "1");
+	}
+	else if (seeks)
+	{
+		archive_read_support_format_zip_seekable(archive->reader);
+		archive_read_set_format_option(archive->reader, "zip", "mac-ext", NULL);
+	}
+	else
+		archive_read_support_format_zip_streamable(archive->reader);
+
+	if (archive->file != NULL)
+		archive->file->offset = 0;
+	if (seeks)
+	{
+		archive_read_set_skip_callback(archive->reader, skip_bytes);
+		archive_read_set_seek_callback(archive->reader, seek_to);
+	}
+	archive_read_set_read_callback(archive->reader, supply_bytes);
+	archive_read_set_callback_data(archive->reader, archive);
+	return archive_read_open1(archive->reader) == ARCHIVE_OK;
+}
+
+Archive *
+archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t *allowance)
+{
+	Archive *archive = arena_alloc(arena, sizeof(Archive));
+
+	memset(archive, 0, offsetof(Archive, buffer));
+	archive->member = (Stream){read_member, packed->fault};
+	archive->packed = packed;
+	archive->file = file;
+	archive->allowance = allowance;
+	archive->is_zip = looks_like_zip(head);
+	if (file == NULL)
+		memcpy(archive->buffer, head.bytes, archive->head_length = head.length);
+	arena_on_reset(arena, free_reader, archive);
+
+	if (open_reader(archive))
+		return archive;
+
+	/* The members before the cut of a truncated zip are still readable. */
+	archive->lacks_directory = archive->is_zip && file != NULL;
+	if (archive->lacks_directory && open_reader(archive))
+		return archive;
+	if (archive->reader == NULL || !text_begins(head, "PK\5\6"))
+		set_damaged(archive, "its start is unreadable");
+	return NULL;
+}
+
+/* libarchive takes a cut between two members for the end. */
+static void
+check_end(Archive *archive)
+{
+	static const char end_mark[sizeof(archive->tail)];
+	const void *unused;
+
+	/* Reading on also makes the layers beneath verify their checksums. */
+	if (archive->file == NULL)
+		while (supply_bytes(archive->reader, archive, &unused) > 0)
+			continue;
+
+	if (archive->lacks_directory)
+		set_damaged(archive, "its directory is missing");
+	else if (!archive->is_zip && (memcmp(archive->tail, end_mark, sizeof(end_mark)) != 0 ||
+								  archive_filter_bytes(archive->reader, 0) <
+									  archive_read_header_position(archive->reader) + TAR_BLOCK))
+		set_damaged(archive, "its end mark is missing");
+}
+
+bool
+archive_next(Archive *archive, Member *member)
+{
+	struct archive_entry *entry;
+	int status;
+
+	host_check_interrupts();
+	archive->in_member = archive->ended = false;
+	status = archive_read_next_header(archive->reader, &entry);
+
+	/* A warning is about a name or attribute, which does not affect the content. */
+	if (status == ARCHIVE_EOF)
+		check_end(archive);
+	else if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+		set_damaged(archive, NULL);
+	else
+	{
+		member->name = archive_entry_pathname(entry);
+		if (member->name == NULL)
+			member->name = archive_entry_pathname_utf8(entry);
+		if (member->name == NULL)
+			member->name = "(unnamed)";
+		member->size = archive_entry_size_is_set(entry) ? archive_entry_size(entry) : -1;
+		member->stream = archive_entry_filetype(entry) == AE_IFREG ? &archive->member : NULL;
+		return true;
+	}
+	return false;
+}
+
+#else
+
+Archive *
+archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t *allowance)
+{
+	problem_set(packed->fault, PROBLEM_UNSUPPORTED,
+				"Unpack it, or install libarchive's headers and build the extension again.",
+				"a tar or zip archive, but ncdc_fdw was built without libarchive");
+	return NULL;
+}
+
+bool
+archive_next(Archive *archive, Member *member)
+{
+	return false;
+}
+
+#endif

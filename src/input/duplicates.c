@@ -1,0 +1,396 @@
+/*
+ * duplicates.c
+ *		Finding files and members whose content is read under another name.
+ *
+ * The unpacked copy always wins, so the choice does not depend on the order of
+ * reading, nor on which worker makes it.
+ */
+#include "input/duplicates.h"
+
+#include <unistd.h>
+
+#include "input/names.h"
+
+#define GZIP_SUFFIX ".gz"
+#define GZIP_SUFFIX_LENGTH 3
+#define ABSENT (-2) /* in place of a size; -1 is an unknown one */
+
+typedef struct Named
+{
+	const char *path;
+	int64_t size;
+} Named;
+
+typedef struct Members
+{
+	ByteBuffer named; /* sorted by path */
+} Members;
+
+static int
+compare_named(const void *a, const void *b, void *unused)
+{
+	return strcmp(((const Named *) a)->path, ((const Named *) b)->path);
+}
+
+static Members *
+members_create(Arena *arena)
+{
+	Members *members = arena_zalloc(arena, sizeof(Members));
+
+	members->named.arena = arena;
+	return members;
+}
+
+static void
+members_add(Members *members, const char *path, int64_t size)
+{
+	Named named = {arena_text(members->named.arena, text_of(path)), size};
+
+	buffer_append(&members->named, &named, sizeof(named));
+}
+
+static int64_t
+members_find(const Members *members, const char *path)
+{
+	const Named *named = (const Named *) members->named.bytes;
+
+	for (size_t low = 0, high = members->named.length / sizeof(Named); low < high;)
+	{
+		size_t middle = (low + high) / 2;
+		int order = strcmp(path, named[middle].path);
+
+		if (order == 0)
+			return named[middle].size;
+		if (order < 0)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return ABSENT;
+}
+
+static bool
+is_whole_month(const char *path)
+{
+	bool is_part;
+
+	return citibike_month(path, &is_part).bytes != NULL && !is_part;
+}
+
+static bool
+members_have_month(const Members *members, Text month)
+{
+	const Named *named = (const Named *) members->named.bytes;
+	bool is_part;
+
+	for (size_t i = 0; i < members->named.length / sizeof(Named); i++)
+		if (text_equal(citibike_month(named[i].path, &is_part), month) && !is_part)
+			return true;
+	return false;
+}
+
+/* Adds the members of the archive that the walker has just entered. */
+static void
+add_archive(Members *members, Walker *walker, bool months_only)
+{
+	int depth = walker->depth;
+
+	while (walker_next(walker) == MET_MEMBER && walker->depth == depth)
+		if (!path_is_hidden(walker->member.name) && (!months_only || is_whole_month(walker->path)))
+			members_add(members, walker->path, walker->member.size);
+}
+
+static const Members *
+level_members(Walker *walker, int depth)
+{
+	Level *level = &walker->levels[depth];
+
+	if (level->members == NULL)
+	{
+		Arena *scratch = arena_create(level->arena);
+		Walker *again = walker_reopen(walker, depth, scratch);
+		Members *members = members_create(level->arena);
+
+		if (again != NULL)
+			add_archive(members, again, false);
+		arena_delete(scratch);
+		host_sort(members->named.bytes, members->named.length / sizeof(Named), sizeof(Named),
+				  compare_named, NULL);
+		level->members = members;
+	}
+	return level->members;
+}
+
+static const Members *
+whole_months(Duplicates *duplicates)
+{
+	const Listing *listing = duplicates->listing;
+	Arena *scratch;
+	Walker *walker;
+
+	if (duplicates->whole_months != NULL)
+		return duplicates->whole_months;
+	duplicates->whole_months = members_create(duplicates->arena);
+	scratch = arena_create(duplicates->arena);
+	walker = walker_create(scratch);
+	for (const ListedFile *file = listing->files; file < listing->files + listing->count; file++)
+	{
+		const char *path = listing_path(listing, file);
+
+		if (file->status != FILE_READABLE)
+			continue;
+		if (is_whole_month(path))
+			members_add(duplicates->whole_months, path, file->stamp.size);
+		else if (!name_ends_with(path, ".csv") && walker_open(walker, listing, file) &&
+				 walker_enter(walker) == MET_ARCHIVE)
+			add_archive(duplicates->whole_months, walker, true);
+	}
+	arena_delete(scratch);
+	return duplicates->whole_months;
+}
+
+/* The walker, which may be NULL, adds the members of its innermost archive to the search. */
+static bool
+is_part_of_whole_month(Duplicates *duplicates, const char *path, Walker *walker)
+{
+	bool is_part;
+	Text month = citibike_month(path, &is_part);
+
+	if (month.bytes == NULL || !is_part)
+		return false;
+	return members_have_month(whole_months(duplicates), month) ||
+		   (walker != NULL && walker->depth > 1 &&
+			members_have_month(level_members(walker, walker->depth - 1), month));
+}
+
+static const char *
+set_twin(Duplicates *duplicates, Text folder, Text name)
+{
+	ByteBuffer *twin = &duplicates->twin;
+
+	twin->arena = duplicates->arena;
+	twin->length = 0;
+	buffer_append(twin, folder.bytes, folder.length);
+	buffer_append(twin, "/", name.length > 0);
+	buffer_append(twin, name.bytes, name.length);
+	buffer_append(twin, "", 1);
+	return twin->bytes;
+}
+
+static Text
+without_gzip_suffix(const char *path)
+{
+	return (Text){path, strlen(path) - GZIP_SUFFIX_LENGTH};
+}
+
+static int64_t
+size_on_disk(const Listing *listing, const char *path)
+{
+	const ListedFile *file = listing_find(listing, path);
+
+	return file != NULL && file->status != FILE_HIDDEN && file->status <= FILE_CONFLICTING ?
+			   file->stamp.size :
+			   ABSENT;
+}
+
+/*
+ * Looks where unpacking would put the member: beside the archive, or in a folder
+ * named after it.  That is on disk, or among the members of an outer archive.
+ */
+static int64_t
+find_unpacked(Duplicates *duplicates, const char *archive, const char *member, const Members *outer,
+			  bool *inflated)
+{
+	const char *base = path_base(archive);
+	const char *extension =
+		name_ends_with(base, ".tar.gz") ? strchr(base, '\0') - 7 : strrchr(base, '.');
+	Text folders[] = {{archive, base - 1 - archive},
+					  {archive, extension != NULL ? extension - archive : 0}};
+
+	for (int i = 0; i < (extension != NULL ? 4 : 2); i++)
+	{
+		const char *twin;
+		int64_t size;
+
+		*inflated = i % 2 == 1;
+		if (*inflated && !name_ends_with(member, GZIP_SUFFIX))
+			continue;
+		twin = set_twin(duplicates, folders[i / 2],
+						*inflated ? without_gzip_suffix(member) : text_of(member));
+		size = outer != NULL ? members_find(outer, twin) : size_on_disk(duplicates->listing, twin);
+		if (size != ABSENT && strcmp(twin, archive) != 0)
+			return size;
+	}
+	return ABSENT;
+}
+
+/* The size of the current member once gunzipped, or -1. */
+static int64_t
+inflated_size(Walker *walker)
+{
+	Arena *scratch = arena_create(walker->file_arena);
+	Text head = window_start(&walker->window, walker->member.stream, NULL);
+	int64_t size = walker_drain(
+		gzip_start(gzip_create(scratch), walker->member.stream, head, &walker->allowance),
+		INT64_MAX);
+
+	arena_delete(scratch);
+	if (walker->fault.kind != PROBLEM_NONE)
+		size = -1;
+	walker->fault.kind = PROBLEM_NONE;
+	return size;
+}
+
+static void
+set_conflict(Duplicates *duplicates, Problem *problem)
+{
+	problem_set(problem, PROBLEM_CONFLICT,
+				"One of them is incomplete or out of date. Remove it, or choose with a glob.",
+				"differs in size from its unpacked copy");
+	problem->other_file = duplicates->twin.bytes;
+}
+
+bool
+member_is_duplicate(Duplicates *duplicates, Walker *walker)
+{
+	int depth = walker->depth - 1;
+	bool inflated;
+	int64_t expected;
+	int64_t size;
+
+	if (is_part_of_whole_month(duplicates, walker->path, walker))
+		return true;
+
+	expected = find_unpacked(duplicates, walker->levels[depth].path, walker->member.name,
+							 depth > 0 ? level_members(walker, depth - 1) : NULL, &inflated);
+	if (expected == ABSENT && name_ends_with(walker->path, GZIP_SUFFIX))
+	{
+		inflated = true;
+		expected = members_find(level_members(walker, depth),
+								set_twin(duplicates, without_gzip_suffix(walker->path), NULL_TEXT));
+	}
+	if (expected == ABSENT)
+		return false;
+
+	size = inflated					? inflated_size(walker) :
+		   walker->member.size >= 0 ? walker->member.size :
+									  walker_drain(walker->member.stream, INT64_MAX);
+	if (expected >= 0 && size != expected)
+		set_conflict(duplicates, &walker->fault);
+	return true;
+}
+
+uint64_t
+member_surroundings(Duplicates *duplicates, const char *archive, const char *member)
+{
+	bool inflated;
+	int64_t size = find_unpacked(duplicates, archive, member, NULL, &inflated);
+	uint64_t state =
+		2 * (uint64_t) (size - ABSENT) + is_part_of_whole_month(duplicates, member, NULL);
+
+	return state * (text_hash(text_of(member)) | 1);
+}
+
+static bool
+gzip_holds(Walker *walker, const Listing *listing, const ListedFile *file, int64_t size)
+{
+	char trailer[8] = {0};
+
+	if (!walker_open(walker, listing, file))
+		return false;
+
+	/* The trailer has only the last member's size, so a mismatch proves nothing yet. */
+	if (pread(walker->file.descriptor, trailer, 4, file->stamp.size - 4) == 4 &&
+		load_word(trailer) == (uint32_t) size)
+		return true;
+	return inflated_size(walker) == size;
+}
+
+/* Orders links after the files that they lead to. */
+static int
+compare_identity(const void *a, const void *b, void *unused)
+{
+	const ListedFile *left = *(ListedFile *const *) a;
+	const ListedFile *right = *(ListedFile *const *) b;
+
+	if (left->device != right->device)
+		return left->device < right->device ? -1 : 1;
+	if (left->stamp.inode != right->stamp.inode)
+		return left->stamp.inode < right->stamp.inode ? -1 : 1;
+	if (left->linked != right->linked)
+		return left->linked ? 1 : -1;
+	return (left > right) - (left < right);
+}
+
+/* Hard links are left alone: tools make them of different files that happen to be equal. */
+static void
+mark_links(Arena *scratch, Listing *listing)
+{
+	ListedFile **files = arena_alloc(scratch, listing->count * sizeof(ListedFile *));
+	int count = 0;
+
+	for (int i = 0; i < listing->count; i++)
+		if (listing->files[i].status == FILE_READABLE)
+			files[count++] = &listing->files[i];
+	host_sort(files, count, sizeof(ListedFile *), compare_identity, NULL);
+	for (int i = 1; i < count; i++)
+		if (files[i]->linked && files[i]->device == files[i - 1]->device &&
+			files[i]->stamp.inode == files[i - 1]->stamp.inode)
+			files[i]->status = FILE_DUPLICATE;
+}
+
+/* X sorts before X.gz, with nothing between them that does not start with X. */
+static const ListedFile *
+find_inflated(const Listing *listing, const ListedFile *file)
+{
+	Text wanted = without_gzip_suffix(listing_path(listing, file));
+
+	while (file-- > listing->files)
+	{
+		const char *path = listing_path(listing, file);
+
+		if (strncmp(path, wanted.bytes, wanted.length) != 0)
+			break;
+		if (path[wanted.length] == '\0')
+			return size_on_disk(listing, path) != ABSENT ? file : NULL;
+	}
+	return NULL;
+}
+
+void
+mark_duplicates(Arena *arena, Listing *listing)
+{
+	Duplicates duplicates = {.arena = arena_create(arena), .listing = listing};
+	Walker *walker = NULL;
+	bool any_link = false;
+
+	for (ListedFile *file = listing->files; file < listing->files + listing->count; file++)
+	{
+		const char *path = listing_path(listing, file);
+		const ListedFile *twin;
+
+		host_check_interrupts();
+		any_link |= file->linked;
+		if (file->status != FILE_READABLE)
+			continue;
+		if (is_part_of_whole_month(&duplicates, path, NULL))
+			file->status = FILE_DUPLICATE;
+		else if (name_ends_with(path, GZIP_SUFFIX) && (twin = find_inflated(listing, file)) != NULL)
+		{
+			if (walker == NULL)
+				walker = walker_create(duplicates.arena);
+			file->status = gzip_holds(walker, listing, file, twin->stamp.size) ? FILE_DUPLICATE :
+																				 FILE_CONFLICTING;
+		}
+	}
+	if (any_link)
+		mark_links(duplicates.arena, listing);
+	arena_delete(duplicates.arena);
+}
+
+void
+explain_conflict(Duplicates *duplicates, const ListedFile *file, Problem *problem)
+{
+	set_twin(duplicates, without_gzip_suffix(listing_path(duplicates->listing, file)), NULL_TEXT);
+	set_conflict(duplicates, problem);
+}

@@ -1,0 +1,25 @@
+/*
+ * inflate.h
+ *		One gzip member at a time, through ISA-L where the build has it and zlib otherwise.
+ */
+#ifndef NCDC_INFLATE_H
+#define NCDC_INFLATE_H
+
+#include "base/host.h"
+
+typedef struct Inflater Inflater;
+
+typedef enum InflateResult
+{
+	INFLATE_MORE, /* it ran out of input or of room */
+	INFLATE_END,  /* of the member, whose checksum and length are right */
+	INFLATE_CORRUPT
+} InflateResult;
+
+extern Inflater *inflater_create(Arena *arena);
+extern void inflater_restart(Inflater *inflater);
+
+/* Advances the input, and sets *size from the room there is to the bytes written. */
+extern InflateResult inflater_run(Inflater *inflater, Text *input, char *output, size_t *size);
+
+#endif

@@ -1,0 +1,92 @@
+/*
+ * listing.h
+ *		The files that a path names, each with what is known before it is opened.
+ */
+#ifndef NCDC_LISTING_H
+#define NCDC_LISTING_H
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+#include "base/problem.h"
+
+/* Equal stamps prove that a file has not changed. */
+typedef struct Stamp
+{
+	int64_t size;
+	int64_t modified_ns;
+	int64_t changed_ns;
+	uint64_t inode;
+} Stamp;
+
+typedef enum FileStatus
+{
+	FILE_READABLE,
+
+	/* Passed over. */
+	FILE_HIDDEN,
+	FILE_EMPTY,
+	FILE_DUPLICATE,
+
+	/* Each of these is a problem. */
+	FILE_CONFLICTING,
+	FILE_NOT_REGULAR,
+	FILE_LEADS_OUT,
+	FILE_TOO_DEEP,
+	FILE_INACCESSIBLE
+} FileStatus;
+
+typedef struct ListedFile
+{
+	Stamp stamp;
+	uint64_t device;
+	size_t name;	  /* offset among the listing's names */
+	int error_number; /* for FILE_INACCESSIBLE */
+	uint8_t status;
+	bool linked; /* reached through a symbolic link */
+} ListedFile;
+
+/* One piece of memory without pointers, so that it can be copied to workers. */
+typedef struct Listing
+{
+	size_t size;
+	int count;
+	bool matched;	  /* the path names something, if only an empty folder */
+	bool single_file; /* the path is a file's own */
+	bool follow_links;
+	char root[PATH_MAX]; /* the tree that links must stay in, resolved */
+	ListedFile files[];	 /* in byte order of their paths; the names follow */
+} Listing;
+
+static inline const char *
+listing_path(const Listing *listing, const ListedFile *file)
+{
+	return (const char *) &listing->files[listing->count] + file->name;
+}
+
+/* Returns NULL, and sets the fault, if the path itself is unusable. */
+extern Listing *list_files(Arena *arena, const char *path, bool follow_links, Problem *fault);
+extern const ListedFile *listing_find(const Listing *listing, const char *path);
+extern bool listing_allows(const Listing *listing, const char *path);
+extern void listing_explain(const ListedFile *file, Problem *problem);
+
+typedef struct Volume
+{
+	double files;
+	double bytes;
+	double packed_bytes; /* the part whose names suggest compression */
+} Volume;
+
+/* A guess from a few entries of each folder; opens no file. */
+extern Volume estimate_volume(Arena *arena, const char *path);
+
+extern Stamp stamp_of(const struct stat *status);
+
+static inline bool
+stamps_equal(const Stamp *a, const Stamp *b)
+{
+	return memcmp(a, b, sizeof(Stamp)) == 0;
+}
+
+#endif

@@ -1,0 +1,143 @@
+/*
+ * names.c
+ *		What a file's name alone says about it.
+ */
+#include "input/names.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+const char *
+path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash != NULL ? slash + 1 : path;
+}
+
+bool
+name_ends_with(const char *name, const char *ending)
+{
+	size_t length = strlen(name);
+
+	return length >= strlen(ending) && strcasecmp(name + length - strlen(ending), ending) == 0;
+}
+
+static bool
+matches_any(const char *name, const char *const *patterns)
+{
+	for (; *patterns != NULL; patterns++)
+		if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
+			return true;
+	return false;
+}
+
+/* Hidden files, the leavings of other programs, and unfinished downloads. */
+bool
+name_is_hidden(const char *name)
+{
+	static const char *const names[] = {"__MACOSX", "_SUCCESS", "_temporary", "Thumbs.db",
+										"desktop.ini"};
+	const char *extension = strrchr(name, '.');
+
+	if (name[0] == '.' || (name[0] == '~' && name[1] == '$'))
+		return true;
+	for (int i = 0; i < COUNT_OF(names); i++)
+		if (name[0] == names[i][0] && strcmp(name, names[i]) == 0)
+			return true;
+	return extension != NULL &&
+		   (strcasecmp(extension, ".part") == 0 || strcasecmp(extension, ".tmp") == 0 ||
+			strcasecmp(extension, ".crdownload") == 0);
+}
+
+/* For a member of an archive, whose folders no walk has vetted. */
+bool
+path_is_hidden(const char *relative_path)
+{
+	for (const char *next = relative_path; *next != '\0'; next += *next == '/')
+	{
+		Text component = {next, strcspn(next, "/")};
+
+		if (text_is(component, "__MACOSX") ||
+			(*next == '.' && !text_is(component, ".") && !text_is(component, "..")))
+			return true;
+		next += component.length;
+	}
+	return name_is_hidden(path_base(relative_path));
+}
+
+/* Papers about a data set.  Content outranks this, so data under such a name is read. */
+bool
+name_is_document(const char *path)
+{
+	static const char *const patterns[] = {"*readme*", "read[-_ ]me*", "licen[cs]e*", "copying*",
+										   "*.pdf",	   "*.doc",		   "*.docx",	  NULL};
+
+	return matches_any(path_base(path), patterns);
+}
+
+/* Lists and notes that publishers ship beside their data. */
+bool
+name_is_companion(const char *path)
+{
+	static const char *const patterns[] = {"*stations*",
+										   "*station[-_ ]list*",
+										   "*station[-_ ]info*",
+										   "*_locations*",
+										   "*locations.*",
+										   "*-inventory*",
+										   "country-list*",
+										   "*-countries*",
+										   "*-states*",
+										   "*-version*",
+										   "status*.txt",
+										   "*format*.txt",
+										   "*_desc.txt",
+										   "*.md",
+										   "*.md5",
+										   "*.sha256",
+										   "*sums",
+										   "*sums.txt",
+										   NULL};
+
+	return name_is_document(path) || matches_any(path_base(path), patterns);
+}
+
+bool
+name_suggests_packing(const char *path)
+{
+	return name_ends_with(path, "gz") || name_ends_with(path, ".zip") ||
+		   name_ends_with(path, ".tar");
+}
+
+/* Office files are zips; whichever of these members comes first gives them away. */
+bool
+name_is_workbook_part(const char *member)
+{
+	Text name = text_of(member);
+
+	return text_is(name, "[Content_Types].xml") || text_is(name, "mimetype") ||
+		   text_begins(name, "_rels/") || text_begins(name, "docProps/") ||
+		   text_begins(name, "xl/");
+}
+
+Text
+citibike_month(const char *path, bool *is_part)
+{
+	static const char marker[] = "-citibike-tripdata";
+	const char *name = path_base(path);
+	const char *rest = strstr(name, marker);
+	Text month;
+
+	if (rest == NULL || rest - name < 6 || !text_all_digits((Text){rest - 6, 6}))
+		return NULL_TEXT;
+	rest += strlen(marker);
+	month = (Text){name, rest - name};
+
+	if (strncmp(rest, ".csv_", 5) == 0)
+		rest += 4;
+	*is_part = rest[0] == '_' && is_digit(rest[1]);
+	if (*is_part)
+		rest += 1 + strspn(rest + 1, "0123456789");
+	return strcasecmp(rest, ".csv") == 0 || strcasecmp(rest, ".csv.gz") == 0 ? month : NULL_TEXT;
+}

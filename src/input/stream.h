@@ -1,0 +1,62 @@
+/*
+ * stream.h
+ *		Sources of bytes that stack: a file, gzip over any stream, a member of an archive.
+ */
+#ifndef NCDC_STREAM_H
+#define NCDC_STREAM_H
+
+#include "base/buffer.h"
+#include "base/problem.h"
+
+/* The start of a stream that decides what it is. */
+#define HEAD_BYTES (64 * 1024)
+
+typedef struct Stream
+{
+	/* Fills the buffer.  Less means the end, which is an early one if the fault is set. */
+	size_t (*read)(struct Stream *stream, char *buffer, size_t size);
+	Problem *fault; /* one for the whole stack */
+} Stream;
+
+typedef struct FileStream
+{
+	Stream stream;
+	int descriptor;
+	int64_t size;
+	int64_t offset; /* of the next read; set it to seek */
+	int64_t bytes_read;
+} FileStream;
+
+extern FileStream file_stream(int descriptor, int64_t size, Problem *fault);
+
+/*
+ * How much more a file may unpack to.  Every layer draws on it, so nesting and
+ * overlapping members gain nothing.
+ */
+extern bool spend_allowance(int64_t *allowance, size_t bytes, Problem *fault);
+
+/* gzip.c; head is what has been read of the packed stream already. */
+typedef struct Gzip Gzip;
+
+extern bool looks_like_gzip(Text head);
+extern Gzip *gzip_create(Arena *arena);
+extern Stream *gzip_start(Gzip *gzip, Stream *packed, Text head, int64_t *allowance);
+
+/* archive.c */
+typedef struct Archive Archive;
+
+typedef struct Member
+{
+	const char *name;
+	int64_t size;	/* -1 if the archive does not say in advance */
+	Stream *stream; /* NULL for a folder, link or device */
+} Member;
+
+extern bool looks_like_archive(Text head);
+
+/* With a file, members are skipped by seeking.  The archive lasts as long as the arena. */
+extern Archive *archive_start(Arena *arena, Stream *packed, FileStream *file, Text head,
+							  int64_t *allowance);
+extern bool archive_next(Archive *archive, Member *member);
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * window.c
+ *		The stretch of a stream that is in memory.
+ */
+#include "input/window.h"
+
+void
+window_init(Window *window, Arena *arena)
+{
+	char *memory = arena_alloc(arena, TEXT_PADDING + WINDOW_BYTES + 2 * TEXT_PADDING);
+
+	memset(memory, 0, TEXT_PADDING);
+	*window = (Window){.bytes = memory + TEXT_PADDING};
+}
+
+Text
+window_start(Window *window, Stream *stream, FileStream *file)
+{
+	*window = (Window){.bytes = window->bytes, .stream = stream, .file = file};
+	return window_load(window, 0, HEAD_BYTES);
+}
+
+Text
+window_load(Window *window, int64_t from, int64_t until)
+{
+	int64_t first = GREATER(from - 1, 0);
+	int64_t end = window->offset + (int64_t) window->length;
+
+	if (window->file != NULL && (first < window->offset || first > end))
+	{
+		window->offset = end = first;
+		window->length = 0;
+		window->at_end = false;
+	}
+	if (until > end && !window->at_end)
+	{
+		size_t wanted = until - end;
+		size_t got;
+
+		/* Small files are read in two steps, and should not be moved in between. */
+		if (until - window->offset > BLOCK_BYTES + HEAD_BYTES)
+		{
+			window->length = end - first;
+			memmove(window->bytes, window->bytes + (first - window->offset), window->length);
+			window->offset = first;
+		}
+		if (window->file != NULL)
+			window->file->offset = end;
+		got = window->stream->read(window->stream, window->bytes + window->length, wanted);
+		window->length += got;
+		window->at_end = got < wanted;
+		memset(window->bytes + window->length, 0, 2 * TEXT_PADDING);
+	}
+	return text_from((Text){window->bytes, window->length}, from - window->offset);
+}
