@@ -1,0 +1,376 @@
+/*
+ * bike_time.c
+ *		A trip's start, end and duration.
+ */
+#include <strings.h>
+
+#include "format/bike.h"
+#include "record/records.h"
+
+#define MILLISECOND_US INT64_C(1000)
+#define STATED_DECIMALS 3
+#define STATED_SCALE 1000
+#define UNIT_SAMPLES 101
+#define UNIT_SEARCH_ROWS 100000
+#define UNIT_TOLERANCE 4 /* times are often cut to the minute */
+
+/* Also fills the offset's column, so that column's readers must ask for the clock first. */
+void
+decode_trip_clock(Batch *batch, Vector *out)
+{
+	int offset_column = out->column->id - COLUMN_START_CLOCK + COLUMN_START_OFFSET;
+
+	if (out->flag.source == NULL)
+		out->flag = out->origin;
+	parse_clocks(batch, out, batch_vector(batch, offset_column)->values);
+}
+
+void
+derive_city_clock(Batch *batch, Vector *out)
+{
+	int end = out->column->id - COLUMN_STARTED_AT;
+	const int64_t *clocks = batch_values(batch, COLUMN_START_CLOCK + end);
+	const int64_t *offsets = batch_values(batch, COLUMN_START_OFFSET + end);
+	TimeZone *zone = batch->schema->zone;
+
+	memcpy(out->values, clocks, batch->count * sizeof(int64_t));
+	for (int row = 0; zone != NULL && row < batch->count; row++)
+		if (offsets[row] != NULL_VALUE)
+		{
+			int64_t instant = clocks[row] - offsets[row];
+
+			out->values[row] = instant + zone_period(zone, instant).offset;
+		}
+}
+
+static void
+find_instants(TimeZone *zone, int64_t clock, int64_t offset, int64_t *instants)
+{
+	if (offset != NULL_VALUE)
+		instants[0] = instants[1] = clock - offset;
+	else
+		zone_instants(zone, clock, &instants[0], &instants[1]);
+}
+
+/* In the hour that autumn repeats, the shortest ride that runs forward is the likely one. */
+static int64_t
+shortest_ride(const int64_t *starts, const int64_t *ends)
+{
+	int64_t best = ends[1] - starts[0];
+
+	for (int i = 0; i < 4; i++)
+	{
+		int64_t ride = ends[i / 2] - starts[i % 2];
+
+		if (ride >= 0 && ride < best)
+			best = ride;
+	}
+	return best;
+}
+
+static int64_t
+whole_seconds(Batch *batch, int row, const Vector *out, int64_t microseconds)
+{
+	int64_t seconds = floor_divide(microseconds, SECOND_US);
+
+	if (!RARELY(seconds < -INT32_MAX || seconds > INT32_MAX))
+		return seconds;
+	batch_reject(batch, row, out, PROBLEM_VALUE, batch_text(batch, batch->records[row]),
+				 "the duration is out of range", NULL);
+	return NULL_VALUE;
+}
+
+void
+derive_elapsed(Batch *batch, Vector *out)
+{
+	const int64_t *starts = batch_values(batch, COLUMN_START_CLOCK);
+	const int64_t *ends = batch_values(batch, COLUMN_END_CLOCK);
+	const int64_t *start_offsets = batch_values(batch, COLUMN_START_OFFSET);
+	const int64_t *end_offsets = batch_values(batch, COLUMN_END_OFFSET);
+	TimeZone *zone = batch->schema->zone;
+
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		int64_t elapsed;
+
+		out->values[row] = NULL_VALUE;
+		if (starts[row] == NULL_VALUE || ends[row] == NULL_VALUE)
+			continue;
+		elapsed = ends[row] - starts[row];
+		if (start_offsets[row] != NULL_VALUE && end_offsets[row] != NULL_VALUE)
+			elapsed -= end_offsets[row] - start_offsets[row];
+		else if (zone != NULL)
+		{
+			int64_t start[2];
+			int64_t end[2];
+
+			find_instants(zone, starts[row], start_offsets[row], start);
+			find_instants(zone, ends[row], end_offsets[row], end);
+			elapsed = shortest_ride(start, end);
+		}
+		out->values[row] = whole_seconds(batch, row, out, elapsed);
+	}
+}
+
+void
+derive_duration(Batch *batch, Vector *out)
+{
+	memcpy(out->values, batch_values(batch, COLUMN_ELAPSED), batch->count * sizeof(int64_t));
+}
+
+/* "14h 26min. 2sec.", "1d 2h 3m" or "02:03:04". */
+static bool
+parse_worded(Text text, int64_t *seconds)
+{
+	static const char letters[] = "dhms";
+	static const int units[] = {86400, 3600, 60, 1};
+	bool is_clock = memchr(text.bytes, ':', text.length) != NULL;
+	int next_unit = is_clock;
+	size_t at = 0;
+
+	for (*seconds = 0; at < text.length; next_unit++)
+	{
+		size_t first = at;
+		int64_t number = 0;
+
+		for (; at < text.length && is_digit(text.bytes[at]) && at - first < 7; at++)
+			number = number * 10 + text.bytes[at] - '0';
+		if (at == first)
+			return false;
+		while (at < text.length && text.bytes[at] == ' ')
+			at++;
+		while (!is_clock && next_unit < 4 &&
+			   (at == text.length || (text.bytes[at] | 0x20) != letters[next_unit]))
+			next_unit++;
+		if (next_unit >= 4 || text_is(text_from(text, at), "ms"))
+			return false;
+		*seconds += number * units[next_unit];
+		while (at < text.length && (is_clock ? text.bytes[at] == ':' :
+											   is_letter(text.bytes[at]) || text.bytes[at] == '.' ||
+												   text.bytes[at] == ' '))
+			at++;
+	}
+	return is_clock ? next_unit == 4 : at > 0;
+}
+
+typedef enum Stated
+{
+	STATED_NUMBER,
+	STATED_AMBIGUOUS,
+	STATED_OTHERWISE
+} Stated;
+
+static bool
+is_thousands_group(Text text, size_t mark)
+{
+	return mark > 0 && text_has_shape(text_from(text, mark + 1), "999") &&
+		   (mark + 4 == text.length || !is_digit(text.bytes[mark + 4]));
+}
+
+/*
+ * Divvy writes "1,010.0".  A lone mark before three digits could be either kind:
+ * files with commas between their cells have decimal points, and those with
+ * semicolons have decimal commas.
+ */
+static Stated
+parse_stated(Text text, char separator, int64_t *thousandths)
+{
+	char plain[32];
+	size_t length = 0;
+	size_t last_mark = 0;
+	int marks = 0;
+	bool last_is_group;
+
+	for (size_t at = 0; at < text.length; at++)
+		if (text.bytes[at] == ',' || text.bytes[at] == '.' || text.bytes[at] == ' ')
+		{
+			last_mark = at;
+			marks++;
+		}
+	if (text.length > sizeof(plain))
+		return STATED_OTHERWISE;
+	last_is_group = marks > 0 && is_thousands_group(text, last_mark) &&
+					(text.bytes[last_mark] == ' ' ||
+					 (marks > 1 && memchr(text.bytes, text.bytes[last_mark], last_mark) != NULL));
+	if (marks == 1 && last_mark <= 3 && text.bytes[0] != '0' && !last_is_group &&
+		is_thousands_group(text, last_mark))
+	{
+		bool is_comma = text.bytes[last_mark] == ',';
+
+		if (is_comma ? separator == '\t' : separator == ';')
+			return STATED_AMBIGUOUS;
+		last_is_group = is_comma && separator != ';';
+	}
+	for (size_t at = 0; at < text.length; at++)
+		if (is_digit(text.bytes[at]) || text.bytes[at] == '-' || at > last_mark ||
+			(at == last_mark && !last_is_group) || !is_thousands_group(text, at))
+			plain[length++] = text.bytes[at];
+	return parse_decimal((Text){plain, length}, STATED_DECIMALS, ROUND_DOWN, thousandths) ?
+			   STATED_NUMBER :
+			   STATED_OTHERWISE;
+}
+
+typedef struct UnitEvidence
+{
+	double microseconds[UNIT_SAMPLES]; /* in one stated unit, by each trip */
+	int count;
+	int rows;
+} UnitEvidence;
+
+/* End minus start, where that needs no date order and the times are not rounded to the hour. */
+static int64_t
+plain_elapsed(Text start_text, Text end_text)
+{
+	Moment start;
+	Moment end;
+	int64_t elapsed;
+
+	if (!parse_moment(start_text, &start) || !parse_moment(end_text, &end) ||
+		(start.time_us % HOUR_US == 0 && end.time_us % HOUR_US == 0))
+		return 0;
+	elapsed = end.time_us - start.time_us;
+	if (start.year == end.year && start.first == end.first && start.second == end.second)
+		return elapsed;
+	if (!start.is_ordered || !end.is_ordered || moment_day(&start, ORDER_MDY) == NULL_VALUE ||
+		moment_day(&end, ORDER_MDY) == NULL_VALUE)
+		return 0;
+	return elapsed + DAY_US * (civil_to_days(moment_day(&end, ORDER_MDY)) -
+							   civil_to_days(moment_day(&start, ORDER_MDY)));
+}
+
+static bool
+look_for_unit(Batch *batch, void *findings)
+{
+	UnitEvidence *evidence = findings;
+	Span stated[BATCH_ROOM];
+	Span starts[BATCH_ROOM];
+	Span ends[BATCH_ROOM];
+
+	batch_cells(batch, batch->vectors[COLUMN_DURATION].value, stated);
+	batch_cells(batch, batch->vectors[COLUMN_START_CLOCK].value, starts);
+	batch_cells(batch, batch->vectors[COLUMN_END_CLOCK].value, ends);
+	for (int row = 0; row < batch->count && evidence->count < UNIT_SAMPLES; row++)
+	{
+		int64_t elapsed =
+			plain_elapsed(batch_text(batch, starts[row]), batch_text(batch, ends[row]));
+		int64_t thousandths;
+
+		if (elapsed > 0 &&
+			parse_stated(text_trim(batch_text(batch, stated[row])), batch->frame->dialect.separator,
+						 &thousandths) == STATED_NUMBER &&
+			thousandths > 0)
+			evidence->microseconds[evidence->count++] =
+				(double) elapsed * STATED_SCALE / (double) thousandths;
+	}
+	evidence->rows += batch->count;
+	return evidence->count < UNIT_SAMPLES && evidence->rows < UNIT_SEARCH_ROWS;
+}
+
+/* The unit that most of the first trips agree on, then London's, then the option's; or 0. */
+static int64_t
+settle_unit(Batch *batch)
+{
+	static const int64_t units[] = {MILLISECOND_US, SECOND_US, MINUTE_US};
+	Habits *habits = &batch->source->habits;
+	UnitEvidence evidence = {0};
+
+	if (habits->unit_sought)
+		return habits->duration_unit_us;
+	records_scout(batch->source, look_for_unit, &evidence);
+	habits->unit_sought = true;
+	habits->duration_unit_us = line_has(&batch->source->found.line, "Rental Id") ?
+								   SECOND_US :
+								   batch->schema->settings.duration_unit_us;
+	for (int u = 0; u < COUNT_OF(units); u++)
+	{
+		int agreeing = 0;
+
+		for (int i = 0; i < evidence.count; i++)
+			agreeing += evidence.microseconds[i] * UNIT_TOLERANCE >= (double) units[u] &&
+						evidence.microseconds[i] <= (double) units[u] * UNIT_TOLERANCE;
+		if (2 * agreeing > evidence.count)
+			habits->duration_unit_us = units[u];
+	}
+	return habits->duration_unit_us;
+}
+
+static int64_t
+stated_seconds(Batch *batch, int row, const Vector *out, Text cell, int64_t thousandths)
+{
+	int64_t unit = out->field->times != 0 ? out->field->times : settle_unit(batch);
+	int64_t microseconds;
+
+	if (unit == 0)
+	{
+		batch_reject(batch, row, out, PROBLEM_VALUE, cell,
+					 "the duration's unit is ambiguous: neither the header nor the trips' times "
+					 "tell it, so it needs the option duration_unit",
+					 "Set the option duration_unit to 'ms', 's' or 'min'.");
+		return NULL_VALUE;
+	}
+	if (__builtin_mul_overflow(thousandths, unit / STATED_SCALE, &microseconds))
+		microseconds = INT64_MAX;
+	return whole_seconds(batch, row, out, microseconds);
+}
+
+/* Leaves NOT_PARSED for a cell that states nothing. */
+static int64_t
+read_duration(Batch *batch, int row, const Vector *out, Text cell)
+{
+	int64_t number;
+	Stated stated = parse_stated(cell = text_trim(cell), batch->frame->dialect.separator, &number);
+
+	if (stated == STATED_NUMBER)
+		return stated_seconds(batch, row, out, cell, number);
+	if (parse_worded(cell, &number))
+		return whole_seconds(batch, row, out, number * SECOND_US);
+
+	/* NaN is a calculation gone wrong, which casts doubt on the trip's times too. */
+	if (is_null_word(cell) && (cell.length != 3 || strncasecmp(cell.bytes, "NaN", 3) != 0))
+		return NOT_PARSED;
+	batch_reject(batch, row, out, PROBLEM_VALUE, cell,
+				 stated == STATED_AMBIGUOUS ?
+					 "the number is ambiguous: its mark may be for thousands or for decimals" :
+					 "not a valid number or duration",
+				 stated == STATED_AMBIGUOUS ? "Save the file without thousands separators." : NULL);
+	return NULL_VALUE;
+}
+
+/* The other rows do not need their times, so these are read quietly. */
+static void
+fill_unstated(Batch *batch, Vector *out)
+{
+	Hush hush = batch_hush(batch);
+	const int64_t *elapsed = batch_values(batch, COLUMN_ELAPSED);
+
+	for (int row = 0; row < batch->count; row++)
+		if (out->values[row] == NOT_PARSED)
+			out->values[row] = elapsed[row];
+	batch_unhush(batch, hush);
+}
+
+void
+decode_duration(Batch *batch, Vector *out)
+{
+	int64_t *values = out->values;
+	Span cells[BATCH_ROOM];
+	bool any_unstated = false;
+	bool any_left;
+
+	/* Whole numbers only: a mark in a number may be for thousands. */
+	batch_cells(batch, out->value, cells);
+	any_left = batch->ops->parse_decimals(batch->frame->text, cells, batch->count, 0, values);
+	if (!any_left && out->field->times == SECOND_US)
+		return;
+	for (int row = 0; row < batch->count; row++)
+	{
+		Text cell = batch_text(batch, cells[row]);
+
+		values[row] = values[row] != NOT_PARSED ?
+						  stated_seconds(batch, row, out, cell, values[row] * STATED_SCALE) :
+						  read_duration(batch, row, out, cell);
+		any_unstated |= values[row] == NOT_PARSED;
+	}
+	if (any_unstated)
+		fill_unstated(batch, out);
+}

@@ -1,0 +1,209 @@
+/*
+ * common.c
+ *		Decoders that several of NOAA's data sets share.
+ */
+#include "format/common.h"
+
+#define USAF_LENGTH 6
+#define WBAN_LENGTH 5
+#define STATION_LENGTH (USAF_LENGTH + 1 + WBAN_LENGTH)
+#define DEGREES_AN_HOUR INT64_C(15000000) /* at DEGREE_DECIMALS */
+#define MAX_OKTAS 8
+
+/* Restores the zeros that a spreadsheet drops, and drops the ".0" that pandas adds. */
+static bool
+write_id(char *out, size_t length, Text id)
+{
+	id = text_trim(id);
+	if (id.length > 2 && text_is(text_from(id, id.length - 2), ".0"))
+		id.length -= 2;
+	if (id.length > length || (id.length < length && !text_all_digits(id)))
+		return false;
+	memset(out, '0', length - id.length);
+	memcpy(out + length - id.length, id.bytes, id.length);
+	return true;
+}
+
+static bool
+write_station(char *out, Text usaf, Text wban)
+{
+	if (wban.bytes == NULL && usaf.length == STATION_LENGTH &&
+		(usaf.bytes[USAF_LENGTH] == ' ' || usaf.bytes[USAF_LENGTH] == '-'))
+		memcpy(out, usaf.bytes, STATION_LENGTH);
+	else if (wban.bytes == NULL && write_id(out, USAF_LENGTH + WBAN_LENGTH, usaf))
+		memmove(out + USAF_LENGTH + 1, out + USAF_LENGTH, WBAN_LENGTH);
+	else if (wban.bytes == NULL || !write_id(out, USAF_LENGTH, usaf) ||
+			 !write_id(out + USAF_LENGTH + 1, WBAN_LENGTH, wban))
+		return false;
+	out[USAF_LENGTH] = '-';
+	return text_has_shape((Text){out, STATION_LENGTH}, "AAAAAA-AAAAA");
+}
+
+void
+decode_usaf_wban(Batch *batch, Vector *out)
+{
+	char *next = batch_alloc(batch, (size_t) batch->count * STATION_LENGTH);
+	bool is_split = out->flag.source != NULL;
+	Span cells[BATCH_ROOM];
+	Span wbans[BATCH_ROOM];
+	Text previous = NULL_TEXT;
+
+	batch_cells(batch, out->value, cells);
+	if (is_split)
+		batch_cells(batch, out->flag, wbans);
+	for (int row = 0; row < batch->count; row++)
+	{
+		Text cell = batch_text(batch, cells[row]);
+
+		if (previous.bytes != NULL && padded_text_equal(cell, previous))
+			out->texts[row] = out->texts[row - 1];
+		else if (write_station(next, cell, is_split ? batch_text(batch, wbans[row]) : NULL_TEXT))
+		{
+			out->texts[row] = (Text){next, STATION_LENGTH};
+			next += STATION_LENGTH;
+			previous = is_split ? NULL_TEXT : cell;
+		}
+		else
+		{
+			out->texts[row] = previous = NULL_TEXT;
+			batch_reject(batch, row, out, PROBLEM_VALUE, cell, "not a valid station id",
+						 memchr(cell.bytes, '+', cell.length) != NULL ?
+							 "A spreadsheet has rounded it. Download the file again." :
+							 NULL);
+		}
+	}
+}
+
+/* Lists write an unknown one as -999.0, -999.9 or 9999. */
+void
+decode_elevation(Batch *batch, Vector *out)
+{
+	decode_decimal(batch, out);
+	for (int row = 0; row < batch->count; row++)
+		if (out->values[row] <= -99900 || out->values[row] >= 999900)
+			out->values[row] = NULL_VALUE;
+}
+
+/* Higher codes say that the sky cannot be seen. */
+void
+decode_oktas(Batch *batch, Vector *out)
+{
+	decode_decimal(batch, out);
+	for (int row = 0; row < batch->count; row++)
+		if (out->values[row] > MAX_OKTAS)
+			out->values[row] = NULL_VALUE;
+}
+
+void
+derive_coordinate(Batch *batch, Vector *out)
+{
+	const int64_t *latitudes = batch_values(batch, COLUMN_WRITTEN_LATITUDE);
+	const int64_t *longitudes = batch_values(batch, COLUMN_WRITTEN_LONGITUDE);
+	const int64_t *wanted = out->column->id == COLUMN_LATITUDE ? latitudes : longitudes;
+
+	for (int row = 0; row < batch->count; row++)
+		out->values[row] = (latitudes[row] | longitudes[row]) != 0 ? wanted[row] : NULL_VALUE;
+}
+
+void
+derive_instant_from_parts(Batch *batch, Vector *out)
+{
+	static const int64_t limits[TIME_PART_COUNT] = {9999, 12, 31, 24, 59};
+	const int64_t *columns[TIME_PART_COUNT];
+	int count = TIME_PART_COUNT;
+
+	for (int i = 0; i < TIME_PART_COUNT; i++)
+		columns[i] = batch_values(batch, out->field->input + i);
+	count -= batch->vectors[out->field->input + count - 1].field == NULL;
+
+	for (int row = 0; row < batch->count; row++)
+	{
+		int64_t parts[TIME_PART_COUNT] = {0};
+		bool known = true;
+		bool valid = true;
+
+		for (int i = 0; i < count; i++)
+		{
+			parts[i] = columns[i][row];
+			known &= parts[i] != NULL_VALUE;
+			valid &= parts[i] >= 0 && parts[i] <= limits[i];
+		}
+		out->values[row] = NULL_VALUE;
+		if (valid && civil_exists(CIVIL_DAY(parts[0], parts[1], parts[2])))
+			out->values[row] = civil_to_days(CIVIL_DAY(parts[0], parts[1], parts[2])) * DAY_US +
+							   parts[3] * HOUR_US + parts[4] * MINUTE_US;
+		else if (known)
+			batch_reject(batch, row, out, PROBLEM_TIME, batch_text(batch, batch->records[row]),
+						 "not a valid date or time", NULL);
+	}
+}
+
+void
+derive_local_time(Batch *batch, Vector *out)
+{
+	TimeZone *zone = batch->schema->zone;
+	const int64_t *instants = zone != NULL ? batch_values(batch, COLUMN_OBSERVED_AT) : NULL;
+
+	for (int row = 0; row < batch->count; row++)
+		out->values[row] = zone != NULL && instants[row] != NULL_VALUE ?
+							   instants[row] + zone_period(zone, instants[row]).offset :
+							   NULL_VALUE;
+}
+
+static int64_t
+solar_offset(int64_t longitude)
+{
+	return floor_divide(longitude + DEGREES_AN_HOUR / 2, DEGREES_AN_HOUR) * HOUR_US;
+}
+
+void
+derive_local_date(Batch *batch, Vector *out)
+{
+	const Schema *schema = batch->schema;
+	const int64_t *instants = batch_values(batch, COLUMN_OBSERVED_AT);
+	const int64_t *longitudes = NULL;
+	const Text *types = NULL;
+
+	if (schema->zone == NULL && schema->columns[COLUMN_WRITTEN_LONGITUDE] != NULL)
+		longitudes = batch_values(batch, COLUMN_WRITTEN_LONGITUDE);
+	if (schema->columns[COLUMN_REPORT_TYPE] != NULL)
+		types = batch_texts(batch, COLUMN_REPORT_TYPE);
+
+	for (int row = 0; row < batch->count; row++)
+	{
+		int64_t instant = instants[row];
+
+		out->values[row] = NULL_VALUE;
+		if (instant == NULL_VALUE)
+			continue;
+
+		/* A summary is stamped 23:59 standard time, which in summer is the next day. */
+		if (types != NULL && (is_daily_report(types[row]) || text_is(types[row], "SOM")))
+			instant -= DAY_US / 2;
+		if (schema->zone != NULL)
+			out->values[row] =
+				floor_divide(instant + zone_period(schema->zone, instant).offset, DAY_US);
+		else if (longitudes != NULL && longitudes[row] != NULL_VALUE)
+			out->values[row] = floor_divide(instant + solar_offset(longitudes[row]), DAY_US);
+	}
+}
+
+bool
+is_daily_report(Text type)
+{
+	return text_is(type, "SOD");
+}
+
+bool
+is_routine_report(Text type)
+{
+	return !text_begins(type, "FM-16") && !text_begins(type, "FM16") &&
+		   !text_begins(type, "SAOSP") && !is_daily_report(type) && !text_is(type, "SOM");
+}
+
+bool
+starts_with_ghcn_id(Text text)
+{
+	return text_has_shape(text, "AAA???????A") && is_letter(text.bytes[0]) &&
+		   is_letter(text.bytes[1]) && memchr(text.bytes, ' ', 11) == NULL;
+}

@@ -1,0 +1,184 @@
+/*
+ * common.h
+ *		Columns and decoders that several data sets share, so that a quantity is alike in all.
+ */
+#ifndef NCDC_COMMON_H
+#define NCDC_COMMON_H
+
+#include "record/decode.h"
+
+/* Sources. */
+#define AT(first, length)                                                                          \
+	{                                                                                              \
+		.position = (first), .width = (length)                                                     \
+	}
+#define CELL(number)                                                                               \
+	{                                                                                              \
+		.cell = (number)                                                                           \
+	}
+#define HEADER(names)                                                                              \
+	{                                                                                              \
+		.header = (names)                                                                          \
+	}
+
+/* For a list of fields that serves a layout both with and without its header. */
+#define BY_PLACE(number, names) CELL(number)
+#define BY_NAME(number, names) HEADER(names)
+
+#define MEASURE(id, name, scale, comment)                                                          \
+	{                                                                                              \
+		id, name, TYPE_DECIMAL, scale, comment                                                     \
+	}
+#define TEXT(id, name, comment)                                                                    \
+	{                                                                                              \
+		id, name, TYPE_TEXT, 0, comment                                                            \
+	}
+#define STEP(id, name, type)                                                                       \
+	{                                                                                              \
+		id, name, type                                                                             \
+	}
+
+#define FILE_COLUMN                                                                                \
+	{                                                                                              \
+		COLUMN_FILE, "file", TYPE_TEXT, 0,                                                         \
+			"Path of the file, followed by /member inside an archive", decode_file                 \
+	}
+#define STATION_COLUMN(comment)                                                                    \
+	{                                                                                              \
+		COLUMN_STATION, "station", TYPE_TEXT, 0, comment, .indexed = true                          \
+	}
+#define USAF_STATION_COLUMN STATION_COLUMN("USAF and WBAN numbers, such as 029070-99999")
+#define GHCN_STATION_COLUMN STATION_COLUMN("GHCN id, such as USW00094789")
+
+#define YEAR_AND_MONTH_COLUMNS(of)                                                                 \
+	{COLUMN_YEAR, "year", TYPE_INTEGER, 0, "Year " of, derive_year, .indexed = true},              \
+	{                                                                                              \
+		COLUMN_MONTH, "month", TYPE_INTEGER, 0, "Month " of ", 1 to 12", derive_month,             \
+			.indexed = true                                                                        \
+	}
+#define CALENDAR_COLUMNS(of)                                                                       \
+	STEP(COLUMN_DAY, "date", TYPE_CIVIL_DAY),                                                      \
+		{COLUMN_DATE, "date",	   TYPE_DATE,		0,                                             \
+		 "Day " of,	  derive_date, .indexed = true, .calendar = true},                             \
+		YEAR_AND_MONTH_COLUMNS(of)
+
+#define REPORT_TIME_COLUMNS                                                                        \
+	{COLUMN_OBSERVED_AT,   "observed_at",	TYPE_TIMESTAMPTZ, 0,                                   \
+	 "Time of the report", .indexed = true, .calendar = true},                                     \
+		CALENDAR_COLUMNS("of the report in UTC"),                                                  \
+		{COLUMN_LOCAL_TIME,                                                                        \
+		 "local_time",                                                                             \
+		 TYPE_TIMESTAMP,                                                                           \
+		 0,                                                                                        \
+		 "The station's clock; NULL without the option timezone",                                  \
+		 derive_local_time},                                                                       \
+	{                                                                                              \
+		COLUMN_LOCAL_DATE, "local_date", TYPE_DATE, 0,                                             \
+			"The station's day, by the option timezone or else by its longitude",                  \
+			derive_local_date                                                                      \
+	}
+
+#define TEMP_COLUMN(scale, what)                                                                   \
+	{                                                                                              \
+		COLUMN_TEMP_C, "temp_c", TYPE_DECIMAL, scale, what " in degrees Celsius", .indexed = true  \
+	}
+#define HIGH_AND_LOW_COLUMNS(scale, where)                                                         \
+	{COLUMN_HIGH_C,                                                                                \
+	 "high_c",                                                                                     \
+	 TYPE_DECIMAL,                                                                                 \
+	 scale,                                                                                        \
+	 "The day's highest temperature in degrees Celsius" where,                                     \
+	 .indexed = true},                                                                             \
+	{                                                                                              \
+		COLUMN_LOW_C, "low_c", TYPE_DECIMAL, scale,                                                \
+			"The day's lowest temperature in degrees Celsius" where, .indexed = true               \
+	}
+#define TEMP_QUALITY_COLUMN                                                                        \
+	TEXT(COLUMN_TEMP_QUALITY, "temp_quality", "NOAA's quality code of temp_c")
+#define DEW_POINT_COLUMN(scale)                                                                    \
+	MEASURE(COLUMN_DEW_POINT_C, "dew_point_c", scale, "Dew point in degrees Celsius")
+#define SEA_LEVEL_PRESSURE_COLUMN                                                                  \
+	MEASURE(COLUMN_SEA_LEVEL_PRESSURE, "sea_level_pressure_hpa", 1,                                \
+			"Pressure at sea level in hectopascals (hPa)")
+#define STATION_PRESSURE_COLUMN                                                                    \
+	MEASURE(COLUMN_STATION_PRESSURE, "station_pressure_hpa", 1,                                    \
+			"Pressure at the station in hectopascals (hPa)")
+#define WIND_DIRECTION_COLUMN                                                                      \
+	MEASURE(COLUMN_WIND_DIRECTION, "wind_dir_deg", 0,                                              \
+			"Where the wind comes from in degrees; NULL if calm or variable")
+#define WIND_SPEED_COLUMN(scale)                                                                   \
+	MEASURE(COLUMN_WIND_SPEED, "wind_speed_ms", scale, "Wind speed in metres per second (m/s)")
+#define WIND_GUST_COLUMN(scale)                                                                    \
+	MEASURE(COLUMN_WIND_GUST, "wind_gust_ms", scale, "Strongest gust in metres per second (m/s)")
+#define VISIBILITY_COLUMN(scale)                                                                   \
+	MEASURE(COLUMN_VISIBILITY, "visibility_m", scale, "Visibility in metres")
+#define CEILING_COLUMN                                                                             \
+	MEASURE(COLUMN_CEILING, "ceiling_m", 0, "Cloud ceiling in metres; 22000 means unlimited")
+#define CLOUD_COVER_COLUMN                                                                         \
+	MEASURE(COLUMN_CLOUD_COVER, "cloud_cover_oktas", 0,                                            \
+			"Total cloud cover in oktas (eighths); NULL if the sky is obscured")
+#define HOURLY_PRECIP_COLUMN                                                                       \
+	MEASURE(COLUMN_PRECIP, "precip_mm", 1,                                                         \
+			"The past hour's precipitation in millimetres (mm), on routine reports; a trace is 0")
+#define SNOW_DEPTH_COLUMN(scale)                                                                   \
+	MEASURE(COLUMN_SNOW_DEPTH, "snow_depth_cm", scale, "Snow depth in centimetres (cm)")
+#define REPORT_TYPE_COLUMN(examples)                                                               \
+	TEXT(COLUMN_REPORT_TYPE, "report_type", "Kind of report, such as " examples)
+#define REMARKS_COLUMN TEXT(COLUMN_REMARKS, "remarks", "The report's remarks, often its METAR text")
+
+#define DEGREE_DECIMALS 6
+#define ELEVATION_DECIMALS 2
+#define POSITION_COLUMNS                                                                           \
+	STEP(COLUMN_WRITTEN_LATITUDE, "latitude", TYPE_DECIMAL),                                       \
+		STEP(COLUMN_WRITTEN_LONGITUDE, "longitude", TYPE_DECIMAL),                                 \
+		{COLUMN_LATITUDE,                                                                          \
+		 "latitude",                                                                               \
+		 TYPE_DECIMAL,                                                                             \
+		 DEGREE_DECIMALS,                                                                          \
+		 "Degrees north; the position 0, 0 is NULL",                                               \
+		 derive_coordinate},                                                                       \
+		{COLUMN_LONGITUDE,                                                                         \
+		 "longitude",                                                                              \
+		 TYPE_DECIMAL,                                                                             \
+		 DEGREE_DECIMALS,                                                                          \
+		 "Degrees east; the position 0, 0 is NULL",                                                \
+		 derive_coordinate},                                                                       \
+		MEASURE(COLUMN_ELEVATION, "elevation_m", ELEVATION_DECIMALS, "Elevation in metres")
+
+/* Each takes a source. */
+#define LATITUDE_FIELD(...)                                                                        \
+	{                                                                                              \
+		COLUMN_WRITTEN_LATITUDE, decode_decimal, __VA_ARGS__, .decimals = DEGREE_DECIMALS          \
+	}
+#define LONGITUDE_FIELD(...)                                                                       \
+	{                                                                                              \
+		COLUMN_WRITTEN_LONGITUDE, decode_decimal, __VA_ARGS__, .decimals = DEGREE_DECIMALS         \
+	}
+#define ELEVATION_FIELD(...)                                                                       \
+	{                                                                                              \
+		COLUMN_ELEVATION, decode_elevation, __VA_ARGS__, .decimals = ELEVATION_DECIMALS            \
+	}
+
+/* Hidden columns that hold year, month, day, hour and minute, from this id on. */
+#define TIME_PART_COUNT 5
+#define TIME_PART_COLUMNS(first)                                                                   \
+	STEP(first, "year", TYPE_INTEGER), STEP((first) + 1, "month", TYPE_INTEGER),                   \
+		STEP((first) + 2, "day", TYPE_INTEGER), STEP((first) + 3, "hour", TYPE_INTEGER),           \
+		STEP((first) + 4, "minute", TYPE_INTEGER)
+
+/* The flag, if the layout has one, holds the WBAN number. */
+extern void decode_usaf_wban(Batch *batch, Vector *out);
+extern void decode_elevation(Batch *batch, Vector *out);
+extern void decode_oktas(Batch *batch, Vector *out);
+extern void derive_coordinate(Batch *batch, Vector *out);
+extern void derive_instant_from_parts(Batch *batch, Vector *out); /* input is the first part */
+extern void derive_local_time(Batch *batch, Vector *out);
+extern void derive_local_date(Batch *batch, Vector *out);
+
+/* Reports whose precipitation covers a whole hour, and overlaps no other's. */
+extern bool is_routine_report(Text type);
+extern bool is_daily_report(Text type);
+
+extern bool starts_with_ghcn_id(Text text);
+
+#endif

@@ -1,0 +1,213 @@
+/*
+ * ghcn_daily.c
+ *		GHCN-Daily: .dly files with a month on each line, and CSV by year or by station.
+ */
+#include "format/common.h"
+
+#define MISSING (-9999)
+#define ELEMENT_LENGTH 4
+#define ANY_LETTER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+enum
+{
+	COLUMN_ELEMENT = FIRST_OWN_COLUMN,
+	COLUMN_ELEMENT_CODE, /* its four bytes as a number */
+	COLUMN_WRITTEN_VALUE,
+	COLUMN_VALUE,
+	COLUMN_MEASUREMENT_FLAG,
+	COLUMN_QUALITY_FLAG,
+	COLUMN_SOURCE_FLAG
+};
+
+static int64_t
+element_code(const char *element)
+{
+	return (uint8_t) element[0] | (uint8_t) element[1] << 8 | (uint8_t) element[2] << 16 |
+		   (int64_t) (uint8_t) element[3] << 24;
+}
+
+static bool
+is_in_tenths(int64_t code)
+{
+	static const char elements[][ELEMENT_LENGTH + 1] = {
+		"PRCP", "TMAX", "TMIN", "TAVG", "TOBS", "ADPT", "ASLP", "ASTP", "AWBT",
+		"AWND", "EVAP", "MDEV", "MDPR", "MDTN", "MDTX", "MNPN", "MXPN", "TAXN",
+		"THIC", "WESD", "WESF", "WSF1", "WSF2", "WSF5", "WSFG", "WSFI", "WSFM"};
+	char second = (char) (code >> 8);
+
+	for (int i = 0; i < COUNT_OF(elements); i++)
+		if (code == element_code(elements[i]))
+			return true;
+
+	/* Soil temperatures: SN or SX, then digits for the cover and the depth. */
+	return (char) code == 'S' && (second == 'N' || second == 'X') && is_digit((char) (code >> 16));
+}
+
+static void
+derive_value(Batch *batch, Vector *out)
+{
+	const int64_t *codes = batch_values(batch, COLUMN_ELEMENT_CODE);
+	const int64_t *written = batch_values(batch, COLUMN_WRITTEN_VALUE);
+	int64_t factor = 0;
+
+	for (int row = 0; row < batch->count; row++)
+	{
+		if (row == 0 || codes[row] != codes[row - 1])
+			factor = is_in_tenths(codes[row]) ? 1 : 10;
+		out->values[row] = written[row] != NULL_VALUE ? written[row] * factor : NULL_VALUE;
+	}
+}
+
+static const Column columns[] = {
+	GHCN_STATION_COLUMN,
+	CALENDAR_COLUMNS("at the station"),
+	TEXT(COLUMN_ELEMENT, "element", "What was measured, such as TMAX, PRCP or SNOW"),
+	STEP(COLUMN_ELEMENT_CODE, "element", TYPE_BIGINT),
+	STEP(COLUMN_WRITTEN_VALUE, "value", TYPE_INTEGER),
+	{COLUMN_VALUE, "value", TYPE_DECIMAL, 1,
+	 "In the element's unit, such as degrees Celsius, millimetres or metres per second",
+	 derive_value},
+	TEXT(COLUMN_MEASUREMENT_FLAG, "measurement_flag", "NOAA's code, such as T for a trace"),
+	TEXT(COLUMN_QUALITY_FLAG, "quality_flag",
+		 "The check that the value failed; NULL if it is good"),
+	TEXT(COLUMN_SOURCE_FLAG, "source_flag", "NOAA's code for the value's source"),
+	TEMP_COLUMN(1, "On TAVG rows, the day's mean temperature"),
+	HIGH_AND_LOW_COLUMNS(1, ", on TMAX and TMIN rows"),
+	MEASURE(COLUMN_PRECIP, "precip_mm", 1,
+			"The day's precipitation in millimetres (mm), on PRCP rows"),
+	FILE_COLUMN,
+};
+
+static void
+decode_element_code(Batch *batch, Vector *out)
+{
+	Span cells[BATCH_ROOM];
+
+	batch_cells(batch, out->value, cells);
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		Text element = batch_text(batch, cells[row]);
+
+		if (RARELY(element.length != ELEMENT_LENGTH))
+			element = text_trim(element);
+		out->values[row] = element.length == ELEMENT_LENGTH ? element_code(element.bytes) : 0;
+	}
+}
+
+/* The note names the element; each of these is written in tenths. */
+static void
+derive_element_value(Batch *batch, Vector *out)
+{
+	const int64_t *codes = batch_values(batch, COLUMN_ELEMENT_CODE);
+	const int64_t *written = batch_values(batch, COLUMN_WRITTEN_VALUE);
+	int64_t wanted = element_code(out->field->note);
+	int64_t *values = out->values;
+
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		int64_t chosen = -(int64_t) (codes[row] == wanted);
+
+		values[row] = (written[row] & chosen) | (NULL_VALUE & ~chosen);
+	}
+}
+
+static void
+decode_slot_day(Batch *batch, Vector *out)
+{
+	Span cells[BATCH_ROOM];
+
+	batch_cells(batch, out->value, cells);
+	parse_decimal_cells(batch, out, cells);
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		uint32_t month = (uint32_t) out->values[row];
+		int64_t day = CIVIL_DAY(month / 100, month % 100, batch->slots[row] + 1);
+
+		if (out->values[row] == NULL_VALUE)
+			continue;
+		if (RARELY(out->values[row] < 0 || month % 100 > 12 || !civil_exists(day)))
+		{
+			day = NULL_VALUE;
+			batch_reject(batch, row, out, PROBLEM_TIME, batch_text(batch, cells[row]),
+						 "a value on a day that the calendar lacks", NULL);
+		}
+		out->values[row] = day;
+	}
+}
+
+#define SLOT(first, length)                                                                        \
+	{                                                                                              \
+		.position = (first), .width = (length), .in_slot = true                                    \
+	}
+#define ELEMENT_FIELDS                                                                             \
+	{COLUMN_TEMP_C, derive_element_value, .note = "TAVG"},                                         \
+		{COLUMN_HIGH_C, derive_element_value, .note = "TMAX"},                                     \
+		{COLUMN_LOW_C, derive_element_value, .note = "TMIN"},                                      \
+	{                                                                                              \
+		COLUMN_PRECIP, derive_element_value, .note = "PRCP"                                        \
+	}
+
+static const Field dly_fields[] = {
+	{COLUMN_STATION, decode_text, AT(1, 11)},
+	{COLUMN_DAY, decode_slot_day, AT(12, 6)},
+	{COLUMN_ELEMENT, decode_text, AT(18, 4)},
+	{COLUMN_ELEMENT_CODE, decode_element_code, AT(18, 4)},
+	{COLUMN_WRITTEN_VALUE, decode_decimal, SLOT(22, 5), SLOT(28, 1), .rejects = ANY_LETTER},
+	{COLUMN_MEASUREMENT_FLAG, decode_text, SLOT(27, 1)},
+	{COLUMN_QUALITY_FLAG, decode_text, SLOT(28, 1)},
+	{COLUMN_SOURCE_FLAG, decode_text, SLOT(29, 1)},
+	ELEMENT_FIELDS,
+};
+
+/* A cell by its place, or by its name where the file has a header. */
+#define CSV_FIELDS(X)                                                                              \
+	{COLUMN_STATION, decode_text, X(1, "ID|STATION")}, {COLUMN_DAY, decode_day, X(2, "DATE")},     \
+		{COLUMN_ELEMENT, decode_text, X(3, "ELEMENT")},                                            \
+		{COLUMN_ELEMENT_CODE, decode_element_code, X(3, "ELEMENT")},                               \
+		{COLUMN_WRITTEN_VALUE, decode_decimal,	   X(4, "DATA_VALUE|VALUE"),                       \
+		 X(6, "Q_FLAG"),	   .missing = MISSING, .rejects = ANY_LETTER},                         \
+		{COLUMN_MEASUREMENT_FLAG, decode_text, X(5, "M_FLAG")},                                    \
+		{COLUMN_QUALITY_FLAG, decode_text, X(6, "Q_FLAG")},                                        \
+		{COLUMN_SOURCE_FLAG, decode_text, X(7, "S_FLAG")}, ELEMENT_FIELDS
+
+static const Field bare_fields[] = {CSV_FIELDS(BY_PLACE)};
+static const Field headed_fields[] = {CSV_FIELDS(BY_NAME)};
+
+static Match
+match_dly(Line *line)
+{
+	return starts_with_ghcn_id(line->text) && text_has_shape(line->text, "???????????999999AAAA") ?
+			   MATCH_DATA :
+			   MATCH_NONE;
+}
+
+static Match
+match_bare(Line *line)
+{
+	return line->count >= 4 && line->cells[0].length == 11 && starts_with_ghcn_id(line->cells[0]) &&
+				   parse_moment(line->cells[1], &(Moment){0}) &&
+				   line->cells[2].length == ELEMENT_LENGTH && is_letter(line->cells[2].bytes[0]) ?
+			   MATCH_DATA :
+			   MATCH_NONE;
+}
+
+static Match
+match_headed(Line *line)
+{
+	return line_has(line, "ID|STATION") && line_has(line, "DATE") && line_has(line, "ELEMENT") &&
+				   line_has(line, "DATA_VALUE|VALUE") ?
+			   MATCH_HEADER :
+			   MATCH_NONE;
+}
+
+static const Layout layouts[] = {
+	/* The last slot's three flags may be blanks that were trimmed. */
+	{"GHCN-Daily .dly", FRAME_LINES, .match = match_dly, FIELDS(dly_fields), .least_length = 266,
+	 .slots = {31, 8, 22, "-9999"}, .strict = true},
+	{"GHCN-Daily CSV", FRAME_SEPARATED, .match = match_bare, FIELDS(bare_fields)},
+	{"GHCN-Daily CSV with a header", FRAME_SEPARATED, .match = match_headed, FIELDS(headed_fields)},
+};
+
+const Format ghcn_daily_format = {"ghcn_daily",		"one element of a station's day",
+								  COLUMNS(columns), LAYOUTS(layouts),
+								  SUMMARY_YEARLY,	.row_bytes = 25};

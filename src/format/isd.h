@@ -1,0 +1,51 @@
+/*
+ * isd.h
+ *		What ISD's fixed part and its additional section share.
+ */
+#ifndef NCDC_ISD_H
+#define NCDC_ISD_H
+
+#include "format/common.h"
+
+#define ISD_FIXED_LENGTH 105
+
+/* Suspect or wrong.  The letters mean that a person has accepted or mended the value. */
+#define ISD_BAD_QUALITY "2367"
+
+/* Where a column's number stands in a group.  Offsets count from the end of the identifier. */
+typedef struct GroupValue
+{
+	const char *family; /* the identifier's letters */
+	int offset;
+	int width;
+	int quality_offset;
+	bool (*selects)(const char *group); /* NULL for any of the family */
+	bool (*on_reports)(Text type);		/* NULL for all */
+	bool can_be_trace;
+	int64_t largest; /* higher numbers are codes; 0 for no limit */
+} GroupValue;
+
+extern void decode_group_value(Batch *batch, Vector *out); /* the detail is a GroupValue */
+extern void decode_remarks(Batch *batch, Vector *out);
+
+/* Yields a line for each group: the identifier, then its fields between commas. */
+extern void decode_additional(Batch *batch, Vector *out);
+
+/* isd_groups.c */
+#define GROUP_ID_LENGTH 3
+#define MAX_GROUP_FIELDS 14
+#define MAX_GROUP_LENGTH 31
+
+typedef struct GroupShape
+{
+	char letters[3];
+	char first; /* the digits that follow them */
+	char last;
+	uint8_t widths[MAX_GROUP_FIELDS]; /* ends with 0 */
+	uint8_t length;					  /* their sum, filled in on first use */
+} GroupShape;
+
+/* For three readable bytes; NULL if no document or file has such a group. */
+extern const GroupShape *find_group_shape(const char *identifier);
+
+#endif

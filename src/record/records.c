@@ -1,0 +1,387 @@
+/*
+ * records.c
+ *		The sound records of one text, in batches.
+ */
+#include "record/records.h"
+
+/* How far a packed text is read on, to see whether damage explains a bad record. */
+#define DAMAGE_SEARCH_BYTES (INT64_C(256) << 20)
+#define FOLD_CASE 0x20202020
+#define NO_HEADER 0
+
+Records *
+records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink)
+{
+	Records *records = arena_zalloc(arena, sizeof(Records));
+	Batch *batch = &records->batch;
+
+	records->schema = batch->schema = schema;
+	records->walker = walker;
+	records->sink = sink;
+	records->arena = batch->arena = arena;
+	records->layout_arena = arena_create(arena);
+	blocks_init(&records->blocks, &walker->window, arena);
+	batch->frame = &records->blocks.frame;
+	batch->ops = records->blocks.ops;
+	batch->source = records;
+	batch->row_arena = arena_create(arena);
+	batch->quiet = sink == NULL;
+	for (int column = 0; column < MAX_COLUMNS; column++)
+		batch->vectors[column].column = schema->columns[column];
+	return records;
+}
+
+static inline uint32_t
+folded_start(const char *record)
+{
+	return (uint32_t) load_word(record + (record[0] == '"')) | FOLD_CASE;
+}
+
+/* Most files in a folder start with the same header as the one before. */
+static bool
+has_same_header(Records *records, Text head)
+{
+	Text header = records->found.line.text;
+
+	if (records->found.verdict != TEXT_DATA || !records->found.has_header ||
+		records->found.format != records->schema->format || head.length <= header.length ||
+		!is_line_break(head.bytes[header.length]) ||
+		!text_equal(text_slice(head, 0, header.length), header))
+		return false;
+	records->found.data_offset = header.length + 1;
+	return true;
+}
+
+const Recognition *
+records_recognise(Records *records)
+{
+	Walker *walker = records->walker;
+	Text head = {walker->window.bytes, walker->window.length};
+	Recognition *found = &records->found;
+	Recogniser recogniser = {records->schema->known_formats, records->schema->format,
+							 records->named, &records->blocks.frame, records->layout_arena};
+
+	if (has_same_header(records, head))
+		return found;
+	found->verdict = TEXT_UNRECOGNISED;
+	arena_reset(records->layout_arena);
+	*found = recognise(&recogniser, walker->path, head, walker->window.at_end, &walker->fault);
+	if (found->verdict != TEXT_DATA || found->format != records->schema->format)
+		return found;
+
+	if (found->line.count > MAX_FIELDS)
+		problem_set(&walker->fault, PROBLEM_LIMIT, NULL, "more than the limit of %d columns",
+					MAX_FIELDS);
+	else if (found->line.text.bytes + found->line.text.length == head.bytes + head.length &&
+			 !walker->window.at_end)
+		problem_set(&walker->fault, PROBLEM_LIMIT, NULL,
+					"the first line ends past the limit of %d kB", HEAD_BYTES / 1024);
+	else
+	{
+		records_bind(records);
+		records->header_start =
+			found->layout->header != NULL ?
+				folded_start(arena_text(records->layout_arena, text_of(found->layout->header))) :
+			found->has_header ? folded_start(found->line.text.bytes) :
+								NO_HEADER;
+		return found;
+	}
+	found->verdict = TEXT_UNRECOGNISED;
+	return found;
+}
+
+void
+records_start(Records *records, uint8_t *marks)
+{
+	records->habits = (Habits){0};
+	records->batch.path = records->walker->path;
+	blocks_start(&records->blocks, records->found.line.dialect,
+				 (int64_t) records->found.data_offset, marks);
+}
+
+bool
+records_seek(Records *records, int64_t block)
+{
+	records->taken = -1;
+	return blocks_seek(&records->blocks, block);
+}
+
+void
+records_report(Records *records, Problem *problem, uint32_t start)
+{
+	Walker *walker = records->walker;
+	Sink *sink = records->sink;
+
+	if (sink == NULL)
+		return;
+	if (sink->stops && walker->window.file == NULL)
+		walker_drain(walker->window.stream, DAMAGE_SEARCH_BYTES);
+	if (sink->stops && (walker_file_changed(walker) || walker->fault.kind != PROBLEM_NONE))
+		problem = &walker->fault;
+	problem->file = walker->path;
+	if (sink->wants_lines)
+		problem->line = blocks_line_at(&records->blocks, records->blocks.frame_offset + start);
+	sink->report(sink, problem);
+}
+
+static Text
+cell_text(const Records *records, Span record, int index)
+{
+	Span cell;
+
+	records->blocks.ops->find_cells(&records->blocks.frame, &record, 1, index, &cell);
+	return text_trim(batch_text(&records->batch, cell));
+}
+
+static bool
+cells_empty_from(const Records *records, Span record, uint32_t first, uint32_t cells)
+{
+	for (uint32_t i = first; i < cells; i++)
+		if (i >= MAX_FIELDS || cell_text(records, record, (int) i).length > 0)
+			return false;
+	return true;
+}
+
+/* How many cells at the record's start are the header's. */
+static uint32_t
+header_cells(const Records *records, Span record, uint32_t cells)
+{
+	const Line *header = &records->found.line;
+	uint32_t same = 0;
+
+	while (records->found.has_header && same < LESSER(cells, records->cells_needed) &&
+		   names_equal(cell_text(records, record, (int) same), header->cells[same]))
+		same++;
+	return same;
+}
+
+static bool
+is_fixed_header(const Layout *layout, Text line)
+{
+	Text header = text_of(layout->header != NULL ? layout->header : "");
+
+	return header.length > 0 && (names_equal(text_slice(line, 0, header.length), header) ||
+								 layout->match(&(Line){.text = line}) == MATCH_HEADER);
+}
+
+/* The careful look at a record that is out of the ordinary; true if it is a row. */
+static bool
+vet_record(Records *records, Span *record, uint32_t cells)
+{
+	const Layout *layout = records->found.layout;
+	Text text = without_byte_order_mark(batch_text(&records->batch, *record));
+	Problem problem = {0};
+	uint32_t same;
+
+	record->start = record->end - text.length;
+	if (text_trim(text).length == 0 || text_is(text, "\x1a"))
+		return false;
+	if (layout->framing == FRAME_LINES)
+	{
+		if (is_fixed_header(layout, text))
+			return false;
+		if (text.length >= (size_t) layout->least_length)
+			return true;
+		problem_set(&problem, PROBLEM_RECORD, NULL,
+					"the line is too short: it has %zu characters, and %s needs %d", text.length,
+					layout->name, layout->least_length);
+	}
+	else if (cells_empty_from(records, *record, 0, cells) ||
+			 (same = header_cells(records, *record, cells)) == records->cells_needed)
+		return false;
+	else if (same > 0 && records->found.line.cells[0].length > 0)
+		problem_set(&problem, PROBLEM_RECORD, "Keep files with different headers apart.",
+					"a different header starts here");
+	else if (cells >= records->cells_needed &&
+			 cells_empty_from(records, *record, records->found.line.count, cells))
+		return true;
+	else
+		problem_set(&problem, PROBLEM_RECORD, NULL,
+					"the record has %u fields where %u are expected", cells, records->cells_needed);
+	problem.data = text;
+	records_report(records, &problem, record->start);
+	return false;
+}
+
+/* A first byte that sends a record to the careful look. */
+static inline bool
+starts_oddly(char first)
+{
+	return (unsigned char) first <= ' ' || first == '\xef';
+}
+
+static int
+take_lines(Records *records, const Span *from, int count, Span *to)
+{
+	const char *text = records->blocks.frame.text;
+	uint32_t least = records->found.layout->least_length;
+	uint32_t header_start = records->header_start;
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		const char *line = text + from[i].start;
+
+		to[kept] = from[i];
+		if (RARELY(from[i].end - from[i].start < least || starts_oddly(*line) ||
+				   ((uint32_t) load_word(line) | FOLD_CASE) == header_start))
+			kept += vet_record(records, &to[kept], 0);
+		else
+			kept++;
+	}
+	return kept;
+}
+
+static int
+take_rows(Records *records, const Span *from, int count, Span *to)
+{
+	const char *text = records->blocks.frame.text;
+	uint32_t expected = records->found.line.count;
+	uint32_t header_start = records->header_start;
+	uint32_t cells[BATCH_ROWS];
+	int kept = 0;
+
+	/* A row of empty cells is no longer than this, even with each of them quoted. */
+	uint32_t longest_empty = 3 * expected - 1;
+
+	records->blocks.ops->count_cells(&records->blocks.frame, from, count, cells);
+	for (int i = 0; i < count; i++)
+	{
+		const char *row = text + from[i].start;
+
+		to[kept] = from[i];
+		if (RARELY(cells[i] != expected || starts_oddly(*row) ||
+				   folded_start(row) == header_start ||
+				   (from[i].end - from[i].start <= longest_empty && *row < '0') || *row == ';'))
+			kept += vet_record(records, &to[kept], cells[i]);
+		else
+			kept++;
+	}
+	return kept;
+}
+
+/* Makes a row of each slot that is in use. */
+static void
+spread_slots(Batch *batch, const Span *lines, int count)
+{
+	Slots slots = batch->layout->slots;
+	size_t length = strlen(slots.empty);
+	uint64_t empty = 0;
+
+	memcpy(&empty, slots.empty, length);
+	empty = load_word(&empty);
+	for (int i = 0; i < count; i++)
+	{
+		const char *slot = batch->frame->text + lines[i].start + slots.position - 1;
+		int rows = batch->count;
+
+		for (int s = 0; s < slots.count; s++, slot += slots.width)
+		{
+			batch->records[rows] = lines[i];
+			batch->slots[rows] = s;
+			rows += (load_word(slot) & first_bytes(length)) != empty;
+		}
+		batch->count = rows;
+	}
+}
+
+static void
+fill_batch(Records *records)
+{
+	const Layout *layout = records->found.layout;
+	const Frame *frame = &records->blocks.frame;
+	const Span *from = frame->records + records->taken;
+	Batch *batch = &records->batch;
+	int count = LESSER(frame->count - records->taken, BATCH_ROWS / GREATER(layout->slots.count, 1));
+
+	records->taken += count;
+	if (layout->framing == FRAME_WORDS)
+		memcpy(batch->records, from, (batch->count = count) * sizeof(Span));
+	else if (layout->framing != FRAME_LINES)
+		batch->count = take_rows(records, from, count, batch->records);
+	else if (layout->slots.count == 0)
+		batch->count = take_lines(records, from, count, batch->records);
+	else
+	{
+		Span lines[BATCH_ROWS];
+
+		spread_slots(batch, lines, take_lines(records, from, count, lines));
+	}
+}
+
+Batch *
+records_next(Records *records)
+{
+	Blocks *blocks = &records->blocks;
+
+	for (batch_clear(&records->batch); records->batch.count == 0;)
+	{
+		host_check_interrupts();
+		if (records->taken >= 0 && records->taken < blocks->frame.count)
+		{
+			fill_batch(records);
+			continue;
+		}
+		if (records->taken >= 0 && blocks->fault.kind != PROBLEM_NONE)
+			records_report(records, &blocks->fault, blocks->fault_offset - blocks->frame_offset);
+		records->taken = -1;
+		if (!blocks_frame(blocks))
+			return NULL;
+		records->taken = 0;
+	}
+	return &records->batch;
+}
+
+typedef struct MemoryStream
+{
+	Stream stream;
+	Text rest;
+} MemoryStream;
+
+static size_t
+read_memory(Stream *stream, char *buffer, size_t size)
+{
+	MemoryStream *memory = (MemoryStream *) stream;
+
+	size = LESSER(size, memory->rest.length);
+	memcpy(buffer, memory->rest.bytes, size);
+	memory->rest = text_from(memory->rest, size);
+	return size;
+}
+
+void
+records_scout(Records *records, bool (*look)(Batch *, void *), void *findings)
+{
+	const Window *window = &records->walker->window;
+	Arena *arena = arena_create(records->arena);
+	MemoryStream memory = {.rest = {window->bytes, window->length}};
+	Walker *walker;
+	bool wanted = true;
+
+	/* Reopening a member of a tar.gz costs all the members before it. */
+	if (window->offset == 0 && window->at_end)
+	{
+		walker = walker_create(arena);
+		walker->path = records->walker->path;
+		memory.stream = (Stream){read_memory, &walker->fault};
+		window_start(&walker->window, &memory.stream, NULL);
+	}
+	else
+		walker = walker_reopen(records->walker, records->walker->depth, arena);
+
+	if (walker != NULL)
+	{
+		Records *scout = records_create(arena, records->schema, walker, NULL);
+		Batch *batch;
+
+		if (records_recognise(scout)->layout == records->found.layout &&
+			scout->found.verdict == TEXT_DATA)
+		{
+			records_start(scout, NULL);
+			for (int64_t block = 0; wanted && records_seek(scout, block); block++)
+				while (wanted && (batch = records_next(scout)) != NULL)
+					wanted = look(batch, findings);
+		}
+	}
+	arena_delete(arena);
+}

@@ -1,0 +1,206 @@
+/*
+ * vector_avx2.c
+ *		The innermost loops for x86-64 processors with AVX2, chosen at run time.
+ *
+ * The parsers here take only the common spellings, four at a time.  What they
+ * accept, the careful parsers read as the same value.
+ */
+#include "record/vector.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define TARGET __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
+#define MAX_FAST_SCALE 7
+
+#define BYTES(value) _mm256_set1_epi8(value)
+#define WORDS(value) _mm256_set1_epi64x(value)
+#define ZERO _mm256_setzero_si256()
+
+typedef struct Lanes
+{
+	__m256i low;
+	__m256i high;
+} Lanes;
+
+static inline TARGET Lanes
+load_lanes(const char *bytes)
+{
+	return (Lanes){_mm256_loadu_si256((const __m256i *) bytes),
+				   _mm256_loadu_si256((const __m256i *) (bytes + 32))};
+}
+
+static inline TARGET uint64_t
+to_bits(__m256i low, __m256i high)
+{
+	return (uint32_t) _mm256_movemask_epi8(low) | (uint64_t) _mm256_movemask_epi8(high) << 32;
+}
+
+static inline TARGET __m256i
+bytes_equal(__m256i bytes, char byte)
+{
+	return _mm256_cmpeq_epi8(bytes, BYTES(byte));
+}
+
+static inline TARGET __m256i
+bytes_between(__m256i bytes, char first, char last)
+{
+	__m256i above = _mm256_sub_epi8(bytes, BYTES(first));
+
+	return _mm256_cmpeq_epi8(_mm256_min_epu8(above, BYTES((char) (last - first))), above);
+}
+
+static inline TARGET uint64_t
+match_byte(Lanes lanes, char byte)
+{
+	return to_bits(bytes_equal(lanes.low, byte), bytes_equal(lanes.high, byte));
+}
+
+static inline TARGET uint64_t
+match_control_space(Lanes lanes)
+{
+	return to_bits(bytes_between(lanes.low, '\t', '\r'), bytes_between(lanes.high, '\t', '\r'));
+}
+
+static inline TARGET uint64_t
+prefix_xor(uint64_t bits)
+{
+	return _mm_cvtsi128_si64(
+		_mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t) bits), _mm_set1_epi8(-1), 0));
+}
+
+static inline TARGET uint32_t
+lowest_bit(uint64_t bits)
+{
+	return _tzcnt_u64(bits);
+}
+
+static inline TARGET uint64_t
+select_bit(uint64_t bits, int skipped)
+{
+	return _pdep_u64(UINT64_C(1) << skipped, bits);
+}
+
+#include "record/vector_loops.h"
+
+/* Neighbouring digits joined into numbers below 100. */
+INLINE __m256i
+digit_pairs(__m256i characters)
+{
+	return _mm256_maddubs_epi16(characters & BYTES(0x0f), _mm256_set1_epi16(1 << 8 | 10));
+}
+
+INLINE __m256i
+join_pairs(__m256i pairs, int first_weight, int third_weight)
+{
+	return _mm256_madd_epi16(
+		pairs, WORDS(first_weight | 1 << 16 | (int64_t) third_weight << 32 | INT64_C(1) << 48));
+}
+
+INLINE __m256i
+store_parsed(int64_t *values, __m256i parsed, __m256i faults)
+{
+	__m256i valid = _mm256_cmpeq_epi64(faults, ZERO);
+
+	_mm256_storeu_si256((__m256i *) values, _mm256_blendv_epi8(WORDS(NOT_PARSED), parsed, valid));
+	return faults;
+}
+
+/* Takes blanks, a sign, digits and one point, in at most eight bytes. */
+static TARGET bool
+parse_decimals(const char *text, const Span *cells, int count, int scale, int64_t *values)
+{
+	const __m256i powers = _mm256_setr_epi32(1, 10, 100, 1000, 10000, 100000, 1000000, 10000000);
+	__m256i any_fault = scale > MAX_FAST_SCALE ? WORDS(1) : ZERO;
+	const __m256i scale_fault = any_fault;
+
+	for (int i = 0; i < count; i += VECTOR_LANES)
+	{
+		const Span *cell = cells + i;
+		__m256i spans = _mm256_loadu_si256((const __m256i *) cell);
+		__m256i spare = WORDS(8) + (spans & WORDS(UINT32_MAX)) - _mm256_srli_epi64(spans, 32);
+		__m256i word = _mm256_setr_epi64x((int64_t) load_word(text + cell[0].end - 8),
+										  (int64_t) load_word(text + cell[1].end - 8),
+										  (int64_t) load_word(text + cell[2].end - 8),
+										  (int64_t) load_word(text + cell[3].end - 8));
+		__m256i point, no_point, moved, missing_zeros, digits, minus, signs, faults, number;
+
+		/* Right-aligned in blanks; a cell that is too long turns wholly blank, and fails. */
+		word = _mm256_blendv_epi8(BYTES(' '), word,
+								  _mm256_sllv_epi64(WORDS(-1), _mm256_slli_epi64(spare, 3)));
+
+		/* Close the gap that the first point leaves. */
+		point = bytes_equal(word, '.');
+		no_point = _mm256_cmpeq_epi64(point, ZERO);
+		moved = ~no_point & ((point ^ (point - WORDS(1))) | _mm256_slli_epi64(point & -point, 7));
+		word = _mm256_blendv_epi8(word, _mm256_slli_epi64(word, 8) | WORDS(' '), moved);
+		missing_zeros =
+			WORDS(scale) -
+			_mm256_sad_epu8(_mm256_cmpgt_epi8(moved | no_point, BYTES(-1)) & BYTES(1), ZERO);
+
+		digits = bytes_between(word, '0', '9');
+		minus = bytes_equal(word, '-');
+		signs = (minus | bytes_equal(word, '+')) & _mm256_srli_epi64(digits, 8);
+
+		/* All but the digits must be blanks or the sign, and before the point. */
+		faults = ~(digits | signs | bytes_equal(word, ' ')) | (~digits & (~digits + WORDS(1))) |
+				 _mm256_cmpeq_epi64(digits, ZERO) | _mm256_cmpgt_epi64(ZERO, missing_zeros) |
+				 (~digits & ~no_point & _mm256_cmpgt_epi8(moved, BYTES(-1))) | scale_fault;
+
+		number = join_pairs(digit_pairs(word & digits), 100, 100);
+		number = _mm256_mul_epu32(number, WORDS(10000)) + _mm256_srli_epi64(number, 32);
+		number = _mm256_mul_epu32(number, _mm256_permutevar8x32_epi32(powers, missing_zeros));
+		minus = ~_mm256_cmpeq_epi64(minus, ZERO);
+		any_fault |= store_parsed(values + i, (number ^ minus) - minus, faults);
+	}
+	return !_mm256_testz_si256(any_fault, any_fault);
+}
+
+/* Leaves 29 February, and any day that its month lacks. */
+static TARGET bool
+parse_days(int64_t *values, int count)
+{
+	const __m256i month_lengths = _mm256_broadcastsi128_si256(
+		_mm_setr_epi8(0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0, 0, 0));
+	__m256i any_fault = ZERO;
+
+	for (int i = 0; i < count; i += VECTOR_LANES)
+	{
+		__m256i word = _mm256_loadu_si256((const __m256i *) (values + i));
+		__m256i pairs = digit_pairs(word);
+		__m256i joined = join_pairs(pairs, 100, 32);
+		__m256i year = joined & WORDS(UINT32_MAX);
+		__m256i month = _mm256_srli_epi64(pairs, 32) & WORDS(0xff);
+		__m256i day = _mm256_srli_epi64(pairs, 48);
+		__m256i length = _mm256_shuffle_epi8(month_lengths, _mm256_min_epu8(month, BYTES(15)));
+		__m256i faults = ~bytes_between(word, '0', '9') | _mm256_cmpeq_epi64(year, ZERO) |
+						 _mm256_cmpeq_epi64(day, ZERO) | _mm256_cmpgt_epi64(day, length);
+
+		any_fault |= store_parsed(
+			values + i, _mm256_slli_epi64(year, 9) | _mm256_srli_epi64(joined, 32), faults);
+	}
+	return !_mm256_testz_si256(any_fault, any_fault);
+}
+
+const VectorOps *
+avx2_ops(void)
+{
+	static const VectorOps ops = {frame_text,	  count_cells, find_cells,
+								  parse_decimals, parse_days,  add_values};
+
+	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+				   __builtin_cpu_supports("pclmul") ?
+			   &ops :
+			   NULL;
+}
+
+#else
+
+const VectorOps *
+avx2_ops(void)
+{
+	return NULL;
+}
+
+#endif

@@ -1,0 +1,92 @@
+/*
+ * vector_portable.c
+ *		The innermost loops for any processor, eight bytes at a time.
+ */
+#include "record/vector.h"
+
+#define TARGET
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char) (byte))
+
+typedef const char *Lanes;
+
+bool use_vector_instructions = true;
+
+static inline Lanes
+load_lanes(const char *bytes)
+{
+	return bytes;
+}
+
+static inline uint64_t
+match_byte(Lanes lanes, char byte)
+{
+	uint64_t mask = 0;
+
+	for (int at = 0; at < 64; at += 8)
+	{
+		uint64_t word = load_word(lanes + at) ^ EACH_BYTE(byte);
+		uint64_t zeros = ~(((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | word) & EACH_BYTE(0x80);
+
+		/* The product has the top bit of each byte side by side in its last byte. */
+		mask |= (zeros * UINT64_C(0x0002040810204081) >> 56) << at;
+	}
+	return mask;
+}
+
+static inline uint64_t
+match_control_space(Lanes lanes)
+{
+	uint64_t mask = 0;
+
+	for (int byte = '\t'; byte <= '\r'; byte++)
+		mask |= match_byte(lanes, (char) byte);
+	return mask;
+}
+
+static inline uint64_t
+prefix_xor(uint64_t bits)
+{
+	for (int shift = 1; shift < 64; shift *= 2)
+		bits ^= bits << shift;
+	return bits;
+}
+
+static inline uint32_t
+lowest_bit(uint64_t bits)
+{
+	return bits != 0 ? __builtin_ctzll(bits) : 64;
+}
+
+static inline uint64_t
+select_bit(uint64_t bits, int skipped)
+{
+	for (; skipped > 0; skipped--)
+		bits &= bits - 1;
+	return bits & -bits;
+}
+
+#include "record/vector_loops.h"
+
+static bool
+leave_unparsed(int64_t *values, int count)
+{
+	for (int i = 0; i < count; i++)
+		values[i] = NOT_PARSED;
+	return true;
+}
+
+static bool
+leave_decimals(const char *text, const Span *cells, int count, int scale, int64_t *values)
+{
+	return leave_unparsed(values, count);
+}
+
+const VectorOps *
+vector_ops(void)
+{
+	static const VectorOps portable = {frame_text,	   count_cells,	   find_cells,
+									   leave_decimals, leave_unparsed, add_values};
+	const VectorOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
+
+	return fastest != NULL ? fastest : &portable;
+}
