@@ -1,0 +1,280 @@
+/*
+ * filter.c
+ *		Conditions on rows, as sets of values.
+ */
+#include "engine/filter.h"
+
+#define EACH_CHILD(child, parent)                                                                  \
+	for (const Filter *child = (const Filter *) (parent)->payload;                                 \
+		 (const char *) child < (const char *) (parent) + (parent)->size;                          \
+		 child = (const Filter *) ((const char *) child + child->size))
+
+static bool
+has_children(const Filter *filter)
+{
+	return filter->kind == FILTER_ALL_OF || filter->kind == FILTER_ANY_OF;
+}
+
+static size_t
+begin_like(ByteBuffer *out, const Filter *model, int count)
+{
+	size_t begun = out->length;
+	Filter *filter = memset(buffer_extend(out, sizeof(Filter)), 0, sizeof(Filter));
+
+	*filter = *model;
+	filter->count = count;
+	return begun;
+}
+
+size_t
+filter_begin(ByteBuffer *out, FilterKind kind)
+{
+	return begin_like(out, &(Filter){.kind = kind}, 0);
+}
+
+void
+filter_end(ByteBuffer *out, size_t begun)
+{
+	((Filter *) (out->bytes + begun))->size = out->length - begun;
+}
+
+void
+filter_add_values(ByteBuffer *out, const Filter *model, const int64_t *edges, int count)
+{
+	size_t begun = begin_like(out, model, count);
+
+	buffer_append(out, edges, count * sizeof(int64_t));
+	filter_end(out, begun);
+}
+
+void
+filter_add_texts(ByteBuffer *out, const Filter *model, const Text *edges, int count)
+{
+	size_t begun = begin_like(out, model, count);
+	int64_t offset = (count + 1) * (int64_t) sizeof(int64_t);
+	size_t padding;
+
+	for (int i = 0; i <= count; offset += i < count ? (int64_t) edges[i].length : 0, i++)
+		buffer_append(out, &offset, sizeof(offset));
+	for (int i = 0; i < count; i++)
+		buffer_append(out, edges[i].bytes, edges[i].length);
+	padding = 16 - out->length % 8;
+	memset(buffer_extend(out, padding), 0, padding);
+	filter_end(out, begun);
+}
+
+static inline Text
+edge_text(const Filter *filter, int i)
+{
+	return (Text){(const char *) filter->payload + filter->payload[i],
+				  filter->payload[i + 1] - filter->payload[i]};
+}
+
+/* The number of edges at or below a value. */
+static inline int
+value_rank(const Filter *filter, int64_t value)
+{
+	const int64_t *edge = filter->payload;
+	int count = filter->count;
+
+	for (; count > 1; count -= count / 2)
+		edge += edge[count / 2 - 1] <= value ? count / 2 : 0;
+	return (int) (edge - filter->payload) + (count > 0 && *edge <= value);
+}
+
+/* A text's first eight bytes as a number that sorts as they do. */
+static inline uint64_t
+text_prefix(Text text)
+{
+	return __builtin_bswap64(load_word(text.bytes) & first_bytes(text.length));
+}
+
+static inline int
+text_rank(const Filter *filter, Text text, bool is_padded)
+{
+	uint64_t prefix = is_padded ? text_prefix(text) : 0;
+	int low = 0;
+
+	for (int high = filter->count; low < high;)
+	{
+		int middle = (low + high) / 2;
+		Text edge = edge_text(filter, middle);
+		bool reached = is_padded && text_prefix(edge) != prefix ? text_prefix(edge) < prefix :
+																  text_compare(edge, text) <= 0;
+
+		low = reached ? middle + 1 : low;
+		high = reached ? high : middle;
+	}
+	return low;
+}
+
+static inline bool
+text_matches(const Filter *filter, Text text, bool is_padded)
+{
+	if (text.bytes == NULL)
+		return filter->null_matches;
+	if (filter->kind == FILTER_LIKE)
+		return host_like(text, edge_text(filter, 0)) != filter->starts_inside;
+	return (text_rank(filter, text, is_padded) & 1) != filter->starts_inside;
+}
+
+static void
+test_values(const Filter *filter, const int64_t *values, int count, uint8_t *matches)
+{
+	bool flipped = filter->starts_inside;
+	bool null_matches = filter->null_matches;
+
+	if (filter->count <= 2)
+	{
+		uint64_t low = filter->count > 0 ? filter->payload[0] : INT64_MAX;
+		uint64_t width = (filter->count > 1 ? filter->payload[1] : INT64_MAX) - low;
+
+		for (int row = 0; row < count; row++)
+			matches[row] =
+				values[row] == NULL_VALUE ? null_matches : (values[row] - low < width) != flipped;
+		return;
+	}
+	for (int row = 0; row < count; row++)
+		matches[row] = values[row] == NULL_VALUE ? null_matches :
+												   (value_rank(filter, values[row]) & 1) != flipped;
+}
+
+static void
+test_texts(const Filter *filter, const Text *texts, int count, uint8_t *matches)
+{
+	for (int row = 0; row < count; row++)
+	{
+		Text text = texts[row];
+
+		if (row > 0 && (text.bytes == texts[row - 1].bytes ||
+						(text.length > 0 && padded_text_equal(text, texts[row - 1]))))
+			matches[row] = matches[row - 1];
+		else
+			matches[row] = text_matches(filter, text, true);
+	}
+}
+
+void
+filter_test(const Filter *filter, Batch *batch, uint8_t *matches)
+{
+	int count = batch->count;
+
+	if (filter->kind == FILTER_VALUES)
+		test_values(filter, batch_values(batch, filter->column), count, matches);
+	else if (!has_children(filter))
+		test_texts(filter, batch_texts(batch, filter->column), count, matches);
+	else
+	{
+		bool needs_all = filter->kind == FILTER_ALL_OF;
+
+		memset(matches, needs_all, count);
+		EACH_CHILD(child, filter)
+		{
+			uint8_t others[BATCH_ROWS];
+
+			filter_test(child, batch, others);
+			for (int row = 0; row < count; row++)
+				matches[row] = needs_all ? matches[row] & others[row] : matches[row] | others[row];
+		}
+	}
+}
+
+void
+filter_apply(const Filter *filter, Batch *batch)
+{
+	uint8_t matches[BATCH_ROWS];
+
+	if (filter->kind == FILTER_ALL_OF)
+	{
+		EACH_CHILD(child, filter)
+		{
+			filter_apply(child, batch);
+		}
+	}
+	else if (batch->count > 0)
+	{
+		filter_test(filter, batch, matches);
+		batch_keep(batch, matches);
+	}
+}
+
+bool
+filter_uses(const Filter *filter, int column)
+{
+	if (!has_children(filter))
+		return filter->column == column;
+	EACH_CHILD(child, filter)
+	{
+		if (filter_uses(child, column))
+			return true;
+	}
+	return false;
+}
+
+static int
+outcome(bool matches)
+{
+	return matches ? MAY_MATCH : MAY_FAIL;
+}
+
+static int
+judge_leaf(const Filter *filter, const Extent *extent)
+{
+	int outcomes;
+	bool uniform;
+
+	/* A civil day's extent is numbers, of no use to a condition on its text. */
+	if (extent == NULL || extent->unknown ||
+		(extent->has_value && filter->kind != FILTER_VALUES && extent->low_text.bytes == NULL))
+		return MAY_MATCH | MAY_FAIL;
+	outcomes = extent->has_null ? outcome(filter->null_matches) : 0;
+	if (!extent->has_value)
+		return outcomes;
+
+	if (filter->kind == FILTER_VALUES)
+	{
+		int rank = value_rank(filter, extent->low);
+
+		return rank == value_rank(filter, extent->high) ?
+				   outcomes | outcome((rank & 1) != filter->starts_inside) :
+				   MAY_MATCH | MAY_FAIL;
+	}
+	uniform = filter->kind == FILTER_LIKE ? text_equal(extent->low_text, extent->high_text) :
+											text_rank(filter, extent->low_text, false) ==
+												text_rank(filter, extent->high_text, false);
+	return uniform ? outcomes | outcome(text_matches(filter, extent->low_text, false)) :
+					 MAY_MATCH | MAY_FAIL;
+}
+
+int
+filter_judge(const Filter *filter, const Extent *const *extents)
+{
+	/* All children must allow the one outcome; any child can cause the other. */
+	int shared = filter->kind == FILTER_ALL_OF ? MAY_MATCH : MAY_FAIL;
+	int outcomes = shared;
+
+	if (!has_children(filter))
+		return judge_leaf(filter, extents[filter->column]);
+	EACH_CHILD(child, filter)
+	{
+		int possible = filter_judge(child, extents);
+
+		outcomes = (outcomes & possible & shared) | ((outcomes | possible) & ~shared);
+	}
+	return outcomes;
+}
+
+bool
+filter_is_settled(const Filter *filter, const Extent *const *extents, const bool *exact)
+{
+	if (filter_judge(filter, extents) != (MAY_MATCH | MAY_FAIL))
+		return true;
+	if (!has_children(filter))
+		return exact[filter->column];
+	EACH_CHILD(child, filter)
+	{
+		if (!filter_is_settled(child, extents, exact))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,61 @@
+/*
+ * filter.h
+ *		Conditions on rows, as sets of values.
+ *
+ * NOT has been pushed down to the leaves, so SQL's "unknown" is just false.  A
+ * filter is one piece of memory without pointers, so workers can share it.
+ */
+#ifndef NCDC_FILTER_H
+#define NCDC_FILTER_H
+
+#include "engine/extent.h"
+
+typedef enum FilterKind
+{
+	FILTER_ALL_OF, /* true without children */
+	FILTER_ANY_OF, /* false without children */
+	FILTER_VALUES,
+	FILTER_TEXTS,
+	FILTER_LIKE
+} FilterKind;
+
+/*
+ * A set is its sorted edges.  Going up from the lowest value, each edge is the
+ * first value that is in the set if those before it are not, and the reverse.
+ */
+typedef struct Filter
+{
+	size_t size; /* with all that follows it */
+	FilterKind kind;
+	int column;
+	int count;			/* of edges */
+	bool starts_inside; /* for LIKE: negated */
+	bool null_matches;
+	int64_t payload[]; /* children, edges, or the offsets of edges' text */
+} Filter;
+
+/* Building.  A leaf's kind, column and flags come from the model. */
+extern size_t filter_begin(ByteBuffer *out, FilterKind kind);
+extern void filter_end(ByteBuffer *out, size_t begun);
+extern void filter_add_values(ByteBuffer *out, const Filter *model, const int64_t *edges,
+							  int count);
+extern void filter_add_texts(ByteBuffer *out, const Filter *model, const Text *edges, int count);
+
+extern void filter_test(const Filter *filter, Batch *batch, uint8_t *matches);
+
+/* Drops rows, one condition at a time, so that later ones decode less. */
+extern void filter_apply(const Filter *filter, Batch *batch);
+
+extern bool filter_uses(const Filter *filter, int column);
+
+/* What rows within some extents can do, as bits. */
+#define MAY_MATCH 1
+#define MAY_FAIL 2
+
+extern int filter_judge(const Filter *filter, const Extent *const *extents);
+
+/* Whether the extents, together with exact values of the marked columns, always settle it. */
+extern bool filter_is_settled(const Filter *filter, const Extent *const *extents,
+							  const bool *exact);
+
+#endif

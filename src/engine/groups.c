@@ -1,0 +1,505 @@
+/*
+ * groups.c
+ *		A hash table of partial groups, which its user empties when it is full.
+ *
+ * A group is a row of 64-bit words: its keys, its row count, then its Stats.  A
+ * text key takes two words, which hold short text itself, and otherwise the
+ * place of its only copy.  So one loop over words serves every kind of key.
+ */
+#include "engine/groups.h"
+
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#define STATS_WORDS ((int) (sizeof(Stats) / sizeof(int64_t)))
+
+/* With values below MAX_DECIMAL, sums of twice as many rows still fit. */
+#define MAX_ROWS_SUMMED (INT64_C(1) << 25)
+
+/* The second word's last byte is the length of short text, or one of these. */
+#define SHORT_TEXT 15
+#define LONG_TEXT_TAG (UINT64_C(0xff) << 56)
+#define NULL_TEXT_TAG (UINT64_C(0xfe) << 56)
+
+/* A batch whose first rows change key more often is not searched for runs. */
+#define RUN_SAMPLE 32
+#define RUN_SAMPLE_CHANGES 4
+
+#define LARGE_TABLE_SLOTS (1 << 18)
+
+/* Open addressing.  A slot has an entry's number plus one, or 0. */
+typedef struct HashSlots
+{
+	uint32_t *slots;
+	uint32_t mask;
+	int shift; /* from a hash to a slot */
+} HashSlots;
+
+typedef struct LongText
+{
+	uint64_t hash;
+	size_t offset;
+	size_t length;
+} LongText;
+
+struct Groups
+{
+	Arena *arena;
+	const Grouping *grouping;
+	InputContext context;
+	size_t memory;
+	SegmentSink sink;
+	void *sink_context;
+
+	int key_words;
+	int stride;
+	ByteBuffer rows;
+	size_t count;
+	HashSlots slots;
+	int64_t rows_summed;
+
+	ByteBuffer long_texts;
+	ByteBuffer text_bytes;
+	HashSlots text_slots;
+
+	int64_t *scratch[2 * MAX_KEYS + 1];
+	char short_texts[MAX_KEYS][2 * sizeof(uint64_t) + TEXT_PADDING];
+	ByteBuffer segment;
+};
+
+static inline int64_t *
+row_at(const Groups *groups, size_t index)
+{
+	return (int64_t *) groups->rows.bytes + index * groups->stride;
+}
+
+static inline uint64_t
+mix(uint64_t hash, int64_t word)
+{
+	return (hash ^ (hash >> 32) ^ word) * GOLDEN_RATIO;
+}
+
+static uint64_t
+hash_of_row(const Groups *groups, size_t index)
+{
+	uint64_t hash = 0;
+
+	for (int w = 0; w < groups->key_words; w++)
+		hash = mix(hash, row_at(groups, index)[w]);
+	return hash;
+}
+
+static uint64_t
+hash_of_text(const Groups *groups, size_t index)
+{
+	return ((const LongText *) groups->long_texts.bytes)[index].hash;
+}
+
+/* Small tables stay sparse, since a second probe costs a mispredicted branch. */
+static void
+reserve_slots(Groups *groups, HashSlots *table, size_t entries, size_t more,
+			  uint64_t (*hash_of)(const Groups *, size_t))
+{
+	size_t size = (size_t) table->mask + 1;
+	size_t wanted = GREATER(LESSER(8 * entries, LARGE_TABLE_SLOTS), 2 * (entries + more));
+
+	if (table->slots != NULL && size >= wanted)
+		return;
+	for (size = 64; size < wanted;)
+		size *= 2;
+	table->slots = arena_resize(groups->arena, table->slots, size * sizeof(uint32_t));
+	table->mask = size - 1;
+	table->shift = __builtin_clzll(size) + 1;
+	memset(table->slots, 0, size * sizeof(uint32_t));
+	for (size_t index = 0; index < entries; index++)
+	{
+		uint32_t slot = hash_of(groups, index) >> table->shift;
+
+		while (table->slots[slot] != 0)
+			slot = (slot + 1) & table->mask;
+		table->slots[slot] = index + 1;
+	}
+}
+
+Groups *
+groups_create(Arena *arena, const Grouping *grouping, InputContext context, size_t memory,
+			  SegmentSink sink, void *sink_context)
+{
+	Groups *groups = arena_zalloc(arena, sizeof(Groups));
+
+	*groups = (Groups){arena, grouping, context, LESSER(memory, INT32_MAX), sink, sink_context};
+	groups->rows.arena = groups->long_texts.arena = groups->text_bytes.arena = arena;
+	groups->segment.arena = arena;
+	for (int i = 0; i < grouping->key_count; i++)
+		groups->key_words += input_is_text(context.schema, &grouping->keys[i]) ? 2 : 1;
+	groups->stride = groups->key_words + 1 + grouping->measure_count * STATS_WORDS;
+	for (int w = 0; w <= groups->key_words; w++)
+		groups->scratch[w] = arena_alloc(arena, BATCH_ROWS * sizeof(int64_t));
+	return groups;
+}
+
+/* The text must be padded. */
+static size_t
+keep_long_text(Groups *groups, Text text)
+{
+	size_t count = groups->long_texts.length / sizeof(LongText);
+	LongText added = {text_hash(text) * GOLDEN_RATIO, groups->text_bytes.length, text.length};
+	HashSlots *table = &groups->text_slots;
+	uint32_t slot;
+
+	reserve_slots(groups, table, count, 1, hash_of_text);
+	for (slot = added.hash >> table->shift; table->slots[slot] != 0;
+		 slot = (slot + 1) & table->mask)
+	{
+		const LongText *kept = (LongText *) groups->long_texts.bytes + table->slots[slot] - 1;
+
+		if (kept->hash == added.hash &&
+			padded_text_equal((Text){groups->text_bytes.bytes + kept->offset, kept->length}, text))
+			return table->slots[slot] - 1;
+	}
+	buffer_append(&groups->long_texts, &added, sizeof(added));
+	buffer_append(&groups->text_bytes, text.bytes, text.length);
+	table->slots[slot] = count + 1;
+	return count;
+}
+
+static void
+texts_to_words(Groups *groups, const Text *texts, int count, int64_t *first, int64_t *second)
+{
+	for (int row = 0; row < count; row++)
+	{
+		Text text = texts[row];
+
+		if (text.length - 1 < SHORT_TEXT)
+		{
+			first[row] = (int64_t) (load_word(text.bytes) & first_bytes(text.length));
+			second[row] = (int64_t) ((load_word(text.bytes + 8) &
+									  first_bytes(text.length - LESSER(text.length, 8))) |
+									 (uint64_t) text.length << 56);
+		}
+		else if (row > 0 && text.bytes == texts[row - 1].bytes)
+		{
+			first[row] = first[row - 1];
+			second[row] = second[row - 1];
+		}
+		else
+		{
+			first[row] = text.bytes != NULL ? (int64_t) keep_long_text(groups, text) : 0;
+			second[row] = (int64_t) (text.bytes != NULL ? LONG_TEXT_TAG : NULL_TEXT_TAG);
+		}
+	}
+}
+
+static Text
+words_to_text(const Groups *groups, const int64_t *words, char *room)
+{
+	const LongText *kept = (const LongText *) groups->long_texts.bytes;
+
+	if ((uint64_t) words[1] == NULL_TEXT_TAG)
+		return NULL_TEXT;
+	if ((uint64_t) words[1] == LONG_TEXT_TAG)
+		return (Text){groups->text_bytes.bytes + kept[words[0]].offset, kept[words[0]].length};
+	memcpy(room, (uint64_t[]){load_word(&words[0]), load_word(&words[1])}, 2 * sizeof(uint64_t));
+	return (Text){room, (uint64_t) words[1] >> 56};
+}
+
+static uint32_t
+add_row(Groups *groups, const int64_t *const *words, int row, uint32_t slot)
+{
+	int64_t *added = buffer_extend(&groups->rows, groups->stride * sizeof(int64_t));
+	Stats *stats = (Stats *) (added + groups->key_words + 1);
+
+	for (int w = 0; w < groups->key_words; w++)
+		added[w] = words[w][row];
+	added[groups->key_words] = 0;
+	for (int m = 0; m < groups->grouping->measure_count; m++)
+		stats[m] = NO_STATS;
+	groups->slots.slots[slot] = ++groups->count;
+	return groups->count;
+}
+
+/* Finds each row's group, as a word offset to its row count, and counts the row. */
+static inline __attribute__((always_inline)) void
+find_rows(Groups *groups, const int64_t *const *words, int key_words, int from, int until,
+		  uint32_t *offsets)
+{
+	HashSlots table = groups->slots;
+	size_t stride = groups->stride;
+	int64_t *rows = row_at(groups, 0);
+
+	for (int row = from; row < until; row++)
+	{
+		uint64_t hash = 0;
+
+		for (int w = 0; w < key_words; w++)
+			hash = mix(hash, words[w][row]);
+		offsets[row] = hash >> table.shift;
+		if (table.mask >= LARGE_TABLE_SLOTS / 4)
+			__builtin_prefetch(&table.slots[offsets[row]]);
+	}
+	for (int row = from; row < until; row++)
+	{
+		int64_t *group;
+
+		for (uint32_t slot = offsets[row];; slot = (slot + 1) & table.mask)
+		{
+			uint32_t entry = table.slots[slot];
+			int64_t difference = 0;
+
+			if (RARELY(entry == 0))
+			{
+				entry = add_row(groups, words, row, slot);
+				rows = row_at(groups, 0);
+			}
+			group = rows + (entry - 1) * stride;
+			for (int w = 0; w < key_words; w++)
+				difference |= group[w] ^ words[w][row];
+			if (!RARELY(difference))
+				break;
+		}
+		group[key_words]++;
+		offsets[row] = group + key_words - rows;
+	}
+}
+
+/* Returns the group's row count, which its Stats follow. */
+static int64_t *
+add_run(Groups *groups, const int64_t *const *words, int row, int64_t length)
+{
+	uint32_t offsets[BATCH_ROWS];
+	int64_t *counted;
+
+	find_rows(groups, words, groups->key_words, row, row + 1, offsets);
+	counted = row_at(groups, 0) + offsets[row];
+	*counted += length - 1;
+	return counted;
+}
+
+static int
+run_end(const int64_t *const *words, int key_words, int start, int until)
+{
+	for (int w = 0; w < key_words; w++)
+	{
+		const int64_t *word = words[w];
+		int end = start + 1;
+
+		while (end + 4 <= until &&
+			   ((word[end] ^ word[start]) | (word[end + 1] ^ word[start]) |
+				(word[end + 2] ^ word[start]) | (word[end + 3] ^ word[start])) == 0)
+			end += 4;
+		while (end < until && word[end] == word[start])
+			end++;
+		until = end;
+	}
+	return until;
+}
+
+static bool
+comes_in_runs(const int64_t *const *words, int key_words, int count)
+{
+	int sample = LESSER(count, RUN_SAMPLE);
+	int row = 0;
+
+	for (int changes = 0; changes < RUN_SAMPLE_CHANGES && row < sample; changes++)
+		row = run_end(words, key_words, row, sample);
+	return row == sample;
+}
+
+static void
+add_in_runs(Groups *groups, const int64_t *const *words, Batch *batch)
+{
+	const Grouping *grouping = groups->grouping;
+	uint32_t offsets[BATCH_ROWS];
+	int ends[BATCH_ROWS];
+	int runs = 0;
+
+	for (int row = 0; row < batch->count; row = ends[runs++])
+	{
+		const int64_t *counted;
+
+		ends[runs] = run_end(words, groups->key_words, row, batch->count);
+		counted = add_run(groups, words, row, ends[runs] - row);
+		offsets[runs] = counted - row_at(groups, 0);
+	}
+	for (int m = 0; m < grouping->measure_count; m++)
+	{
+		const int64_t *values = input_values(&groups->context, &grouping->measures[m], batch,
+											 groups->scratch[groups->key_words]);
+
+		for (int run = 0, row = 0; run < runs; row = ends[run++])
+			batch->ops->add_values((Stats *) (row_at(groups, 0) + offsets[run] + 1) + m,
+								   values + row, ends[run] - row);
+	}
+}
+
+static void
+add_one_by_one(Groups *groups, const int64_t *const *words, Batch *batch)
+{
+	const Grouping *grouping = groups->grouping;
+	uint32_t offsets[BATCH_ROWS];
+	int count = batch->count;
+
+	if (groups->key_words == 1)
+		find_rows(groups, (const int64_t *[]){words[0]}, 1, 0, count, offsets);
+	else if (groups->key_words == 2)
+		find_rows(groups, (const int64_t *[]){words[0], words[1]}, 2, 0, count, offsets);
+	else
+		find_rows(groups, words, groups->key_words, 0, count, offsets);
+
+	for (int m = 0; m < grouping->measure_count; m++)
+	{
+		const int64_t *values = input_values(&groups->context, &grouping->measures[m], batch,
+											 groups->scratch[groups->key_words]);
+		int64_t *first = row_at(groups, 0) + 1 + (size_t) m * STATS_WORDS;
+
+		for (int row = 0; row < count; row++)
+		{
+			Stats *stats = (Stats *) (first + offsets[row]);
+			int64_t value = values[row];
+
+			if (value == NULL_VALUE)
+				continue;
+			stats->count++;
+			stats->sum = (int64_t) ((uint64_t) stats->sum + value);
+			stats->min = LESSER(stats->min, value);
+			stats->max = GREATER(stats->max, value);
+		}
+	}
+}
+
+/* Growing doubles the buffers, so half the memory in use means full. */
+static void
+make_room(Groups *groups, size_t more_groups, int64_t more_rows)
+{
+	size_t used = groups->rows.length + groups->long_texts.length + groups->text_bytes.length +
+				  4 * sizeof(uint32_t) * groups->count;
+
+	if (used > groups->memory / 2 || groups->rows_summed > MAX_ROWS_SUMMED)
+		groups_flush(groups, NULL);
+	groups->rows_summed += more_rows;
+	reserve_slots(groups, &groups->slots, groups->count, more_groups, hash_of_row);
+	if (groups->rows.bytes == NULL)
+		buffer_extend(&groups->rows, 0);
+}
+
+void
+groups_add_batch(Groups *groups, Batch *batch)
+{
+	const Grouping *grouping = groups->grouping;
+	const int64_t *words[2 * MAX_KEYS] = {0};
+	int w = 0;
+
+	if (batch->count == 0)
+		return;
+	make_room(groups, batch->count, batch->count);
+	for (const Input *key = grouping->keys; key < grouping->keys + grouping->key_count; key++, w++)
+	{
+		Text scratch[BATCH_ROWS];
+
+		if (!input_is_text(groups->context.schema, key))
+		{
+			words[w] = input_values(&groups->context, key, batch, groups->scratch[w]);
+			continue;
+		}
+		texts_to_words(groups, input_texts(&groups->context, key, batch, scratch), batch->count,
+					   groups->scratch[w], groups->scratch[w + 1]);
+		words[w] = groups->scratch[w];
+		w++;
+		words[w] = groups->scratch[w];
+	}
+	if (comes_in_runs(words, w, batch->count))
+		add_in_runs(groups, words, batch);
+	else
+		add_one_by_one(groups, words, batch);
+}
+
+/* Text keys must be padded. */
+void
+groups_add_group(Groups *groups, const FineGroup *group)
+{
+	const Grouping *grouping = groups->grouping;
+	Stats *stats;
+
+	/* Such a group may have as many rows as the table allows, so it starts a new one. */
+	if (groups->rows_summed + group->rows > 2 * MAX_ROWS_SUMMED)
+		groups_flush(groups, NULL);
+	make_room(groups, 1, group->rows);
+	for (int i = 0, w = 0; i < grouping->key_count; i++, w++)
+	{
+		groups->scratch[w][0] = group->keys[i].value;
+		if (!input_is_text(groups->context.schema, &grouping->keys[i]))
+			continue;
+		texts_to_words(groups, &group->keys[i].text, 1, groups->scratch[w], groups->scratch[w + 1]);
+		w++;
+	}
+	stats =
+		(Stats *) (add_run(groups, (const int64_t *const *) groups->scratch, 0, group->rows) + 1);
+	for (int m = 0; m < grouping->measure_count; m++)
+	{
+		stats[m].count += group->stats[m].count;
+		stats[m].sum = (int64_t) ((uint64_t) stats[m].sum + group->stats[m].sum);
+		stats[m].min = LESSER(stats[m].min, group->stats[m].min);
+		stats[m].max = GREATER(stats[m].max, group->stats[m].max);
+	}
+}
+
+/* The segment must be padded. */
+void
+groups_add_segment(Groups *groups, Text segment)
+{
+	FineGroup group;
+
+	while (group_read(groups->context.schema, groups->grouping, &segment, &group))
+		groups_add_group(groups, &group);
+}
+
+size_t
+groups_count(const Groups *groups)
+{
+	return groups->count;
+}
+
+void
+groups_get(Groups *groups, size_t index, FineGroup *group)
+{
+	const Grouping *grouping = groups->grouping;
+	const int64_t *word = row_at(groups, index);
+
+	for (int i = 0; i < grouping->key_count; i++, word++)
+	{
+		group->keys[i] = (Key){.value = *word};
+		if (input_is_text(groups->context.schema, &grouping->keys[i]))
+			group->keys[i].text = words_to_text(groups, word++, groups->short_texts[i]);
+	}
+	group->rows = *word;
+	memcpy(group->stats, word + 1, grouping->measure_count * sizeof(Stats));
+}
+
+static void
+clear_slots(HashSlots *table)
+{
+	/* The next use sizes it anew, so one large file does not slow the small ones after it. */
+	table->mask = 0;
+}
+
+void
+groups_flush(Groups *groups, ByteBuffer *rest)
+{
+	ByteBuffer *segment = rest != NULL ? rest : &groups->segment;
+	FineGroup group;
+
+	segment->length = 0;
+	for (size_t index = 0; index < groups->count; index++)
+	{
+		groups_get(groups, index, &group);
+		group_write(groups->context.schema, groups->grouping, &group, segment);
+		if (segment->length >= SEGMENT_BYTES || (rest == NULL && index == groups->count - 1))
+		{
+			host_check_interrupts();
+			groups->sink(groups->sink_context, buffer_text(segment));
+			segment->length = 0;
+		}
+	}
+	groups->count = groups->rows.length = groups->long_texts.length = groups->text_bytes.length = 0;
+	groups->rows_summed = 0;
+	clear_slots(&groups->slots);
+	clear_slots(&groups->text_slots);
+}

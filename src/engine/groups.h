@@ -1,0 +1,32 @@
+/*
+ * groups.h
+ *		A hash table of partial groups, which its user empties when it is full.
+ */
+#ifndef NCDC_GROUPS_H
+#define NCDC_GROUPS_H
+
+#include "engine/grouping.h"
+
+#define SEGMENT_BYTES (48 * 1024)
+
+typedef struct Groups Groups;
+
+typedef void (*SegmentSink)(void *context, Text segment);
+
+/* When it outgrows its memory, or a sum could overflow, it empties itself into the sink. */
+extern Groups *groups_create(Arena *arena, const Grouping *grouping, InputContext context,
+							 size_t memory, SegmentSink sink, void *sink_context);
+
+extern void groups_add_batch(Groups *groups, Batch *batch);
+extern void groups_add_group(Groups *groups, const FineGroup *group);
+extern void groups_add_segment(Groups *groups, Text segment);
+
+extern size_t groups_count(const Groups *groups);
+
+/* Text keys hold until the next call. */
+extern void groups_get(Groups *groups, size_t index, FineGroup *group);
+
+/* Sends on every group, except those that fit in "rest" if that is given. */
+extern void groups_flush(Groups *groups, ByteBuffer *rest);
+
+#endif
