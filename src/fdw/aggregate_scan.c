@@ -1,0 +1,230 @@
+/*
+ * aggregate_scan.c
+ *		Running a pushed aggregate, and returning its fine groups.
+ */
+#include "fdw/executor.h"
+
+#include "fdw/grain.h"
+#include "fdw/partial.h"
+#include "fdw/spool.h"
+#include "fdw/team.h"
+#include "summary/index.h"
+
+/* A column that the keys use, and where a group has its value. */
+typedef struct KeyColumn
+{
+	Converter converter;
+	int key;
+	bool is_year;  /* the key is the year, and any time in it will do */
+	int month_key; /* which narrows that; -1 if there is none */
+} KeyColumn;
+
+typedef struct Aggregation
+{
+	Assignment assignment;
+	int column_count;
+	KeyColumn *columns;
+	int partial_count;
+	Partial *partials;
+
+	Groups *groups;
+	size_t next_group;
+	Spool *overflow; /* of groups that outgrew their memory */
+	Text segment;
+	FineGroup group;
+} Aggregation;
+
+static int
+add_key(Grouping *grouping, Input input)
+{
+	return add_input(grouping->keys, &grouping->key_count, MAX_KEYS, input);
+}
+
+/* A zone that moves across the date line skips a day, whose midnight is another day's. */
+static bool
+skips_a_day(const TimeZone *zone)
+{
+	for (int i = 1; i < zone->count; i++)
+		if (zone->periods[i].offset - zone->periods[i - 1].offset > DAY_US / 2)
+			return true;
+	return false;
+}
+
+/* Whether the year and month that the keys see are those of the engine's columns. */
+static bool
+follows_calendar(const Column *column, pg_tz *zone)
+{
+	const TimeZone *periods = zone != NULL ? time_zone_of(zone) : NULL;
+
+	if (!column->calendar || periods == NULL)
+		return column->calendar;
+	if (column->type == TYPE_DATE)
+		return !skips_a_day(periods);
+	return periods->count == 1 && periods->periods[0].offset == 0;
+}
+
+static void
+choose_key(KeyColumn *key, int seconds, pg_tz *zone, Grouping *grouping)
+{
+	const Attribute *attribute = key->converter.attribute;
+	const Column *column = attribute->column;
+	Input input = plain_input(column->id);
+
+	key->month_key = -1;
+	key->is_year = attribute->is_exact && seconds >= GRAIN_MONTH && follows_calendar(column, zone);
+	if (key->is_year)
+	{
+		input.column = COLUMN_YEAR;
+		if (seconds == GRAIN_MONTH)
+			key->month_key = add_key(grouping, plain_input(COLUMN_MONTH));
+	}
+	else if (attribute->is_exact && seconds != GRAIN_EXACT && column->type != TYPE_DATE)
+	{
+		input.transform = zone != NULL ? LOCAL_SLICE : FLOORED;
+		input.width = Min(seconds, GRAIN_DAY) * SECOND_US;
+	}
+	key->key = add_key(grouping, input);
+}
+
+static void
+plan_keys(Execution *execution, Aggregation *aggregation)
+{
+	List *grains = list_nth(execution->plan->fdw_private, PRIVATE_GRAINS);
+	const char *name = strVal(list_nth(execution->plan->fdw_private, PRIVATE_GRAIN_ZONE));
+	pg_tz *zone = name[0] != '\0' ? pg_tzset(name) : session_timezone;
+	ListCell *grain;
+	ListCell *target;
+
+	strlcpy(aggregation->assignment.slice_zone, name, sizeof(aggregation->assignment.slice_zone));
+	aggregation->columns = palloc(list_length(grains) * sizeof(KeyColumn));
+	forboth(grain, grains, target, execution->plan->fdw_scan_tlist)
+	{
+		KeyColumn *key = &aggregation->columns[aggregation->column_count++];
+		Var *var = castNode(Var, lfirst_node(TargetEntry, target)->expr);
+
+		converter_init(&key->converter, &execution->scan->table->attributes[var->varattno - 1],
+					   execution->scope.context);
+		choose_key(key, linitial_int(lfirst(grain)), lsecond_int(lfirst(grain)) ? zone : NULL,
+				   &aggregation->assignment.grouping);
+	}
+}
+
+static void
+plan_partials(Execution *execution, Aggregation *aggregation)
+{
+	List *targets = execution->plan->fdw_scan_tlist;
+	ListCell *cell;
+
+	aggregation->partials = palloc(list_length(targets) * sizeof(Partial));
+	for_each_from(cell, targets, aggregation->column_count)
+	{
+		Aggref *aggregate = (Aggref *) lfirst_node(TargetEntry, cell)->expr;
+		Partial *partial = &aggregation->partials[aggregation->partial_count];
+		List *conditions;
+
+		if (!IsA(aggregate, Aggref))
+			break;
+		aggregation->partial_count++;
+		conditions = aggregate->aggfilter != NULL ? list_make1(aggregate->aggfilter) : NIL;
+		if (!find_partial(&execution->scope, aggregate, partial) ||
+			!partial_add_inputs(
+				partial,
+				compile_conditions(&execution->scope, conditions, &execution->scan->filters),
+				&aggregation->assignment.grouping))
+			elog(ERROR, "an aggregate that was pushed down cannot be computed");
+		if (partial->attribute != NULL)
+			converter_init(&partial->converter, partial->attribute, execution->scope.context);
+	}
+}
+
+static void
+spill(void *context, Text segment)
+{
+	Aggregation *aggregation = context;
+
+	spool_put(aggregation->overflow, 0, segment);
+}
+
+void
+aggregate_scan_start(Execution *execution)
+{
+	FileScan *scan = execution->scan;
+	Aggregation *aggregation;
+	Triage *triage;
+	Work *work;
+
+	aggregate_scan_end(execution);
+	scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
+	execution->aggregation = aggregation = palloc0(sizeof(Aggregation));
+	plan_keys(execution, aggregation);
+	plan_partials(execution, aggregation);
+	aggregation->overflow = spool_create();
+	aggregation->groups = team_create_groups(scan, &aggregation->assignment, spill, aggregation);
+	if (scan_is_futile(scan))
+		return;
+
+	scan_show_progress(scan, NULL, false);
+	triage = scan_triage(scan);
+	work = triage_by_index(scan, triage, aggregation->groups, &aggregation->assignment.grouping);
+	scan_show_progress(scan, work, false);
+	execution->workers = team_aggregate(scan, &aggregation->assignment, work, aggregation->groups);
+	scan->read_to_end = true;
+	scan_end_progress(scan);
+}
+
+static bool
+next_group(Aggregation *aggregation, const Schema *schema)
+{
+	int64 unused;
+
+	if (aggregation->next_group < groups_count(aggregation->groups))
+	{
+		groups_get(aggregation->groups, aggregation->next_group++, &aggregation->group);
+		return true;
+	}
+	while (!group_read(schema, &aggregation->assignment.grouping, &aggregation->segment,
+					   &aggregation->group))
+		if (!spool_next(aggregation->overflow, &unused, &aggregation->segment))
+			return false;
+	return true;
+}
+
+static Datum
+key_datum(KeyColumn *key, const FineGroup *group, bool *is_null)
+{
+	const Column *column = key->converter.attribute->column;
+	int64 value = group->keys[key->key].value;
+
+	if (column_is_text(column))
+		return convert_text(&key->converter, group->keys[key->key].text, is_null);
+	if (key->is_year && value != NULL_VALUE)
+		value = civil_to_days(CIVIL_DAY(
+					value, key->month_key >= 0 ? group->keys[key->month_key].value : 6, 15)) *
+				(column->type == TYPE_DATE ? 1 : DAY_US);
+	return convert_value(&key->converter, value, is_null);
+}
+
+bool
+aggregate_scan_next(Execution *execution, TupleTableSlot *slot)
+{
+	Aggregation *aggregation = execution->aggregation;
+	int place = 0;
+
+	if (!next_group(aggregation, execution->scan->table->schema))
+		return false;
+	for (int i = 0; i < aggregation->column_count; i++, place++)
+		slot->tts_values[place] =
+			key_datum(&aggregation->columns[i], &aggregation->group, &slot->tts_isnull[place]);
+	for (int i = 0; i < aggregation->partial_count; i++, place++)
+		slot->tts_values[place] =
+			partial_state(&aggregation->partials[i], &aggregation->group, &slot->tts_isnull[place]);
+	return true;
+}
+
+void
+aggregate_scan_end(Execution *execution)
+{
+	if (execution->aggregation != NULL && execution->aggregation->overflow != NULL)
+		spool_end(execution->aggregation->overflow);
+	execution->aggregation = NULL;
+}

@@ -1,0 +1,24 @@
+/*
+ * census.h
+ *		What each file under a path is, before any table exists.
+ */
+#ifndef NCDC_CENSUS_H
+#define NCDC_CENSUS_H
+
+#include "fdw/options.h"
+
+typedef struct Finding
+{
+	const char *file;
+	int64 bytes; /* -1 if unknown */
+	const Format *format;
+	const Layout *layout;
+	const char *status;
+	const char *reason;
+} Finding;
+
+/* "thorough" reads packed data to its end, to find damage.  Needs the privilege to read files. */
+extern void take_census(const char *path, bool follow_links, bool thorough,
+						void (*note)(void *context, const Finding *finding), void *context);
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * executor.h
+ *		The state of a plan node, which either returns rows or aggregates.
+ */
+#ifndef NCDC_EXECUTOR_H
+#define NCDC_EXECUTOR_H
+
+#include "fdw/callbacks.h"
+#include "fdw/scan.h"
+
+typedef struct Execution
+{
+	ForeignScanState *node;
+	ForeignScan *plan;
+	FileScan *scan;
+	Scope scope;
+	bool started; /* since the last rescan */
+	bool was_rescanned;
+	int workers; /* that the last aggregate started */
+	struct RowScan *rows;
+	struct Aggregation *aggregation;
+} Execution;
+
+/* row_scan.c */
+extern void row_scan_begin(Execution *execution);
+extern void row_scan_start(Execution *execution);
+extern bool row_scan_next(Execution *execution, TupleTableSlot *slot);
+extern void row_scan_collect(Execution *execution); /* its counts so far, into the scan's */
+
+/* aggregate_scan.c */
+extern void aggregate_scan_start(Execution *execution);
+extern bool aggregate_scan_next(Execution *execution, TupleTableSlot *slot);
+extern void aggregate_scan_end(Execution *execution);
+
+#endif

@@ -1,0 +1,203 @@
+/*
+ * host.c
+ *		PostgreSQL's side of base/host.h: an arena is a memory context.
+ */
+#include "fdw/host.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_collation.h"
+#include "mb/pg_wchar.h"
+#include "nodes/pg_list.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+Arena *
+arena_create(Arena *parent)
+{
+	return (Arena *) AllocSetContextCreate((MemoryContext) parent, "ncdc_fdw",
+										   ALLOCSET_DEFAULT_SIZES);
+}
+
+void
+arena_reset(Arena *arena)
+{
+	MemoryContextReset((MemoryContext) arena);
+}
+
+void
+arena_delete(Arena *arena)
+{
+	MemoryContextDelete((MemoryContext) arena);
+}
+
+void
+arena_on_reset(Arena *arena, void (*release)(void *), void *resource)
+{
+	MemoryContextCallback *callback = MemoryContextAllocExtended(
+		(MemoryContext) arena, sizeof(MemoryContextCallback), MCXT_ALLOC_NO_OOM);
+
+	if (callback == NULL)
+	{
+		release(resource);
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	}
+	callback->func = release;
+	callback->arg = resource;
+	MemoryContextRegisterResetCallback((MemoryContext) arena, callback);
+}
+
+void *
+arena_alloc(Arena *arena, size_t size)
+{
+	return MemoryContextAllocHuge((MemoryContext) arena, size);
+}
+
+void *
+arena_resize(Arena *arena, void *memory, size_t size)
+{
+	return memory != NULL ? repalloc_huge(memory, size) : arena_alloc(arena, size);
+}
+
+void
+host_check_interrupts(void)
+{
+	CHECK_FOR_INTERRUPTS();
+}
+
+void
+host_sort(void *items, size_t count, size_t size,
+		  int (*compare)(const void *, const void *, void *), void *context)
+{
+	qsort_interruptible(items, count, size, compare, context);
+}
+
+static Oid
+conversion_from(int encoding)
+{
+	static int known_encoding = -1;
+	static Oid conversion;
+
+	if (encoding == known_encoding)
+		return conversion;
+	conversion = FindDefaultConversionProc(encoding, GetDatabaseEncoding());
+	if (!OidIsValid(conversion))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("there is no conversion from encoding \"%s\" to \"%s\"",
+					   pg_encoding_to_char(encoding), GetDatabaseEncodingName()));
+	known_encoding = encoding;
+	return conversion;
+}
+
+bool
+host_convert_text(Arena *arena, int encoding, Text *text)
+{
+	int database = GetDatabaseEncoding();
+	int length = (int) text->length;
+	int room = length * MAX_CONVERSION_GROWTH + 1;
+	char *converted;
+
+	if (encoding == database || encoding == PG_SQL_ASCII || database == PG_SQL_ASCII)
+		return pg_encoding_verifymbstr(encoding == PG_SQL_ASCII ? database : encoding, text->bytes,
+									   length) == length;
+	converted = arena_alloc(arena, room + TEXT_PADDING);
+	if (pg_do_encoding_conversion_buf(conversion_from(encoding), encoding, database,
+									  (unsigned char *) text->bytes, length,
+									  (unsigned char *) converted, room, true) != length)
+		return false;
+	*text = text_of(converted);
+	return true;
+}
+
+char *
+printable(Text bytes)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	while (bytes.length > 0)
+	{
+		int valid = pg_encoding_verifymbstr(GetDatabaseEncoding(), bytes.bytes, (int) bytes.length);
+
+		appendBinaryStringInfo(&out, bytes.bytes, valid);
+		if (valid < bytes.length)
+			appendStringInfo(&out, "\\x%02x", (unsigned char) bytes.bytes[valid]);
+		bytes = text_from(bytes, valid + 1);
+	}
+	return out.data;
+}
+
+Text
+host_file_name(Arena *arena, const char *path)
+{
+	char *name = printable(text_of(path));
+	Text copy = text_of(arena_text(arena, text_of(name)));
+
+	pfree(name);
+	return copy;
+}
+
+bool
+host_like(Text value, Text pattern)
+{
+	text *left = cstring_to_text_with_len(value.bytes, (int) value.length);
+	text *right = cstring_to_text_with_len(pattern.bytes, (int) pattern.length);
+	bool matches = DatumGetBool(DirectFunctionCall2Coll(
+		textlike, C_COLLATION_OID, PointerGetDatum(left), PointerGetDatum(right)));
+
+	pfree(left);
+	pfree(right);
+	return matches;
+}
+
+typedef struct KnownZone
+{
+	const pg_tz *zone;
+	TimeZone periods;
+} KnownZone;
+
+static void
+list_periods(const pg_tz *zone, ByteBuffer *periods)
+{
+	pg_time_t from = timestamptz_to_time_t(civil_to_days(CIVIL_DAY(1, 1, 1)) * DAY_US);
+	ZonePeriod period;
+
+	do
+	{
+		long before;
+		long after;
+		int is_summer;
+		int found =
+			pg_next_dst_boundary(&from, &before, &is_summer, &from, &after, &is_summer, zone);
+
+		if (found < 0)
+			elog(ERROR, "could not find the offsets of time zone \"%s\"",
+				 pg_get_timezone_name((pg_tz *) zone));
+		period.offset = before * SECOND_US;
+		period.until = found ? Min(time_t_to_timestamptz(from), ZONE_HORIZON) : ZONE_HORIZON;
+		buffer_append(periods, &period, sizeof(period));
+	} while (period.until < ZONE_HORIZON);
+}
+
+TimeZone *
+time_zone_of(pg_tz *zone)
+{
+	static List *known_zones = NIL;
+	ByteBuffer periods = {.arena = (Arena *) TopMemoryContext};
+	MemoryContext caller;
+	KnownZone *known;
+	ListCell *cell;
+
+	foreach(cell, known_zones)
+		if ((known = lfirst(cell))->zone == zone)
+			return &known->periods;
+
+	list_periods(zone, &periods);
+	caller = MemoryContextSwitchTo(TopMemoryContext);
+	known = palloc(sizeof(KnownZone));
+	*known = (KnownZone){
+		zone, {(ZonePeriod *) periods.bytes, (int) (periods.length / sizeof(ZonePeriod))}};
+	known_zones = lappend(known_zones, known);
+	MemoryContextSwitchTo(caller);
+	return &known->periods;
+}

@@ -1,0 +1,27 @@
+/*
+ * host.h
+ *		PostgreSQL's side of base/host.h, and its time zones as the reading layers want them.
+ */
+#ifndef NCDC_FDW_HOST_H
+#define NCDC_FDW_HOST_H
+
+#include "fdw/compat.h"
+
+#include "pgtime.h"
+
+#include "base/buffer.h"
+#include "base/calendar.h"
+
+static inline Arena *
+current_arena(void)
+{
+	return (Arena *) CurrentMemoryContext;
+}
+
+/* A string that is valid in the database's encoding, with \xNN for bytes that are not. */
+extern char *printable(Text bytes);
+
+/* Kept for the life of the process. */
+extern TimeZone *time_zone_of(pg_tz *zone);
+
+#endif

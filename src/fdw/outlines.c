@@ -1,0 +1,98 @@
+/*
+ * outlines.c
+ *		Files' extents in memory, for a scan that is repeated with other parameters.
+ */
+#include "fdw/outlines.h"
+
+#include "summary/index.h"
+
+struct Outlines
+{
+	Arena *arena;
+	int count;
+	Text *files; /* each one's pieces, without groups; NULL_TEXT if nothing is known */
+	ByteBuffer scratch;
+	Observer *learner;
+};
+
+static void
+keep(Outlines *outlines, int file, Entry entry)
+{
+	ByteBuffer *scratch = &outlines->scratch;
+
+	scratch->length = 0;
+	for (int i = 0; i < entry.count; i++)
+	{
+		Piece piece = entry.pieces[i];
+
+		piece.members = piece.groups = NULL_TEXT;
+		piece_write(&piece, scratch);
+	}
+	outlines->files[file] = (Text){
+		memcpy(arena_alloc(outlines->arena, scratch->length), scratch->bytes, scratch->length),
+		scratch->length};
+}
+
+static bool
+is_unknown(void *context, int file)
+{
+	return ((Outlines *) context)->files[file].bytes == NULL;
+}
+
+/* What was read is one true state of the file, which is all that one query needs. */
+static void
+learn(void *context, int file, bool is_piece, Text body)
+{
+	Piece piece = piece_read(&body);
+
+	keep(context, file, (Entry){&piece, 1});
+}
+
+Outlines *
+outlines_load(FileScan *scan)
+{
+	Triage *triage = scan_triage(scan);
+	Outlines *outlines = arena_zalloc((Arena *) scan->context, sizeof(Outlines));
+	IndexCursor *index = open_index(scan->table, scan->listing);
+
+	outlines->arena = outlines->scratch.arena = (Arena *) scan->context;
+	outlines->count = scan->listing->count;
+	outlines->files = arena_zalloc(outlines->arena, outlines->count * sizeof(Text));
+	outlines->learner =
+		survey_create(outlines->arena, scan->table->schema,
+					  &(SurveySetup){.wants = is_unknown, .emit = learn, .context = outlines});
+	if (index == NULL)
+		return outlines;
+	for (int file = 0; file < outlines->count; file++)
+	{
+		Entry entry = index_entry(index, file);
+
+		if (entry_is_current(triage, file, entry, index->signature))
+			keep(outlines, file, entry);
+	}
+	close_index(index);
+	return outlines;
+}
+
+Work *
+outlines_triage(Outlines *outlines, Triage *triage)
+{
+	ByteBuffer *pieces = &outlines->scratch;
+
+	for (int file = 0; file < outlines->count; file++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		pieces->length = 0;
+		for (Text rest = outlines->files[file]; rest.length > 0;)
+			*(Piece *) buffer_extend(pieces, sizeof(Piece)) = piece_read(&rest);
+		triage_file(triage, file,
+					(Entry){(Piece *) pieces->bytes, (int) (pieces->length / sizeof(Piece))});
+	}
+	return triage_finish(triage);
+}
+
+Observer *
+outlines_learner(Outlines *outlines, const Filter *filter)
+{
+	return filter != NULL && filter_uses(filter, COLUMN_FILE) ? NULL : outlines->learner;
+}

@@ -1,0 +1,165 @@
+/*
+ * partial.c
+ *		The aggregates that the engine computes, and their states as PostgreSQL combines them.
+ *
+ * The serialized states of sum and avg are private to PostgreSQL's numeric.c.
+ * The regression tests compare their results on each major version.
+ */
+#include "fdw/partial.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "libpq/pqformat.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+
+#define NUMERIC_NEGATIVE 0x4000
+
+static bool
+find_kind(Oid function, AggregateKind *kind)
+{
+	static const struct
+	{
+		const char *name;
+		AggregateKind kind;
+	} known[] = {{"count", AGGREGATE_COUNT}, {"min", AGGREGATE_MIN},	{"max", AGGREGATE_MAX},
+				 {"sum", AGGREGATE_SUM},	 {"avg", AGGREGATE_AVG},	{"bool_and", AGGREGATE_MIN},
+				 {"every", AGGREGATE_MIN},	 {"bool_or", AGGREGATE_MAX}};
+	const char *name = function < FirstGenbkiObjectId ? get_func_name(function) : "";
+
+	for (int i = 0; i < lengthof(known); i++)
+		if (strcmp(name, known[i].name) == 0)
+		{
+			*kind = known[i].kind;
+			return true;
+		}
+	return false;
+}
+
+bool
+find_partial(const Scope *scope, const Aggref *aggregate, Partial *partial)
+{
+	Node *argument;
+	ValueType type;
+
+	*partial = (Partial){.key = -1, .measure = -1, .decimals_measure = -1};
+	if (aggregate->aggdistinct != NIL || aggregate->aggorder != NIL ||
+		aggregate->agglevelsup != 0 || !find_kind(aggregate->aggfnoid, &partial->kind))
+		return false;
+	if (aggregate->aggstar)
+		return true;
+
+	argument = (Node *) linitial_node(TargetEntry, aggregate->args)->expr;
+	if (IsA(argument, Const))
+		return partial->kind == AGGREGATE_COUNT && !((Const *) argument)->constisnull;
+	partial->attribute = scope_attribute(scope, argument);
+	if (partial->attribute == NULL || partial->kind == AGGREGATE_COUNT)
+		return partial->attribute != NULL;
+
+	/* A relabelled argument may mean another type's aggregate, such as that of oid or bpchar. */
+	type = partial->attribute->column->type;
+	if (linitial_oid(aggregate->aggargtypes) !=
+		(partial->attribute->type == VARCHAROID ? TEXTOID : partial->attribute->type))
+		return false;
+	if (partial->kind == AGGREGATE_SUM || partial->kind == AGGREGATE_AVG)
+		return type == TYPE_INTEGER || type == TYPE_DECIMAL;
+	return type < TYPE_CIVIL_DAY || sorts_by_bytes(aggregate->inputcollid);
+}
+
+static bool
+add_measure(Grouping *grouping, Input input, int *place)
+{
+	*place = add_input(grouping->measures, &grouping->measure_count, MAX_MEASURES, input);
+	return *place >= 0;
+}
+
+bool
+partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping)
+{
+	const Column *column = partial->attribute != NULL ? partial->attribute->column : NULL;
+	Input input = {column != NULL ? column->id : NO_COLUMN, AS_IS, 0, filter};
+
+	if (column == NULL && filter == NO_FILTER)
+		return true;
+	if (column == NULL || (partial->kind == AGGREGATE_COUNT && column_is_text(column)))
+		input.transform = PRESENCE;
+	else if (column_is_text(column))
+	{
+		partial->key = add_input(grouping->keys, &grouping->key_count, MAX_KEYS, input);
+		return partial->key >= 0;
+	}
+	if (!add_measure(grouping, input, &partial->measure))
+		return false;
+
+	/* A sum shows as many decimals as the input that shows most. */
+	input.transform = DECIMALS_SHOWN;
+	return column == NULL || partial->kind != AGGREGATE_SUM || !column->trims_zeros ||
+		   add_measure(grouping, input, &partial->decimals_measure);
+}
+
+static int
+shown_decimals(const Partial *partial, const FineGroup *group)
+{
+	const Attribute *attribute = partial->attribute;
+
+	if (attribute->type == NUMERICOID && attribute->typmod >= 0)
+		return typmod_scale(attribute->typmod);
+	if (partial->decimals_measure >= 0)
+		return (int) group->stats[partial->decimals_measure].max;
+	return attribute->column->scale;
+}
+
+static Datum
+serialized_sum(const Partial *partial, const FineGroup *group)
+{
+	const Stats *stats = &group->stats[partial->measure];
+	Digits sum = decimal_digits(stats->sum, partial->attribute->column->scale);
+	int scale = shown_decimals(partial, group);
+	StringInfoData state;
+
+	pq_begintypsend(&state);
+	pq_sendint64(&state, stats->count);
+	pq_sendint32(&state, sum.count);
+	pq_sendint32(&state, sum.weight);
+	pq_sendint32(&state, sum.negative ? NUMERIC_NEGATIVE : 0);
+	pq_sendint32(&state, scale);
+	for (int i = 0; i < sum.count; i++)
+		pq_sendint16(&state, sum.digits[i]);
+	if (partial->attribute->type == NUMERICOID)
+	{
+		/* The largest scale and its count, then the counts of NaN and both infinities. */
+		pq_sendint32(&state, scale);
+		pq_sendint64(&state, stats->count);
+		for (int i = 0; i < 3; i++)
+			pq_sendint64(&state, 0);
+	}
+	return PointerGetDatum(pq_endtypsend(&state));
+}
+
+Datum
+partial_state(Partial *partial, const FineGroup *group, bool *is_null)
+{
+	const Stats *stats;
+	bool is_small_integer;
+
+	*is_null = false;
+	if (partial->key >= 0)
+		return convert_text(&partial->converter, group->keys[partial->key].text, is_null);
+	if (partial->measure < 0)
+		return Int64GetDatum(group->rows);
+	stats = &group->stats[partial->measure];
+	if (partial->kind == AGGREGATE_COUNT)
+		return Int64GetDatum(stats->count);
+
+	is_small_integer = partial->attribute->type == INT2OID || partial->attribute->type == INT4OID;
+	if (partial->kind == AGGREGATE_AVG && is_small_integer)
+		return PointerGetDatum(
+			construct_array((Datum[]){Int64GetDatum(stats->count), Int64GetDatum(stats->sum)}, 2,
+							INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+	if ((*is_null = stats->count == 0))
+		return (Datum) 0;
+	if (partial->kind == AGGREGATE_MIN || partial->kind == AGGREGATE_MAX)
+		return convert_value(&partial->converter,
+							 partial->kind == AGGREGATE_MIN ? stats->min : stats->max, is_null);
+	return is_small_integer ? Int64GetDatum(stats->sum) : serialized_sum(partial, group);
+}

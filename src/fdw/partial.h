@@ -1,0 +1,41 @@
+/*
+ * partial.h
+ *		The aggregates that the engine computes, and their states as PostgreSQL combines them.
+ */
+#ifndef NCDC_PARTIAL_H
+#define NCDC_PARTIAL_H
+
+#include "fdw/conditions.h"
+
+#include "engine/grouping.h"
+
+typedef enum AggregateKind
+{
+	AGGREGATE_COUNT,
+	AGGREGATE_MIN,
+	AGGREGATE_MAX,
+	AGGREGATE_SUM,
+	AGGREGATE_AVG
+} AggregateKind;
+
+typedef struct Partial
+{
+	AggregateKind kind;
+	const Attribute *attribute; /* NULL for count(*) */
+	Converter converter;
+
+	/* Where the group has it; -1 where it does not. */
+	int key; /* the extremes of text are left to PostgreSQL, which gets each value */
+	int measure;
+	int decimals_measure;
+} Partial;
+
+/* False unless the engine's result would be exactly PostgreSQL's. */
+extern bool find_partial(const Scope *scope, const Aggref *aggregate, Partial *partial);
+
+/* Adds what the aggregate needs to the grouping; false if that has no room. */
+extern bool partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping);
+
+extern Datum partial_state(Partial *partial, const FineGroup *group, bool *is_null);
+
+#endif

@@ -1,0 +1,271 @@
+/*
+ * plan_aggregate.c
+ *		Paths and plans that group and aggregate inside the parser.
+ *
+ * The engine groups by the columns that the keys use, and yields partial states.
+ * The scan's projection evaluates the keys once for each such fine group, and an
+ * aggregate node above merges them and applies HAVING.
+ */
+#include "fdw/planning.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/planmain.h"
+#include "optimizer/planner.h"
+#include "optimizer/prep.h"
+#include "optimizer/tlist.h"
+#include "utils/selfuncs.h"
+
+#include "fdw/grain.h"
+#include "fdw/partial.h"
+
+/* Of a scan's cost: no tuples are built, and workers are certain. */
+#define AGGREGATE_COST_SHARE 0.1
+
+#define ALL_LEAVES (PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS)
+
+/* A path's fdw_private. */
+enum
+{
+	PATH_CONDITIONS,
+	PATH_SCAN_TARGETS,
+	PATH_PLAN_PRIVATE
+};
+
+static bool
+is_key(const PathTarget *target, int place, List *clause)
+{
+	Index reference = get_pathtarget_sortgroupref(target, place);
+
+	return reference != 0 && get_sortgroupref_clause_noerr(reference, clause) != NULL;
+}
+
+static List *
+key_expressions(const PathTarget *target, List *clause)
+{
+	List *keys = NIL;
+	ListCell *cell;
+
+	foreach(cell, target->exprs)
+		if (is_key(target, foreach_current_index(cell), clause))
+			keys = lappend(keys, lfirst(cell));
+	return keys;
+}
+
+/* The keys, and the columns and partial aggregates that the rest is made of. */
+static PathTarget *
+partial_target(PlannerInfo *root, PathTarget *target, Node *having)
+{
+	PathTarget *partial = create_empty_pathtarget();
+	List *others = list_make1(having);
+	ListCell *cell;
+
+	foreach(cell, target->exprs)
+	{
+		int place = foreach_current_index(cell);
+
+		if (is_key(target, place, root->parse->groupClause))
+			add_column_to_pathtarget(partial, lfirst(cell), target->sortgrouprefs[place]);
+		else
+			others = lappend(others, lfirst(cell));
+	}
+	add_new_columns_to_pathtarget(partial, pull_var_clause((Node *) others, ALL_LEAVES));
+	foreach(cell, partial->exprs)
+		if (IsA(lfirst(cell), Aggref))
+			mark_partial_aggref(lfirst(cell) = copyObject(lfirst_node(Aggref, cell)),
+								AGGSPLIT_INITIAL_SERIAL);
+	return set_pathtarget_cost_width(root, partial);
+}
+
+static bool
+is_own_column(const Planning *planning, Node *node)
+{
+	return IsA(node, Var) && ((Var *) node)->varno == planning->scope.relid &&
+		   ((Var *) node)->varattno > 0;
+}
+
+/* Splits a target's leaves; false if the engine cannot supply one of them. */
+static bool
+find_leaves(const Planning *planning, PathTarget *target, List **columns, List **aggregates)
+{
+	Grouping room = {0};
+	ListCell *cell;
+
+	foreach(cell, pull_var_clause((Node *) target->exprs, ALL_LEAVES))
+	{
+		Aggref *aggregate = lfirst(cell);
+		Partial partial;
+
+		if (is_own_column(planning, lfirst(cell)))
+			*columns = list_append_unique(*columns, lfirst(cell));
+		else if (!IsA(aggregate, Aggref) || !find_partial(&planning->scope, aggregate, &partial) ||
+				 (aggregate->aggfilter != NULL &&
+				  !condition_is_pushable(&planning->scope, aggregate->aggfilter)) ||
+				 !partial_add_inputs(
+					 &partial, aggregate->aggfilter != NULL ? list_length(*aggregates) : NO_FILTER,
+					 &room))
+			return false;
+		else
+			*aggregates = lappend(*aggregates, aggregate);
+	}
+
+	/* A time that is grouped by month takes two keys. */
+	return room.key_count + 2 * list_length(*columns) <= MAX_KEYS;
+}
+
+/* A pair of integers for each column: the grain, and whether a zone is involved. */
+static List *
+plan_grains(List *keys, List *columns, const char **zone)
+{
+	List *grains = NIL;
+	ListCell *cell;
+
+	foreach(cell, columns)
+	{
+		Grain grain = find_grain(keys, lfirst(cell));
+
+		if (grain.zone != NULL && *zone != NULL && strcmp(grain.zone, *zone) != 0)
+			grain = (Grain){GRAIN_EXACT};
+		else if (grain.zone != NULL)
+			*zone = grain.zone;
+		grains = lappend(grains, list_make2_int(grain.seconds, grain.zone != NULL));
+	}
+	return grains;
+}
+
+/* NULL if the engine cannot yield the target. */
+static Path *
+partial_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, PathTarget *target,
+			 List *clause)
+{
+	const Planning *planning = input->fdw_private;
+	List *keys = key_expressions(target, clause);
+	List *columns = NIL;
+	List *aggregates = NIL;
+	const char *zone = NULL;
+	List *targets;
+	List *grains;
+	double groups;
+	Cost cost;
+	Path *path;
+
+	if (contain_volatile_functions((Node *) keys) || contain_subplans((Node *) keys) ||
+		expression_returns_set((Node *) keys) ||
+		!find_leaves(planning, target, &columns, &aggregates))
+		return NULL;
+
+	/* In PostgreSQL's own partial target, a key that a condition fixes shows only its columns. */
+	if (list_length(keys) < list_length(clause))
+		grains = plan_grains(columns, columns, &zone);
+	else
+		grains = plan_grains(keys, columns, &zone);
+
+	/* The conditions' columns are listed only so that they can be named; they stay NULL. */
+	targets = add_to_flat_tlist(add_to_flat_tlist(NIL, columns), aggregates);
+	targets = add_to_flat_tlist(targets, pull_var_clause((Node *) planning->pushed, 0));
+
+	groups = keys != NIL ? estimate_num_groups(root, keys, input->rows, NULL, NULL) : 1;
+	cost = planning->reading_cost * AGGREGATE_COST_SHARE;
+	path = (Path *) create_foreign_upper_path(
+		root, output, target, PATH_ROWS(groups), cost, cost + groups * cpu_operator_cost, NIL,
+		PATH_PRIVATE(list_make3(planning->pushed, targets,
+								list_make3(list_make1_oid(planning->scope.table->id), grains,
+										   makeString(pstrdup(zone != NULL ? zone : ""))))));
+
+	/* Under a Gather, each of its processes would compute the whole aggregate. */
+	path->parallel_safe = false;
+	return path;
+}
+
+typedef struct Merge
+{
+	PathTarget *target;
+	AggSplit split;
+	List *clause;
+	List *pathkeys;
+	List *having;
+	bool has_keys; /* the clause can be empty because a condition fixes them all */
+} Merge;
+
+static void
+add_merge_paths(PlannerInfo *root, RelOptInfo *output, Path *partial, const Merge *merge)
+{
+	AggClauseCosts costs = {0};
+
+	if (merge->split != AGGSPLIT_SIMPLE)
+		get_agg_clause_costs(root, merge->split, &costs);
+	if (merge->clause != NIL && grouping_is_hashable(merge->clause))
+		add_path(output, (Path *) create_agg_path(root, output, partial, merge->target, AGG_HASHED,
+												  merge->split, merge->clause, merge->having,
+												  &costs, partial->rows));
+	if (!grouping_is_sortable(merge->clause))
+		return;
+	if (merge->pathkeys != NIL)
+		partial = (Path *) create_sort_path(root, output, partial, merge->pathkeys, -1);
+	add_path(output,
+			 (Path *) create_agg_path(root, output, partial, merge->target,
+									  merge->has_keys ? AGG_SORTED : AGG_PLAIN, merge->split,
+									  merge->clause, merge->having, &costs, partial->rows));
+}
+
+static void
+add_grouping_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
+				   GroupPathExtraData *extra)
+{
+	List *clause = root->parse->groupClause;
+	Path *partial = partial_path(
+		root, input, output, partial_target(root, output->reltarget, extra->havingQual), clause);
+
+	if (partial != NULL)
+		add_merge_paths(root, output, partial,
+						&(Merge){output->reltarget, AGGSPLIT_FINAL_DESERIAL, group_clause(root),
+								 root->group_pathkeys, (List *) extra->havingQual, clause != NIL});
+}
+
+static void
+add_distinct_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
+{
+	PathTarget *target = input->cheapest_total_path->pathtarget;
+	Path *partial = partial_path(root, input, output, target, root->parse->distinctClause);
+
+	if (partial != NULL && !root->parse->hasDistinctOn && !root->parse->hasTargetSRFs)
+		add_merge_paths(root, output, partial,
+						&(Merge){target, AGGSPLIT_SIMPLE, distinct_clause(root),
+								 root->distinct_pathkeys, NIL, true});
+}
+
+void
+ncdcGetForeignUpperPaths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
+						 RelOptInfo *output, void *extra)
+{
+	const Planning *planning = input->fdw_private;
+	Path *partial;
+
+	/* A condition that PostgreSQL tests, a security one included, needs the rows. */
+	if (!pushdown_enabled || !IS_SIMPLE_REL(input) || planning == NULL || IS_DUMMY_REL(input) ||
+		planning->kept != NIL || planning->has_other_bounds || root->parse->groupingSets != NIL ||
+		!bms_is_empty(input->lateral_relids))
+		return;
+
+	if (stage == UPPERREL_GROUP_AGG)
+		add_grouping_paths(root, input, output, extra);
+	else if (stage == UPPERREL_DISTINCT)
+		add_distinct_paths(root, input, output);
+	else if (stage == UPPERREL_PARTIAL_GROUP_AGG &&
+			 ((GroupPathExtraData *) extra)->patype == PARTITIONWISE_AGGREGATE_PARTIAL &&
+			 (partial = partial_path(root, input, output, output->reltarget,
+									 root->parse->groupClause)) != NULL)
+		add_path(output, partial);
+}
+
+ForeignScan *
+plan_aggregate(ForeignPath *path, List *targets)
+{
+	return make_foreignscan(targets, NIL, 0, list_nth(path->fdw_private, PATH_CONDITIONS),
+							list_nth(path->fdw_private, PATH_PLAN_PRIVATE),
+							list_nth(path->fdw_private, PATH_SCAN_TARGETS), NIL, NULL);
+}

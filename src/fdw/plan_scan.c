@@ -1,0 +1,266 @@
+/*
+ * plan_scan.c
+ *		Sizes, paths and plans of scans that return rows.
+ */
+#include "fdw/planning.h"
+
+#include <math.h>
+
+#include "access/sysattr.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/planmain.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "fdw/rows.h"
+#include "fdw/team.h"
+#include "summary/profile.h"
+
+#define TYPICAL_COMPRESSION 6
+
+/* In PostgreSQL's cost units. */
+#define COST_OF_EFFORT 1.2e-5
+#define COST_OF_RECORD 0.001
+#define COST_OF_LISTED_FILE 0.05
+#define COST_OF_JUDGED_FILE 0.005
+
+#define MAX_TOP_ROWS 100000
+
+static void
+estimate_size(RelOptInfo *rel, Planning *planning)
+{
+	const Table *table = planning->scope.table;
+	Volume volume = estimate_volume(current_arena(), table->recipe.options.path);
+	double pages = volume.bytes / BLCKSZ;
+
+	/* ANALYZE has measured rows per page, which holds as files come and go. */
+	if (rel->tuples >= 0 && rel->pages > 0)
+		rel->tuples *= Max(rint(pages), 1) / rel->pages;
+	else
+		rel->tuples = (volume.bytes + volume.packed_bytes * (TYPICAL_COMPRESSION - 1)) /
+					  table->schema->format->row_bytes;
+	rel->tuples = clamp_row_est(rel->tuples);
+	planning->files = volume.files;
+	planning->effort = reading_effort(volume.files, volume.bytes, volume.packed_bytes);
+	planning->reading_cost = 1 + planning->effort * COST_OF_EFFORT + rel->tuples * COST_OF_RECORD;
+}
+
+static bool
+is_pushed(const Planning *planning, const RestrictInfo *condition)
+{
+	return pushdown_enabled && condition_is_pushable(&planning->scope, condition->clause);
+}
+
+void
+ncdcGetForeignRelSize(PlannerInfo *root, RelOptInfo *rel, Oid table_id)
+{
+	Planning *planning = palloc0(sizeof(Planning));
+	ListCell *cell;
+
+	rel->fdw_private = planning;
+	planning->scope = (Scope){describe_table(table_id), (int) rel->relid};
+	planning->has_other_bounds = unpushable_bounds(planning->scope.table) != NIL;
+	foreach(cell, rel->baserestrictinfo)
+	{
+		RestrictInfo *condition = lfirst(cell);
+
+		if (is_pushed(planning, condition))
+			planning->pushed = lappend(planning->pushed, condition->clause);
+		else
+			planning->kept = lappend(planning->kept, condition->clause);
+	}
+	estimate_size(rel, planning);
+	rel->rows = clamp_row_est(
+		rel->tuples * clauselist_selectivity(root, rel->baserestrictinfo, 0, JOIN_INNER, NULL));
+}
+
+/* "share" is the part of the files that one process reads. */
+static Path *
+scan_path(PlannerInfo *root, RelOptInfo *rel, Relids outer, double rows, double share, Cost startup)
+{
+	const Planning *planning = rel->fdw_private;
+	Cost total = startup + share * planning->reading_cost + rows * cpu_tuple_cost;
+
+	if (planning->kept != NIL)
+		total += share * rel->tuples * (cpu_tuple_cost + rel->baserestrictcost.per_tuple);
+	return (Path *) create_foreignscan_path(root, rel, NULL, PATH_ROWS(rows), startup, total, NIL,
+											outer, PATH_PRIVATE(NIL));
+}
+
+static void
+add_parallel_path(PlannerInfo *root, RelOptInfo *rel, Cost startup)
+{
+	int workers = workers_for(((Planning *) rel->fdw_private)->effort);
+	double processes = workers + (parallel_leader_participation ? Max(0, 1 - 0.3 * workers) : 0);
+	Path *path;
+
+	if (!rel->consider_parallel || workers == 0 || !bms_is_empty(rel->lateral_relids))
+		return;
+	path = scan_path(root, rel, NULL, clamp_row_est(rel->rows / processes), 1 / processes, startup);
+	path->parallel_aware = true;
+	path->parallel_workers = workers;
+	add_partial_path(rel, path);
+}
+
+static bool
+is_own_member(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *class,
+			  EquivalenceMember *member, void *attribute)
+{
+	return scope_attribute(&((Planning *) rel->fdw_private)->scope, (Node *) member->em_expr) ==
+		   attribute;
+}
+
+/* The part of the files that the index leaves of an equality on one of its columns. */
+static double
+share_left_by(const Planning *planning, const Profile *profile, RestrictInfo *condition)
+{
+	OpExpr *call = (OpExpr *) condition->clause;
+	const Attribute *attribute;
+
+	if (condition->mergeopfamilies == NIL || !is_pushed(planning, condition))
+		return 1;
+	if ((attribute = scope_attribute(&planning->scope, linitial(call->args))) == NULL &&
+		(attribute = scope_attribute(&planning->scope, lsecond(call->args))) == NULL)
+		return 1;
+	return profile_share(profile, attribute->column->id);
+}
+
+/* A nested loop is offered only where the index keeps each turn from reading much. */
+static void
+add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+	const Planning *planning = rel->fdw_private;
+	const Table *table = planning->scope.table;
+	List *conditions = list_copy(rel->joininfo);
+	List *tried = NIL;
+	Profile profile;
+	ListCell *cell;
+
+	if ((conditions == NIL && !rel->has_eclass_joins) || !summaries_enabled ||
+		!load_profile(table, &profile))
+		return;
+	for (int i = 0; i < table->attribute_count && rel->has_eclass_joins; i++)
+		if (table->attributes[i].is_exact &&
+			profile_share(&profile, table->attributes[i].column->id) < 1)
+			conditions =
+				list_concat(conditions, generate_implied_equalities_for_column(
+											root, rel, is_own_member, &table->attributes[i],
+											rel->lateral_referencers));
+	foreach(cell, conditions)
+	{
+		RestrictInfo *condition = lfirst(cell);
+		Relids outer = bms_del_member(bms_union(condition->clause_relids, rel->lateral_relids),
+									  (int) rel->relid);
+		ParamPathInfo *parameters;
+		double share = 1;
+		ListCell *clause;
+
+		if (!join_clause_is_movable_to(condition, rel) || bms_is_empty(outer) ||
+			share_left_by(planning, &profile, condition) >= 1)
+			continue;
+		parameters = get_baserel_parampathinfo(root, rel, outer);
+		if (list_member_ptr(tried, parameters))
+			continue;
+		tried = lappend(tried, parameters);
+		foreach(clause, parameters->ppi_clauses)
+			share = Min(share, share_left_by(planning, &profile, lfirst(clause)));
+		add_path(rel, scan_path(root, rel, outer,
+								Min(parameters->ppi_rows, clamp_row_est(rel->rows * share)), share,
+								planning->files * COST_OF_JUDGED_FILE));
+	}
+}
+
+void
+ncdcGetForeignPaths(PlannerInfo *root, RelOptInfo *rel, Oid table_id)
+{
+	Cost listing_cost = ((Planning *) rel->fdw_private)->files * COST_OF_LISTED_FILE;
+	Path *path = scan_path(root, rel, rel->lateral_relids, rel->rows, 1, listing_cost);
+
+	add_path(rel, path);
+	add_parallel_path(root, rel, listing_cost);
+	add_parameterized_paths(root, rel);
+}
+
+static List *
+needed_attributes(RelOptInfo *rel, List *conditions)
+{
+	const Table *table = ((Planning *) rel->fdw_private)->scope.table;
+	List *all = all_attribute_numbers(table);
+	Bitmapset *used = NULL;
+	List *needed = NIL;
+	ListCell *cell;
+
+	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
+	pull_varattnos((Node *) conditions, rel->relid, &used);
+	pull_varattnos((Node *) unpushable_bounds(table), 1, &used);
+	if (bms_is_member(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber, used))
+		return all;
+	foreach(cell, all)
+		if (bms_is_member(lfirst_int(cell) - FirstLowInvalidHeapAttributeNumber, used))
+			needed = lappend_int(needed, lfirst_int(cell));
+	return needed;
+}
+
+/*
+ * For ORDER BY with a LIMIT straight over the scan.  The sort stays; it just
+ * gets few rows.  limit_tuples is unset under grouping, DISTINCT and windows.
+ */
+static List *
+plan_top(PlannerInfo *root, RelOptInfo *rel)
+{
+	const Planning *planning = rel->fdw_private;
+	Query *query = root->parse;
+	SortGroupClause *first = query->sortClause != NIL ? linitial(query->sortClause) : NULL;
+	const Attribute *attribute;
+	TypeCacheEntry *type;
+
+	if (!pushdown_enabled || first == NULL || root->limit_tuples < 1 ||
+		root->limit_tuples > MAX_TOP_ROWS || query->rowMarks != NIL || planning->kept != NIL ||
+		planning->has_other_bounds || rel->reloptkind != RELOPT_BASEREL ||
+		bms_membership(root->all_baserels) != BMS_SINGLETON || !IsA(query->limitCount, Const) ||
+		(query->limitOffset != NULL && !IsA(query->limitOffset, Const)))
+		return NIL;
+	attribute =
+		scope_attribute(&planning->scope, get_sortgroupclause_expr(first, root->processed_tlist));
+	if (attribute == NULL || attribute->column->type >= TYPE_CIVIL_DAY)
+		return NIL;
+	type = lookup_type_cache(attribute->type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+	if (first->sortop != type->lt_opr && first->sortop != type->gt_opr)
+		return NIL;
+	return list_make5_int(
+		(int) (attribute - planning->scope.table->attributes) + 1, (int) root->limit_tuples,
+		first->sortop == type->gt_opr, first->nulls_first,
+		list_length(query->sortClause) > 1 || query->limitOption == LIMIT_OPTION_WITH_TIES);
+}
+
+ForeignScan *
+ncdcGetForeignPlan(PlannerInfo *root, RelOptInfo *rel, Oid table_id, ForeignPath *path,
+				   List *targets, List *clauses, Plan *outer_plan)
+{
+	List *pushed = NIL;
+	List *kept = NIL;
+	ListCell *cell;
+
+	if (IS_UPPER_REL(rel))
+		return plan_aggregate(path, targets);
+	foreach(cell, clauses)
+	{
+		RestrictInfo *condition = lfirst(cell);
+
+		/* PostgreSQL tests these once, above the scan. */
+		if (condition->pseudoconstant)
+			continue;
+		if (is_pushed(rel->fdw_private, condition))
+			pushed = lappend(pushed, condition->clause);
+		else
+			kept = lappend(kept, condition->clause);
+	}
+	return make_foreignscan(
+		targets, kept, rel->relid, pushed,
+		list_make3(list_make1_oid(table_id), needed_attributes(rel, kept), plan_top(root, rel)),
+		NIL, copyObject(pushed), outer_plan);
+}

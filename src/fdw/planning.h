@@ -1,0 +1,25 @@
+/*
+ * planning.h
+ *		What the planner knows of a foreign table, without having read any of it.
+ */
+#ifndef NCDC_PLANNING_H
+#define NCDC_PLANNING_H
+
+#include "fdw/callbacks.h"
+#include "fdw/conditions.h"
+
+typedef struct Planning
+{
+	Scope scope;
+	double files;
+	double effort;
+	Cost reading_cost; /* of all files, by one process */
+	List *pushed;	   /* conditions, with those that use no column */
+	List *kept;		   /* those that PostgreSQL tests */
+	bool has_other_bounds;
+} Planning;
+
+/* plan_aggregate.c */
+extern ForeignScan *plan_aggregate(ForeignPath *path, List *targets);
+
+#endif

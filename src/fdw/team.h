@@ -1,0 +1,38 @@
+/*
+ * team.h
+ *		Reading files to the end with parallel workers of our own.
+ *
+ * PostgreSQL's Gather runs serially under a cursor, a row limit, INSERT and
+ * postgres_fdw, which is how BI tools and coordinators call.
+ */
+#ifndef NCDC_TEAM_H
+#define NCDC_TEAM_H
+
+#include "fdw/scan.h"
+
+/* No pointers: workers get a copy. */
+typedef struct Assignment
+{
+	Grouping grouping;
+	char slice_zone[TZ_STRLEN_MAX + 1]; /* for LOCAL_SLICE; empty for the session's */
+
+	/* A survey keeps each file's groups apart. */
+	uint64 signature;
+	int64 started_ns;
+} Assignment;
+
+typedef void (*SurveyReceiver)(void *context, int file, bool is_piece, Text body);
+
+extern Groups *team_create_groups(FileScan *scan, const Assignment *assignment, SegmentSink sink,
+								  void *context);
+
+/* Both return the number of workers that took part. */
+extern int team_aggregate(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups);
+extern int team_survey(FileScan *scan, const Assignment *assignment, Work *work,
+					   SurveyReceiver receive, void *context);
+
+/* How long reading takes, in the bytes of plain text that would take as long. */
+extern double reading_effort(double files, double bytes, double packed_bytes);
+extern int workers_for(double effort);
+
+#endif

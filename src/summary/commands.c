@@ -1,0 +1,250 @@
+/*
+ * commands.c
+ *		ncdc.summarize, ncdc.refresh and ncdc.unsummarize.
+ */
+#include "summary/refresh.h"
+
+#include "access/htup_details.h"
+#include "access/xlog.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "commands/defrem.h"
+#include "funcapi.h"
+#include "storage/lmgr.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "summary/lifecycle.h"
+#include "summary/scheduler.h"
+
+#define LONGEST_SCHEDULE_US (INT64CONST(36525) * DAY_US)
+
+static void
+require_owner(Oid source, const char *command)
+{
+	PreventCommandDuringRecovery(command);
+	PreventCommandIfReadOnly(command);
+	require_our_table(source);
+	if (!owns_relation(source, GetUserId()))
+		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, get_rel_name(source));
+}
+
+static void
+report_no_summary(Oid source)
+{
+	require_our_table(source);
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("foreign table \"%s\" has no summary", get_rel_name(source)),
+			errhint("ncdc.summarize makes one."));
+}
+
+static void
+reject_argument(const char *message)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s", message));
+}
+
+static Schedule
+read_arguments(FunctionCallInfo fcinfo)
+{
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(2) || PG_ARGISNULL(3) || PG_ARGISNULL(4) ||
+		array_contains_nulls(PG_GETARG_ARRAYTYPE_P(4)))
+		reject_argument("of the arguments of ncdc.summarize, only every may be null");
+	if (PG_GETARG_INT32(2) <= 0 || PG_GETARG_INT32(3) <= 0)
+		reject_argument("bucket_s and overflow_s must be greater than zero");
+	if (!PG_ARGISNULL(1) &&
+		(DatumGetBool(DirectFunctionCall2(interval_le, PG_GETARG_DATUM(1),
+										  IntervalPGetDatum(&(Interval){0}))) ||
+		 DatumGetBool(DirectFunctionCall2(interval_gt, PG_GETARG_DATUM(1),
+										  IntervalPGetDatum(&(Interval){LONGEST_SCHEDULE_US})))))
+		reject_argument("every must be greater than zero and at most 100 years, or null");
+	return (Schedule){PG_GETARG_OID(0), InvalidOid, PG_GETARG_INT32(2), PG_GETARG_INT32(3),
+					  text_array_to_list(PG_GETARG_DATUM(4))};
+}
+
+static char *
+column_clause(const SummaryColumn *column)
+{
+	return psprintf("%s %s", quote_identifier(column->name), column->type);
+}
+
+static void
+comment_on(const char *summary, const SummaryColumn *column)
+{
+	run_sql(psprintf("COMMENT ON COLUMN %s.%s IS %s", summary, quote_identifier(column->name),
+					 quote_literal_cstr(column->comment)),
+			NULL);
+}
+
+static Oid
+create_summary(Oid source, const Definition *definition)
+{
+	Oid schema = get_rel_namespace(source);
+	char *name = makeObjectName(get_rel_name(source), NULL, definition->suffix);
+	char *summary = quote_qualified_identifier(get_namespace_name(schema), name);
+	StringInfoData columns;
+	ListCell *cell;
+
+	initStringInfo(&columns);
+	foreach(cell, definition->columns)
+		appendStringInfo(&columns, "%s%s", columns.len > 0 ? ", " : "",
+						 column_clause(lfirst(cell)));
+	run_sql(psprintf("CREATE TABLE %s (%s); COMMENT ON TABLE %s IS "
+					 "'A summary that ncdc_fdw keeps; each refresh replaces its rows'",
+					 summary, columns.data, summary),
+			NULL);
+	foreach(cell, definition->columns)
+		comment_on(summary, lfirst(cell));
+	if (relation_owner(source) != GetUserId())
+		give_to_owner(get_relname_relid(name, schema), source);
+	return get_relname_relid(name, schema);
+}
+
+static bool
+has_column(const Definition *definition, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, definition->columns)
+		if (strcmp(((SummaryColumn *) lfirst(cell))->name, name) == 0)
+			return true;
+	return false;
+}
+
+/* Alters the table, so that its grants and the views on it stay.  Returns whether it had to. */
+static bool
+regroup_summary(const Schedule *old, const Definition *definition)
+{
+	const char *summary = qualified_name(old->summary);
+	bool changed = false;
+	ListCell *cell;
+
+	foreach(cell, old->group_by)
+		if (!has_column(definition, lfirst(cell)) && get_attnum(old->summary, lfirst(cell)) > 0)
+		{
+			run_sql(
+				psprintf("ALTER TABLE %s DROP COLUMN %s", summary, quote_identifier(lfirst(cell))),
+				NULL);
+			changed = true;
+		}
+	foreach(cell, definition->columns)
+		if (get_attnum(old->summary, ((SummaryColumn *) lfirst(cell))->name) <= 0)
+		{
+			run_sql(psprintf("ALTER TABLE %s ADD COLUMN %s", summary, column_clause(lfirst(cell))),
+					NULL);
+			comment_on(summary, lfirst(cell));
+			changed = true;
+		}
+	if (changed)
+		empty_summary(old->summary);
+	return changed;
+}
+
+/* Returns whether the summary's rows, if it had any, no longer count. */
+static bool
+create_or_change(Schedule *schedule, const Definition *definition)
+{
+	Schedule old;
+	bool exists;
+
+	lock_summary(schedule->source, LOCK_EDIT, true);
+	PushActiveSnapshot(GetTransactionSnapshot());
+	exists = load_schedule(schedule->source, &old);
+	PopActiveSnapshot();
+	schedule->summary = exists ? old.summary : create_summary(schedule->source, definition);
+	return !exists || regroup_summary(&old, definition) || old.bucket_s != schedule->bucket_s ||
+		   old.overflow_s != schedule->overflow_s;
+}
+
+SQL_FUNCTION(ncdc_summarize);
+
+Datum
+ncdc_summarize(PG_FUNCTION_ARGS)
+{
+	Schedule schedule = read_arguments(fcinfo);
+	Definition definition;
+	const char *obstacle;
+	Identity identity;
+	Table *table;
+	bool outdated;
+
+	require_owner(schedule.source, "ncdc.summarize()");
+	LockRelationOid(schedule.source, AccessShareLock);
+	table = describe_table(schedule.source);
+	require_testable_bounds(table);
+	if ((obstacle = define_summary(table, &schedule, &definition)) != NULL)
+		reject_argument(obstacle);
+
+	SPI_connect();
+	identity = become(GetUserId());
+	outdated = create_or_change(&schedule, &definition);
+	restore_identity(identity);
+	catalog_sql(
+		"INSERT INTO ncdc.schedules VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (source) DO UPDATE"
+		"  SET (every, bucket_s, overflow_s, group_by) = ($3, $4, $5, $6)",
+		ARGUMENTS(OID_ARGUMENT(schedule.source), OID_ARGUMENT(schedule.summary),
+				  {INTERVALOID, PG_GETARG_DATUM(1), PG_ARGISNULL(1)}, {INT4OID, PG_GETARG_DATUM(2)},
+				  {INT4OID, PG_GETARG_DATUM(3)}, {TEXTARRAYOID, PG_GETARG_DATUM(4)}));
+	record_request(schedule.source, outdated);
+	SPI_finish();
+
+	if (!PG_ARGISNULL(1))
+		call_worker_at_commit();
+	if (!PG_ARGISNULL(1) && !launcher_is_preloaded())
+		ereport(WARNING, errmsg("the schedule will stop at the next restart of the server"),
+				errhint("Add ncdc_fdw to shared_preload_libraries."));
+	PG_RETURN_OID(schedule.summary);
+}
+
+SQL_FUNCTION(ncdc_refresh);
+
+Datum
+ncdc_refresh(PG_FUNCTION_ARGS)
+{
+	Refresh refresh = {PG_GETARG_OID(0), true, (MemoryContext) arena_create(current_arena())};
+	const RefreshCounts *counts = &refresh.counts;
+	TupleDesc descriptor;
+	Outcome outcome;
+
+	require_owner(refresh.source, "ncdc.refresh()");
+	lock_summary(refresh.source, LOCK_REFRESH, true);
+	while ((outcome = refresh_step(&refresh)) == REFRESH_CONTINUES)
+		continue;
+	if (outcome != REFRESH_DONE)
+		report_no_summary(refresh.source);
+	MemoryContextDelete(refresh.context);
+
+	/* Without preloading, this is what takes up the schedules again after a restart. */
+	if (!launcher_is_preloaded())
+		call_worker_at_commit();
+
+	get_call_result_type(fcinfo, NULL, &descriptor);
+	return HeapTupleGetDatum(heap_form_tuple(
+		BlessTupleDesc(descriptor),
+		(Datum[]){Int64GetDatum(counts->files_read), Int64GetDatum(counts->files_unchanged),
+				  Int64GetDatum(counts->files_removed), Int64GetDatum(counts->rows_read)},
+		(bool[4]){0}));
+}
+
+SQL_FUNCTION(ncdc_unsummarize);
+
+Datum
+ncdc_unsummarize(PG_FUNCTION_ARGS)
+{
+	Oid source = PG_GETARG_OID(0);
+	Schedule schedule;
+
+	require_owner(source, "ncdc.unsummarize()");
+	if (!load_schedule(source, &schedule))
+		report_no_summary(source);
+	SPI_connect();
+	if (get_rel_name(schedule.summary) != NULL)
+		run_sql(psprintf("DROP TABLE %s", qualified_name(schedule.summary)), NULL);
+	forget_summary(source);
+	SPI_finish();
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,137 @@
+/*
+ * lifecycle.c
+ *		Keeping summaries in step with what happens to their sources: DDL and restores.
+ */
+#include "summary/lifecycle.h"
+
+#include "commands/event_trigger.h"
+#include "commands/extension.h"
+#include "commands/trigger.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+
+#include "summary/scheduler.h"
+#include "summary/state.h"
+
+void
+give_to_owner(Oid summary, Oid source)
+{
+	catalog_sql(psprintf("ALTER TABLE %s OWNER TO %s", qualified_name(summary),
+						 quote_identifier(GetUserNameFromId(relation_owner(source), false))),
+				NULL);
+}
+
+/* Each is a list of a source and its summary. */
+static List *
+find_schedules(const char *sql)
+{
+	uint64 count = catalog_sql(sql, NULL);
+	List *found = NIL;
+
+	for (uint64 row = 0; row < count; row++)
+		found = lappend(found, list_make2_oid(DatumGetObjectId(result_value(row, 0, NULL)),
+											  DatumGetObjectId(result_value(row, 1, NULL))));
+	return found;
+}
+
+static void
+follow_drop(void)
+{
+	ListCell *cell;
+
+	foreach(cell, find_schedules("SELECT DISTINCT source, summary "
+								 "FROM ncdc.schedules, pg_event_trigger_dropped_objects() "
+								 "WHERE classid = 'pg_class'::regclass AND objsubid = 0"
+								 "  AND objid IN (source, summary)"))
+		forget_summary(linitial_oid(lfirst(cell)));
+}
+
+static bool
+changes_owner(Node *statement)
+{
+	ListCell *cell;
+
+	if (!IsA(statement, AlterTableStmt))
+		return false;
+	foreach(cell, ((AlterTableStmt *) statement)->cmds)
+		if (lfirst_node(AlterTableCmd, cell)->subtype == AT_ChangeOwner)
+			return true;
+	return false;
+}
+
+/* New options may mean new rows; if they do not, the refresh reads nothing. */
+static void
+follow_alter(Node *statement)
+{
+	ListCell *cell;
+
+	foreach(cell, find_schedules("SELECT DISTINCT source, summary "
+								 "FROM ncdc.schedules, pg_event_trigger_ddl_commands() "
+								 "WHERE classid = 'pg_class'::regclass AND objid = source"))
+	{
+		Oid source = linitial_oid(lfirst(cell));
+
+		if (changes_owner(statement))
+			give_to_owner(lsecond_oid(lfirst(cell)), source);
+		lock_summary(source, LOCK_EDIT, true);
+		record_request(source, false);
+		call_worker_at_commit();
+	}
+}
+
+SQL_FUNCTION(ncdc_follow_ddl);
+
+Datum
+ncdc_follow_ddl(PG_FUNCTION_ARGS)
+{
+	EventTriggerData *event = (EventTriggerData *) fcinfo->context;
+
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		elog(ERROR, "not called as an event trigger");
+
+	/* A restore of the extension's own objects has not made them all yet. */
+	if (IsBinaryUpgrade || creating_extension || !OidIsValid(catalog_table("schedules")))
+		PG_RETURN_VOID();
+	SPI_connect();
+	if (strcmp(event->event, "sql_drop") == 0)
+		follow_drop();
+	else
+		follow_alter(event->parsetree);
+	SPI_finish();
+	PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(ncdc_schedule_added);
+
+Datum
+ncdc_schedule_added(PG_FUNCTION_ARGS)
+{
+	TriggerData *trigger = (TriggerData *) fcinfo->context;
+	TupleDesc descriptor;
+	bool is_null;
+	Oid source;
+	LOCKTAG restoring;
+
+	if (!CALLED_AS_TRIGGER(fcinfo) ||
+		RelationGetRelid(trigger->tg_relation) != catalog_table("schedules"))
+		elog(ERROR, "not called as the trigger of ncdc.schedules");
+	descriptor = RelationGetDescr(trigger->tg_relation);
+	source = DatumGetObjectId(SPI_getbinval(trigger->tg_trigtuple, descriptor, 1, &is_null));
+	SPI_connect();
+	tie_to_source(DatumGetObjectId(SPI_getbinval(trigger->tg_trigtuple, descriptor, 2, &is_null)),
+				  source);
+	SPI_finish();
+
+	/*
+	 * Only ncdc.summarize holds LOCK_EDIT here, so this is a restore.  It may not
+	 * have loaded the summary's rows yet, and they would double a refresh's.
+	 */
+	restoring = summary_lock_tag(source, LOCK_EDIT);
+	if (!lock_is_held(&restoring, ExclusiveLock))
+	{
+		restoring = summary_lock_tag(source, LOCK_RESTORE);
+		(void) LockAcquire(&restoring, ExclusiveLock, true, false);
+		call_worker_at_commit();
+	}
+	return PointerGetDatum(NULL);
+}

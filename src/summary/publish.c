@@ -1,0 +1,224 @@
+/*
+ * publish.c
+ *		Replacing a summary's rows with what the index adds up to.
+ *
+ * DELETE and INSERT in one transaction are atomic, and make no reader wait.
+ */
+#include "summary/publish.h"
+
+#include "access/table.h"
+#include "access/transam.h"
+#include "commands/trigger.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/rel.h"
+
+#include "fdw/team.h"
+
+#define STATS_COLUMNS 4
+#define MAX_PART_COLUMNS (MAX_KEYS + 1 + STATS_COLUMNS * MAX_MEASURES)
+
+/* The stored groups, merged as far as memory allows, as rows for SQL. */
+typedef struct Parts
+{
+	const Schema *schema;
+	const Grouping *grouping;
+	TupleDesc descriptor;
+	Tuplestorestate *rows;
+	Attribute attributes[MAX_KEYS];
+	Converter converters[MAX_KEYS];
+} Parts;
+
+static void
+describe_parts(Parts *parts, const Definition *definition)
+{
+	static const char *const endings[STATS_COLUMNS] = {"count", "sum", "min", "max"};
+	const Grouping *grouping = parts->grouping;
+	AttrNumber number = 0;
+
+	parts->descriptor =
+		CreateTemplateTupleDesc(grouping->key_count + 1 + STATS_COLUMNS * grouping->measure_count);
+	for (int i = 0; i < grouping->key_count; i++)
+	{
+		const Column *column = parts->schema->columns[grouping->keys[i].column];
+
+		parts->attributes[i] = (Attribute){column, natural_type(column), -1, true};
+		converter_init(&parts->converters[i], &parts->attributes[i], NULL);
+		TupleDescInitEntry(parts->descriptor, ++number, psprintf("key_%d", i), natural_type(column),
+						   -1, 0);
+	}
+	TupleDescInitEntry(parts->descriptor, ++number, "row_count", INT8OID, -1, 0);
+	for (int i = 0; i < STATS_COLUMNS * grouping->measure_count; i++)
+		TupleDescInitEntry(parts->descriptor, ++number,
+						   psprintf("%s_%s", definition->measure_names[i / STATS_COLUMNS],
+									endings[i % STATS_COLUMNS]),
+						   INT8OID, -1, 0);
+}
+
+static void
+add_part(Parts *parts, const FineGroup *group)
+{
+	Datum values[MAX_PART_COLUMNS];
+	bool nulls[MAX_PART_COLUMNS];
+	int at;
+
+	for (at = 0; at < parts->grouping->key_count; at++)
+		values[at] = column_is_text(parts->attributes[at].column) ?
+						 convert_text(&parts->converters[at], group->keys[at].text, &nulls[at]) :
+						 convert_value(&parts->converters[at], group->keys[at].value, &nulls[at]);
+	nulls[at] = false;
+	values[at++] = Int64GetDatum(group->rows);
+	for (const Stats *stats = group->stats; stats < group->stats + parts->grouping->measure_count;
+		 stats++)
+	{
+		int64 numbers[STATS_COLUMNS] = {stats->count, stats->sum, stats->min, stats->max};
+
+		for (int i = 0; i < STATS_COLUMNS; i++, at++)
+		{
+			values[at] = Int64GetDatum(numbers[i]);
+			nulls[at] = i > 0 && stats->count == 0;
+		}
+	}
+	tuplestore_putvalues(parts->rows, parts->descriptor, values, nulls);
+}
+
+static void
+add_parts(void *context, Text segment)
+{
+	Parts *parts = context;
+	FineGroup group;
+
+	while (group_read(parts->schema, parts->grouping, &segment, &group))
+		add_part(parts, &group);
+}
+
+static Published
+gather_parts(FileScan *scan, const Definition *definition, Parts *parts)
+{
+	Assignment assignment = {definition->grouping};
+	Groups *groups = team_create_groups(scan, &assignment, add_parts, parts);
+	IndexCursor *index = open_index_for(scan->table->id, definition, NULL);
+	Profiler *profiler = profiler_create(parts->schema->format);
+	Published published = {0};
+	Text segment;
+	Entry entry;
+
+	while (index_next_entry(index, NULL, &entry))
+	{
+		for (const Piece *piece = entry.pieces; piece < entry.pieces + entry.count; piece++)
+		{
+			if (piece->signature != definition->signature)
+				elog(ERROR, "the index has an entry that the refresh did not replace");
+			for (int i = 0; i < STORED_COUNTERS; i++)
+				published.counts[i] += piece->counts[i];
+			groups_add_segment(groups, piece->groups);
+		}
+		profiler_add(profiler, entry);
+		while (index_next_segment(index, &segment))
+			groups_add_segment(groups, segment);
+	}
+	close_index(index);
+	groups_flush(groups, NULL);
+	published.profile = profiler_finish(profiler);
+	return published;
+}
+
+static bool
+has_computed_index(Relation summary)
+{
+	bool found = false;
+	ListCell *cell;
+
+	foreach(cell, RelationGetIndexList(summary))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+
+		found |=
+			RelationGetIndexExpressions(index) != NIL || RelationGetIndexPredicate(index) != NIL;
+		index_close(index, AccessShareLock);
+	}
+	return found;
+}
+
+/* What would run code when the table is written; an earlier owner may have left it there. */
+static const char *
+find_code(Relation summary)
+{
+	TupleDesc descriptor = RelationGetDescr(summary);
+	const TupleConstr *constraints = descriptor->constr;
+
+	for (int i = 0; summary->trigdesc != NULL && i < summary->trigdesc->numtriggers; i++)
+		if (summary->trigdesc->triggers[i].tgenabled == TRIGGER_FIRES_ALWAYS ||
+			summary->trigdesc->triggers[i].tgenabled == TRIGGER_FIRES_ON_REPLICA)
+			return "a trigger that is enabled for replicas";
+	for (int i = 0; i < descriptor->natts; i++)
+		if (TupleDescAttr(descriptor, i)->atttypid >= FirstNormalObjectId)
+			return "a column of a type that is not built in";
+	if (constraints != NULL && constraints->num_check + constraints->num_defval > 0)
+		return "a check constraint, default or generated column";
+	if (summary->rd_rules != NULL || summary->rd_rel->relforcerowsecurity ||
+		summary->rd_rel->relispartition)
+		return "a rule, forced row security or partition bounds";
+	return has_computed_index(summary) ? "an index with an expression or condition" : NULL;
+}
+
+void
+empty_summary(Oid id)
+{
+	Relation summary = table_open(id, RowExclusiveLock);
+	const char *code = find_code(summary);
+
+	if (code != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("summary \"%s\" has %s", RelationGetRelationName(summary), code),
+				errdetail("A refresh runs no code that is attached to the summary."),
+				errhint("Remove it, and put such logic in a view."));
+	table_close(summary, NoLock);
+
+	/* This keeps ordinary triggers, which any grantee may add, from firing. */
+	(void) set_config_option("session_replication_role", "replica", PGC_SUSET, PGC_S_SESSION,
+							 GUC_ACTION_SAVE, true, 0, false);
+	run_sql(psprintf("DELETE FROM ONLY %s", qualified_name(id)), NULL);
+}
+
+static char *
+insert_statement(const char *summary, const Definition *definition)
+{
+	StringInfoData names;
+	StringInfoData expressions;
+	StringInfoData keys;
+	ListCell *cell;
+
+	initStringInfo(&names);
+	initStringInfo(&expressions);
+	initStringInfo(&keys);
+	foreach(cell, definition->columns)
+	{
+		const SummaryColumn *column = lfirst(cell);
+		const char *comma = names.len > 0 ? ", " : "";
+
+		appendStringInfo(&names, "%s%s", comma, quote_identifier(column->name));
+		appendStringInfo(&expressions, "%s%s", comma, column->expression);
+		if (column->is_key)
+			appendStringInfo(&keys, "%s%d", comma, foreach_current_index(cell) + 1);
+	}
+	return psprintf("INSERT INTO %s (%s) SELECT %s FROM parts GROUP BY %s ORDER BY %s", summary,
+					names.data, expressions.data, keys.data, keys.data);
+}
+
+Published
+publish_summary(FileScan *scan, const Schedule *schedule, const Definition *definition)
+{
+	const char *summary = qualified_name(schedule->summary);
+	Parts parts = {scan->table->schema, &definition->grouping,
+				   .rows = tuplestore_begin_heap(false, false, work_mem)};
+	Published published;
+
+	describe_parts(&parts, definition);
+	published = gather_parts(scan, definition, &parts);
+	empty_summary(schedule->summary);
+	register_rows("parts", parts.rows, parts.descriptor);
+	run_sql(insert_statement(summary, definition), NULL);
+	tuplestore_end(parts.rows);
+	return published;
+}

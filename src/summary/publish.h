@@ -1,0 +1,22 @@
+/*
+ * publish.h
+ *		Replacing a summary's rows with what the index adds up to.
+ */
+#ifndef NCDC_PUBLISH_H
+#define NCDC_PUBLISH_H
+
+#include "summary/index.h"
+#include "summary/profile.h"
+
+typedef struct Published
+{
+	int64 counts[STORED_COUNTERS]; /* over all files */
+	Profile profile;
+} Published;
+
+/* Both run inside SPI_connect and become(), and fire none of the summary's triggers. */
+extern void empty_summary(Oid summary);
+extern Published publish_summary(FileScan *scan, const Schedule *schedule,
+								 const Definition *definition);
+
+#endif

@@ -1,0 +1,317 @@
+/*
+ * refresh.c
+ *		Bringing a summary and its index up to date, in steps.
+ */
+#include "summary/refresh.h"
+
+#include "access/xact.h"
+#include "pgstat.h"
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "fdw/spool.h"
+#include "fdw/team.h"
+
+/* A step reads for some tenths of a second, and has enough files to keep its workers busy. */
+#define EFFORT_OF_STEP 1e9
+#define FILES_FOR_EACH_WORKER 4
+
+#define NS_PER_MS 1000000
+
+typedef struct StaleFile
+{
+	int file;
+	bool has_entry;
+} StaleFile;
+
+static int64
+now_ns(void)
+{
+	return (GetCurrentTimestamp() - UNIX_EPOCH_US) * 1000;
+}
+
+static bool
+is_indexed(const ListedFile *file)
+{
+	return file->status == FILE_READABLE || file->status >= FILE_CONFLICTING;
+}
+
+static int64
+files_in(Entry entry)
+{
+	int64 files = 0;
+
+	for (int i = 0; i < entry.count; i++)
+		files += entry.pieces[i].counts[FILES_READ];
+	return files;
+}
+
+static void
+forget_entry(Refresh *refresh, const IndexCursor *index, Entry entry)
+{
+	refresh->counts.files_removed += files_in(entry);
+	index_remove(refresh->source, index->entry_path.bytes);
+}
+
+/* An empty folder is more often a failed mount than a wish to have no rows. */
+static void
+require_files(const Refresh *refresh, const Schedule *schedule)
+{
+	if (refresh->scan->listing->count == 0 &&
+		(refresh->counts.files_removed > 0 ||
+		 run_sql(psprintf("SELECT FROM ONLY %s LIMIT 1", qualified_name(schedule->summary)), NULL) >
+			 0))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FILE),
+				errmsg("path \"%s\" has no files, where the last refresh found some",
+					   refresh->scan->table->recipe.options.path),
+				errdetail("The summary keeps its last result."),
+				errhint("If the files are gone for good, call ncdc.unsummarize."));
+}
+
+/* Compares the listing with the index. */
+static void
+find_stale_files(Refresh *refresh, const Definition *definition)
+{
+	FileScan *scan = refresh->scan;
+	Triage *triage = scan_triage(scan);
+	const Listing *listing = scan->listing;
+	IndexCursor *index = open_index_for(refresh->source, definition, listing);
+	Entry entry;
+
+	refresh->stale.arena = (Arena *) refresh->context;
+	for (int file = 0; file < listing->count; file++)
+	{
+		if (!is_indexed(&listing->files[file]))
+			continue;
+		while (index_next_entry(index, listing_path(listing, &listing->files[file]), &entry))
+			forget_entry(refresh, index, entry);
+		entry = index_entry(index, file);
+		if (entry_is_current(triage, file, entry, definition->signature))
+		{
+			refresh->counts.files_unchanged += files_in(entry);
+			continue;
+		}
+		buffer_append(&refresh->stale, &(StaleFile){file, entry.count > 0}, sizeof(StaleFile));
+		if (scan->activity != NULL)
+		{
+			scan->activity->files_total++;
+			scan->activity->bytes_total += listing->files[file].stamp.size;
+		}
+	}
+	while (index_next_entry(index, NULL, &entry))
+		forget_entry(refresh, index, entry);
+	close_index(index);
+}
+
+static bool
+has_stale_files(const Refresh *refresh)
+{
+	return refresh->next_stale < refresh->stale.length / sizeof(StaleFile);
+}
+
+/* Takes the step's files, and finds when the youngest one's stamp becomes proof. */
+static Work *
+take_stale_files(Refresh *refresh, int64 *settled_ns)
+{
+	const Listing *listing = refresh->scan->listing;
+	WorkBuilder work = work_builder(current_arena(), listing);
+	int least = FILES_FOR_EACH_WORKER * (workers_for(EFFORT_OF_STEP) + 1);
+	int64 now = now_ns();
+
+	for (int count = 0;
+		 has_stale_files(refresh) &&
+		 (count < least ||
+		  reading_effort(count, (double) work.bytes, (double) work.packed_bytes) < EFFORT_OF_STEP);
+		 count++)
+	{
+		StaleFile stale = ((StaleFile *) refresh->stale.bytes)[refresh->next_stale++];
+		const ListedFile *file = &listing->files[stale.file];
+
+		work_add(&work, stale.file);
+		if (stale.has_entry)
+			index_remove(refresh->source, listing_path(listing, file));
+
+		/* A time in the future comes from another machine's clock, and is not waited for. */
+		if (file->stamp.changed_ns <= now)
+			*settled_ns = Max(*settled_ns, file->stamp.changed_ns + settling_time_ns(&file->stamp));
+	}
+	return work_finish(&work, true);
+}
+
+static void
+spool_surveyed(void *spool, int file, bool is_piece, Text body)
+{
+	spool_put(spool, 2 * (int64) file + is_piece, body);
+}
+
+static void
+store_entries(const Refresh *refresh, const Work *work, Spool *spool)
+{
+	const Listing *listing = refresh->scan->listing;
+	IndexWriter *writer = open_index_writer(refresh->source);
+	int first = work->tasks[0].file;
+	int *numbered = palloc0(sizeof(int) * (work->tasks[work->count - 1].file - first + 1) * 2);
+	int64 label;
+	Text body;
+
+	while (spool_next(spool, &label, &body))
+	{
+		CHECK_FOR_INTERRUPTS();
+		index_add(writer, listing_path(listing, &listing->files[label / 2]),
+				  (label % 2 == 1 ? 0 : FIRST_SEGMENT) + numbered[label - 2 * (int64) first]++,
+				  body);
+	}
+	close_index_writer(writer);
+}
+
+static void
+read_stale_files(Refresh *refresh, const Definition *definition)
+{
+	Assignment assignment = {definition->grouping, .signature = definition->signature};
+	int64 settled_ns = 0;
+	Work *work = take_stale_files(refresh, &settled_ns);
+	Spool *spool = spool_create();
+
+	/* Read any sooner, a file would have to be read again by every query. */
+	while ((assignment.started_ns = now_ns()) < settled_ns)
+	{
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+						 (settled_ns - assignment.started_ns) / NS_PER_MS + 1, PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+	}
+	team_survey(refresh->scan, &assignment, work, spool_surveyed, spool);
+	store_entries(refresh, work, spool);
+	spool_end(spool);
+}
+
+static void
+finish(Refresh *refresh, const Schedule *schedule, const Definition *definition)
+{
+	FileScan *scan = refresh->scan;
+	Published published = publish_summary(scan, schedule, definition);
+
+	if (scan->listing->count > 0 && published.counts[DATA_TEXTS] + published.counts[BAD_FILES] == 0)
+		report_no_data(&scan->tally, &scan->table->recipe);
+	refresh->counts.files_read = scan->tally.counts[FILES_READ];
+	refresh->counts.rows_read = scan->tally.counts[ROWS_READ];
+	record_success(refresh->source, &refresh->counts, &published, definition->signature);
+	tie_to_source(schedule->summary, refresh->source);
+	scan_finish(scan);
+}
+
+static bool
+lock_relation(const Refresh *refresh, Oid id, LOCKMODE mode)
+{
+	if (!refresh->waits)
+		return ConditionalLockRelationOid(id, mode);
+	LockRelationOid(id, mode);
+	return true;
+}
+
+static bool
+load_current_schedule(Oid source, Schedule *schedule)
+{
+	bool found;
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+	found = load_schedule(source, schedule);
+	PopActiveSnapshot();
+	return found;
+}
+
+/* The order is that of DROP, which comes to LOCK_EDIT last. */
+static bool
+take_locks(const Refresh *refresh, Schedule *schedule)
+{
+	Oid summary;
+
+	if (!lock_relation(refresh, refresh->source, AccessShareLock) ||
+		!load_current_schedule(refresh->source, schedule))
+		return false;
+	summary = schedule->summary;
+	return lock_relation(refresh, summary, RowExclusiveLock) &&
+		   lock_summary(refresh->source, LOCK_EDIT, refresh->waits) &&
+		   load_current_schedule(refresh->source, schedule) && schedule->summary == summary;
+}
+
+void
+require_testable_bounds(const Table *table)
+{
+	if (unpushable_bounds(table) != NIL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("partition \"%s\" has bounds that a refresh cannot test",
+					   get_rel_name(table->id)),
+				errhint("Partition by ranges or lists of columns."));
+}
+
+static void
+start_scan(Refresh *refresh)
+{
+	MemoryContext caller = MemoryContextSwitchTo(refresh->context);
+	FileScan *scan = refresh->scan = scan_create(refresh->source);
+
+	require_testable_bounds(scan->table);
+	scan_start_pass(scan, NULL, NIL);
+	scan_show_progress(scan, NULL, true);
+	MemoryContextSwitchTo(caller);
+}
+
+static Outcome
+step_as_owner(Refresh *refresh, const Schedule *schedule)
+{
+	Definition definition;
+	const char *obstacle = define_summary(describe_table(refresh->source), schedule, &definition);
+
+	if (obstacle != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", obstacle),
+				errhint("Call ncdc.summarize again, or ncdc.unsummarize."));
+	if (refresh->scan == NULL)
+	{
+		refresh->signature = definition.signature;
+		start_scan(refresh);
+		find_stale_files(refresh, &definition);
+		require_files(refresh, schedule);
+	}
+	else if (definition.signature != refresh->signature)
+		return REFRESH_GIVEN_UP;
+
+	if (has_stale_files(refresh))
+		read_stale_files(refresh, &definition);
+	if (has_stale_files(refresh))
+		return REFRESH_CONTINUES;
+	CommandCounterIncrement();
+	UpdateActiveSnapshotCommandId();
+	finish(refresh, schedule, &definition);
+	return REFRESH_DONE;
+}
+
+/* The first step only says that the refresh has begun, so that a crash leaves a trace. */
+Outcome
+refresh_step(Refresh *refresh)
+{
+	Outcome outcome = REFRESH_CONTINUES;
+	Schedule schedule;
+
+	if (!take_locks(refresh, &schedule))
+		return REFRESH_GIVEN_UP;
+	CommandCounterIncrement();
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	UpdateActiveSnapshotCommandId();
+	SPI_connect();
+	if (refresh->steps++ == 0)
+		record_start(refresh->source);
+	else
+	{
+		Identity identity = become(relation_owner(refresh->source));
+
+		outcome = step_as_owner(refresh, &schedule);
+		restore_identity(identity);
+	}
+	SPI_finish();
+	PopActiveSnapshot();
+	return outcome;
+}
