@@ -5,9 +5,15 @@
 #include "engine/filter.h"
 
 #define EACH_CHILD(child, parent)                                                                  \
-	for (const Filter *child = (const Filter *) (parent)->payload;                                 \
+	for (const Filter *child = (parent) + 1;                                                       \
 		 (const char *) child < (const char *) (parent) + (parent)->size;                          \
 		 child = (const Filter *) ((const char *) child + child->size))
+
+static inline const int64_t *
+payload(const Filter *filter)
+{
+	return (const int64_t *) (filter + 1);
+}
 
 static bool
 has_children(const Filter *filter)
@@ -66,20 +72,20 @@ filter_add_texts(ByteBuffer *out, const Filter *model, const Text *edges, int co
 static inline Text
 edge_text(const Filter *filter, int i)
 {
-	return (Text){(const char *) filter->payload + filter->payload[i],
-				  filter->payload[i + 1] - filter->payload[i]};
+	return (Text){(const char *) payload(filter) + payload(filter)[i],
+				  payload(filter)[i + 1] - payload(filter)[i]};
 }
 
 /* The number of edges at or below a value. */
 static inline int
 value_rank(const Filter *filter, int64_t value)
 {
-	const int64_t *edge = filter->payload;
+	const int64_t *edge = payload(filter);
 	int count = filter->count;
 
 	for (; count > 1; count -= count / 2)
 		edge += edge[count / 2 - 1] <= value ? count / 2 : 0;
-	return (int) (edge - filter->payload) + (count > 0 && *edge <= value);
+	return (int) (edge - payload(filter)) + (count > 0 && *edge <= value);
 }
 
 /* A text's first eight bytes as a number that sorts as they do. */
@@ -126,8 +132,8 @@ test_values(const Filter *filter, const int64_t *values, int count, uint8_t *mat
 
 	if (filter->count <= 2)
 	{
-		uint64_t low = filter->count > 0 ? filter->payload[0] : INT64_MAX;
-		uint64_t width = (filter->count > 1 ? filter->payload[1] : INT64_MAX) - low;
+		uint64_t low = filter->count > 0 ? payload(filter)[0] : INT64_MAX;
+		uint64_t width = (filter->count > 1 ? payload(filter)[1] : INT64_MAX) - low;
 
 		for (int row = 0; row < count; row++)
 			matches[row] =

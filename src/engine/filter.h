@@ -20,6 +20,8 @@ typedef enum FilterKind
 } FilterKind;
 
 /*
+ * The head is followed by its children, its edges, or the offsets of its edges' text.
+ *
  * A set is its sorted edges.  Going up from the lowest value, each edge is the
  * first value that is in the set if those before it are not, and the reverse.
  */
@@ -31,7 +33,6 @@ typedef struct Filter
 	int count;			/* of edges */
 	bool starts_inside; /* for LIKE: negated */
 	bool null_matches;
-	int64_t payload[]; /* children, edges, or the offsets of edges' text */
 } Filter;
 
 /* Building.  A leaf's kind, column and flags come from the model. */

@@ -19,7 +19,7 @@
 #define EFFORT_OF_STEP 1e9
 #define FILES_FOR_EACH_WORKER 4
 
-#define NS_PER_MS 1000000
+#define MILLISECOND_NS 1000000
 
 typedef struct StaleFile
 {
@@ -179,7 +179,8 @@ read_stale_files(Refresh *refresh, const Definition *definition)
 	while ((assignment.started_ns = now_ns()) < settled_ns)
 	{
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-						 (settled_ns - assignment.started_ns) / NS_PER_MS + 1, PG_WAIT_EXTENSION);
+						 (settled_ns - assignment.started_ns) / MILLISECOND_NS + 1,
+						 PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 	}
