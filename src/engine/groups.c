@@ -11,19 +11,15 @@
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 #define STATS_WORDS ((int) (sizeof(Stats) / sizeof(int64_t)))
 
-/* With values below MAX_DECIMAL, sums of twice as many rows still fit. */
-#define MAX_ROWS_SUMMED (INT64_C(1) << 25)
-
-/* The second word's last byte is the length of short text, or one of these. */
-#define SHORT_TEXT 15
-#define LONG_TEXT_TAG (UINT64_C(0xff) << 56)
-#define NULL_TEXT_TAG (UINT64_C(0xfe) << 56)
+/* Text is padded with zeros, which it cannot contain.  Longer text has a first word of 0. */
+#define SHORT_TEXT (2 * sizeof(int64_t))
 
 /* A batch whose first rows change key more often is not searched for runs. */
 #define RUN_SAMPLE 32
 #define RUN_SAMPLE_CHANGES 4
 
 #define LARGE_TABLE_SLOTS (1 << 18)
+#define CACHED_BYTES ((size_t) 256 * 1024)
 
 /* Open addressing.  A slot has an entry's number plus one, or 0. */
 typedef struct HashSlots
@@ -54,15 +50,15 @@ struct Groups
 	ByteBuffer rows;
 	size_t count;
 	HashSlots slots;
-	int64_t rows_summed;
 
 	ByteBuffer long_texts;
 	ByteBuffer text_bytes;
 	HashSlots text_slots;
 
 	int64_t *scratch[2 * MAX_KEYS + 1];
-	char short_texts[MAX_KEYS][2 * sizeof(uint64_t) + TEXT_PADDING];
-	ByteBuffer segment;
+	char short_texts[MAX_KEYS][SHORT_TEXT + TEXT_PADDING];
+	int level; /* of partitioning; 0 for none */
+	ByteBuffer segments[PARTITIONS];
 };
 
 static inline int64_t *
@@ -127,7 +123,8 @@ groups_create(Arena *arena, const Grouping *grouping, InputContext context, size
 
 	*groups = (Groups){arena, grouping, context, LESSER(memory, INT32_MAX), sink, sink_context};
 	groups->rows.arena = groups->long_texts.arena = groups->text_bytes.arena = arena;
-	groups->segment.arena = arena;
+	for (int i = 0; i < PARTITIONS; i++)
+		groups->segments[i].arena = arena;
 	for (int i = 0; i < grouping->key_count; i++)
 		groups->key_words += input_is_text(context.schema, &grouping->keys[i]) ? 2 : 1;
 	groups->stride = groups->key_words + 1 + grouping->measure_count * STATS_WORDS;
@@ -164,27 +161,27 @@ keep_long_text(Groups *groups, Text text)
 static void
 texts_to_words(Groups *groups, const Text *texts, int count, int64_t *first, int64_t *second)
 {
+	static const uint8_t masks[2 * SHORT_TEXT] = {[0 ... SHORT_TEXT - 1] = UINT8_MAX};
+
 	for (int row = 0; row < count; row++)
 	{
 		Text text = texts[row];
 
-		if (text.length - 1 < SHORT_TEXT)
+		if (!RARELY(text.length - 1 >= SHORT_TEXT))
 		{
-			first[row] = (int64_t) (load_word(text.bytes) & first_bytes(text.length));
-			second[row] = (int64_t) ((load_word(text.bytes + 8) &
-									  first_bytes(text.length - LESSER(text.length, 8))) |
-									 (uint64_t) text.length << 56);
+			const uint8_t *mask = masks + SHORT_TEXT - text.length;
+
+			first[row] = (int64_t) (load_word(text.bytes) & load_word(mask));
+			second[row] = (int64_t) (load_word(text.bytes + 8) & load_word(mask + 8));
+			continue;
 		}
+		first[row] = 0;
+		if (text.bytes == NULL)
+			second[row] = 0;
 		else if (row > 0 && text.bytes == texts[row - 1].bytes)
-		{
-			first[row] = first[row - 1];
 			second[row] = second[row - 1];
-		}
 		else
-		{
-			first[row] = text.bytes != NULL ? (int64_t) keep_long_text(groups, text) : 0;
-			second[row] = (int64_t) (text.bytes != NULL ? LONG_TEXT_TAG : NULL_TEXT_TAG);
-		}
+			second[row] = (int64_t) keep_long_text(groups, text) + 1;
 	}
 }
 
@@ -192,23 +189,24 @@ static Text
 words_to_text(const Groups *groups, const int64_t *words, char *room)
 {
 	const LongText *kept = (const LongText *) groups->long_texts.bytes;
+	int last = words[1] != 0;
 
-	if ((uint64_t) words[1] == NULL_TEXT_TAG)
-		return NULL_TEXT;
-	if ((uint64_t) words[1] == LONG_TEXT_TAG)
-		return (Text){groups->text_bytes.bytes + kept[words[0]].offset, kept[words[0]].length};
-	memcpy(room, (uint64_t[]){load_word(&words[0]), load_word(&words[1])}, 2 * sizeof(uint64_t));
-	return (Text){room, (uint64_t) words[1] >> 56};
+	if (words[0] == 0)
+		return words[1] == 0 ? NULL_TEXT :
+							   (Text){groups->text_bytes.bytes + kept[words[1] - 1].offset,
+									  kept[words[1] - 1].length};
+	memcpy(room, (uint64_t[]){load_word(&words[0]), load_word(&words[1])}, SHORT_TEXT);
+	return (Text){room, 8 * (last + 1) - __builtin_clzll(words[last]) / 8};
 }
 
-static uint32_t
-add_row(Groups *groups, const int64_t *const *words, int row, uint32_t slot)
+static __attribute__((noinline)) uint32_t
+add_row(Groups *groups, const int64_t *key, uint32_t slot)
 {
 	int64_t *added = buffer_extend(&groups->rows, groups->stride * sizeof(int64_t));
 	Stats *stats = (Stats *) (added + groups->key_words + 1);
 
 	for (int w = 0; w < groups->key_words; w++)
-		added[w] = words[w][row];
+		added[w] = key[w];
 	added[groups->key_words] = 0;
 	for (int m = 0; m < groups->grouping->measure_count; m++)
 		stats[m] = NO_STATS;
@@ -224,7 +222,9 @@ find_rows(Groups *groups, const int64_t *const *words, int key_words, int from, 
 	HashSlots table = groups->slots;
 	size_t stride = groups->stride;
 	int64_t *rows = row_at(groups, 0);
+	bool is_large = groups->rows.length > CACHED_BYTES;
 
+	/* Separate passes let the misses of a large table overlap. */
 	for (int row = from; row < until; row++)
 	{
 		uint64_t hash = 0;
@@ -232,12 +232,16 @@ find_rows(Groups *groups, const int64_t *const *words, int key_words, int from, 
 		for (int w = 0; w < key_words; w++)
 			hash = mix(hash, words[w][row]);
 		offsets[row] = hash >> table.shift;
-		if (table.mask >= LARGE_TABLE_SLOTS / 4)
+		if (is_large)
 			__builtin_prefetch(&table.slots[offsets[row]]);
 	}
+	for (int row = from; is_large && row < until; row++)
+		__builtin_prefetch(
+			rows + (table.slots[offsets[row]] - (table.slots[offsets[row]] > 0)) * stride + 1);
+
 	for (int row = from; row < until; row++)
 	{
-		int64_t *group;
+		size_t group;
 
 		for (uint32_t slot = offsets[row];; slot = (slot + 1) & table.mask)
 		{
@@ -246,17 +250,21 @@ find_rows(Groups *groups, const int64_t *const *words, int key_words, int from, 
 
 			if (RARELY(entry == 0))
 			{
-				entry = add_row(groups, words, row, slot);
+				int64_t key[2 * MAX_KEYS];
+
+				for (int w = 0; w < key_words; w++)
+					key[w] = words[w][row];
+				entry = add_row(groups, key, slot);
 				rows = row_at(groups, 0);
 			}
-			group = rows + (entry - 1) * stride;
+			group = (entry - 1) * stride;
 			for (int w = 0; w < key_words; w++)
-				difference |= group[w] ^ words[w][row];
+				difference |= rows[group + w] ^ words[w][row];
 			if (!RARELY(difference))
 				break;
 		}
-		group[key_words]++;
-		offsets[row] = group + key_words - rows;
+		rows[group + key_words]++;
+		offsets[row] = group + key_words;
 	}
 }
 
@@ -330,6 +338,18 @@ add_in_runs(Groups *groups, const int64_t *const *words, Batch *batch)
 	}
 }
 
+#define ROW_FINDER(name, key_words, ...)                                                           \
+	static __attribute__((noinline)) void name(Groups *groups, const int64_t *const *words,        \
+											   int count, uint32_t *offsets)                       \
+	{                                                                                              \
+		find_rows(groups, __VA_ARGS__, key_words, 0, count, offsets);                              \
+	}
+
+/* Copies of the pointers tell the compiler that no store changes them. */
+ROW_FINDER(find_by_one_word, 1, (const int64_t *[]){words[0]})
+ROW_FINDER(find_by_two_words, 2, (const int64_t *[]){words[0], words[1]})
+ROW_FINDER(find_by_any_words, groups->key_words, words)
+
 static void
 add_one_by_one(Groups *groups, const int64_t *const *words, Batch *batch)
 {
@@ -338,43 +358,30 @@ add_one_by_one(Groups *groups, const int64_t *const *words, Batch *batch)
 	int count = batch->count;
 
 	if (groups->key_words == 1)
-		find_rows(groups, (const int64_t *[]){words[0]}, 1, 0, count, offsets);
+		find_by_one_word(groups, words, count, offsets);
 	else if (groups->key_words == 2)
-		find_rows(groups, (const int64_t *[]){words[0], words[1]}, 2, 0, count, offsets);
+		find_by_two_words(groups, words, count, offsets);
 	else
-		find_rows(groups, words, groups->key_words, 0, count, offsets);
+		find_by_any_words(groups, words, count, offsets);
 
 	for (int m = 0; m < grouping->measure_count; m++)
 	{
 		const int64_t *values = input_values(&groups->context, &grouping->measures[m], batch,
 											 groups->scratch[groups->key_words]);
-		int64_t *first = row_at(groups, 0) + 1 + (size_t) m * STATS_WORDS;
 
-		for (int row = 0; row < count; row++)
-		{
-			Stats *stats = (Stats *) (first + offsets[row]);
-			int64_t value = values[row];
-
-			if (value == NULL_VALUE)
-				continue;
-			stats->count++;
-			stats->sum = (int64_t) ((uint64_t) stats->sum + value);
-			stats->min = LESSER(stats->min, value);
-			stats->max = GREATER(stats->max, value);
-		}
+		batch->ops->scatter_values(row_at(groups, 0) + 1 + (size_t) m * STATS_WORDS, offsets,
+								   values, count);
 	}
 }
 
-/* Growing doubles the buffers, so half the memory in use means full. */
 static void
-make_room(Groups *groups, size_t more_groups, int64_t more_rows)
+make_room(Groups *groups, size_t more_groups)
 {
 	size_t used = groups->rows.length + groups->long_texts.length + groups->text_bytes.length +
-				  4 * sizeof(uint32_t) * groups->count;
+				  ((size_t) groups->slots.mask + groups->text_slots.mask) * sizeof(uint32_t);
 
-	if (used > groups->memory / 2 || groups->rows_summed > MAX_ROWS_SUMMED)
+	if (used > groups->memory)
 		groups_flush(groups, NULL);
-	groups->rows_summed += more_rows;
 	reserve_slots(groups, &groups->slots, groups->count, more_groups, hash_of_row);
 	if (groups->rows.bytes == NULL)
 		buffer_extend(&groups->rows, 0);
@@ -389,7 +396,7 @@ groups_add_batch(Groups *groups, Batch *batch)
 
 	if (batch->count == 0)
 		return;
-	make_room(groups, batch->count, batch->count);
+	make_room(groups, batch->count);
 	for (const Input *key = grouping->keys; key < grouping->keys + grouping->key_count; key++, w++)
 	{
 		Text scratch[BATCH_ROWS];
@@ -418,10 +425,7 @@ groups_add_group(Groups *groups, const FineGroup *group)
 	const Grouping *grouping = groups->grouping;
 	Stats *stats;
 
-	/* Such a group may have as many rows as the table allows, so it starts a new one. */
-	if (groups->rows_summed + group->rows > 2 * MAX_ROWS_SUMMED)
-		groups_flush(groups, NULL);
-	make_room(groups, 1, group->rows);
+	make_room(groups, 1);
 	for (int i = 0, w = 0; i < grouping->key_count; i++, w++)
 	{
 		groups->scratch[w][0] = group->keys[i].value;
@@ -473,33 +477,64 @@ groups_get(Groups *groups, size_t index, FineGroup *group)
 	memcpy(group->stats, word + 1, grouping->measure_count * sizeof(Stats));
 }
 
-static void
-clear_slots(HashSlots *table)
+void
+groups_partition(Groups *groups, int level)
 {
-	/* The next use sizes it anew, so one large file does not slow the small ones after it. */
-	table->mask = 0;
+	groups->level = level;
+}
+
+static int
+partition_of(const Groups *groups, const FineGroup *group)
+{
+	uint64_t hash = groups->level;
+
+	for (int i = 0; groups->level > 0 && i < groups->grouping->key_count; i++)
+		hash = mix(hash, input_is_text(groups->context.schema, &groups->grouping->keys[i]) ?
+							 (int64_t) text_hash(group->keys[i].text) :
+							 group->keys[i].value);
+	return (int) ((mix(mix(hash, groups->level), 0) >> 32) % PARTITIONS) * (groups->level > 0);
+}
+
+static void
+send_segment(Groups *groups, int partition)
+{
+	host_check_interrupts();
+	groups->sink(groups->sink_context, partition, buffer_text(&groups->segments[partition]));
+	groups->segments[partition].length = 0;
 }
 
 void
 groups_flush(Groups *groups, ByteBuffer *rest)
 {
-	ByteBuffer *segment = rest != NULL ? rest : &groups->segment;
 	FineGroup group;
 
-	segment->length = 0;
 	for (size_t index = 0; index < groups->count; index++)
 	{
+		int partition;
+
 		groups_get(groups, index, &group);
-		group_write(groups->context.schema, groups->grouping, &group, segment);
-		if (segment->length >= SEGMENT_BYTES || (rest == NULL && index == groups->count - 1))
-		{
-			host_check_interrupts();
-			groups->sink(groups->sink_context, buffer_text(segment));
-			segment->length = 0;
-		}
+		partition = partition_of(groups, &group);
+		group_write(groups->context.schema, groups->grouping, &group, &groups->segments[partition]);
+		if (groups->segments[partition].length >= SEGMENT_BYTES)
+			send_segment(groups, partition);
 	}
+	for (int partition = 0; partition < (groups->level > 0 ? PARTITIONS : 1); partition++)
+	{
+		ByteBuffer *segment = &groups->segments[partition];
+
+		if (rest != NULL)
+			buffer_append(rest, segment->bytes, segment->length);
+		else if (segment->length > 0)
+			send_segment(groups, partition);
+		segment->length = 0;
+	}
+	groups_clear(groups);
+}
+
+/* The next use sizes the slots anew, so one large file does not slow the small ones after it. */
+void
+groups_clear(Groups *groups)
+{
 	groups->count = groups->rows.length = groups->long_texts.length = groups->text_bytes.length = 0;
-	groups->rows_summed = 0;
-	clear_slots(&groups->slots);
-	clear_slots(&groups->text_slots);
+	groups->slots.mask = groups->text_slots.mask = 0;
 }

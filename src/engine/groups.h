@@ -7,20 +7,29 @@
 
 #include "engine/grouping.h"
 
-#define SEGMENT_BYTES (48 * 1024)
+#define SEGMENT_BYTES ((size_t) 24 * 1024)
 
 typedef struct Groups Groups;
 
-typedef void (*SegmentSink)(void *context, Text segment);
+#define PARTITIONS 64
 
-/* When it outgrows its memory, or a sum could overflow, it empties itself into the sink. */
+typedef void (*SegmentSink)(void *context, int partition, Text segment);
+
+/* When it outgrows its memory it empties itself into the sink. */
 extern Groups *groups_create(Arena *arena, const Grouping *grouping, InputContext context,
 							 size_t memory, SegmentSink sink, void *sink_context);
+
+/*
+ * From now on each segment has one partition's groups.  All processes agree on a
+ * key's partition at one level, and each level splits differently.
+ */
+extern void groups_partition(Groups *groups, int level);
 
 extern void groups_add_batch(Groups *groups, Batch *batch);
 extern void groups_add_group(Groups *groups, const FineGroup *group);
 extern void groups_add_segment(Groups *groups, Text segment);
 
+extern void groups_clear(Groups *groups);
 extern size_t groups_count(const Groups *groups);
 
 /* Text keys hold until the next call. */

@@ -214,7 +214,7 @@ piece_read(Text *input)
 }
 
 static void
-emit_segment(void *context, Text segment)
+emit_segment(void *context, int partition, Text segment)
 {
 	Survey *survey = context;
 

@@ -59,6 +59,32 @@ work_finish(WorkBuilder *builder, bool found_data)
 	return work;
 }
 
+static int
+compare_sizes(const void *a, const void *b, void *listing)
+{
+	const ListedFile *files = ((const Listing *) listing)->files;
+	int64_t left = files[((const Task *) a)->file].stamp.size;
+	int64_t right = files[((const Task *) b)->file].stamp.size;
+
+	return (left < right) - (left > right);
+}
+
+void
+put_large_files_first(Work *work, const Listing *listing)
+{
+	int large = 0;
+
+	for (int i = 0; i < work->count; i++)
+		if (!work->tasks[i].needs_no_help)
+		{
+			Task task = work->tasks[i];
+
+			work->tasks[i] = work->tasks[large];
+			work->tasks[large++] = task;
+		}
+	host_sort(work->tasks, large, sizeof(Task), compare_sizes, (void *) listing);
+}
+
 uint8_t *
 task_marks(Work *work, const Task *task)
 {

@@ -46,6 +46,9 @@ extern WorkBuilder work_builder(Arena *arena, const Listing *listing);
 extern uint8_t *work_add(WorkBuilder *builder, int file);
 extern Work *work_finish(WorkBuilder *builder, bool found_data);
 
+/* Otherwise one process may be left alone with a large packed file at the end. */
+extern void put_large_files_first(Work *work, const Listing *listing);
+
 extern size_t largest_work_size(const Listing *listing);
 extern int64_t block_count(int64_t size);
 extern uint8_t *task_marks(Work *work, const Task *task);

@@ -5,9 +5,8 @@
 #include "fdw/executor.h"
 
 #include "fdw/grain.h"
+#include "fdw/merger.h"
 #include "fdw/partial.h"
-#include "fdw/spool.h"
-#include "fdw/team.h"
 #include "summary/index.h"
 
 /* A column that the keys use, and where a group has its value. */
@@ -27,10 +26,7 @@ typedef struct Aggregation
 	int partial_count;
 	Partial *partials;
 
-	Groups *groups;
-	size_t next_group;
-	Spool *overflow; /* of groups that outgrew their memory */
-	Text segment;
+	Merger *merger;
 	FineGroup group;
 } Aggregation;
 
@@ -137,14 +133,6 @@ plan_partials(Execution *execution, Aggregation *aggregation)
 	}
 }
 
-static void
-spill(void *context, Text segment)
-{
-	Aggregation *aggregation = context;
-
-	spool_put(aggregation->overflow, 0, segment);
-}
-
 void
 aggregate_scan_start(Execution *execution)
 {
@@ -158,35 +146,20 @@ aggregate_scan_start(Execution *execution)
 	execution->aggregation = aggregation = palloc0(sizeof(Aggregation));
 	plan_keys(execution, aggregation);
 	plan_partials(execution, aggregation);
-	aggregation->overflow = spool_create();
-	aggregation->groups = team_create_groups(scan, &aggregation->assignment, spill, aggregation);
+	aggregation->merger = merger_create(scan, &aggregation->assignment);
 	if (scan_is_futile(scan))
 		return;
 
 	scan_show_progress(scan, NULL, false);
 	triage = scan_triage(scan);
-	work = triage_by_index(scan, triage, aggregation->groups, &aggregation->assignment.grouping);
+	work = triage_by_index(scan, triage, aggregation->merger->groups,
+						   &aggregation->assignment.grouping);
 	scan_show_progress(scan, work, false);
-	execution->workers = team_aggregate(scan, &aggregation->assignment, work, aggregation->groups);
+	execution->workers =
+		team_read(scan, &aggregation->assignment, work, aggregation->merger->groups, merger_receive,
+				  aggregation->merger);
 	scan->read_to_end = true;
 	scan_end_progress(scan);
-}
-
-static bool
-next_group(Aggregation *aggregation, const Schema *schema)
-{
-	int64 unused;
-
-	if (aggregation->next_group < groups_count(aggregation->groups))
-	{
-		groups_get(aggregation->groups, aggregation->next_group++, &aggregation->group);
-		return true;
-	}
-	while (!group_read(schema, &aggregation->assignment.grouping, &aggregation->segment,
-					   &aggregation->group))
-		if (!spool_next(aggregation->overflow, &unused, &aggregation->segment))
-			return false;
-	return true;
 }
 
 static Datum
@@ -210,7 +183,7 @@ aggregate_scan_next(Execution *execution, TupleTableSlot *slot)
 	Aggregation *aggregation = execution->aggregation;
 	int place = 0;
 
-	if (!next_group(aggregation, execution->scan->table->schema))
+	if (!merger_next(aggregation->merger, &aggregation->group))
 		return false;
 	for (int i = 0; i < aggregation->column_count; i++, place++)
 		slot->tts_values[place] =
@@ -224,7 +197,7 @@ aggregate_scan_next(Execution *execution, TupleTableSlot *slot)
 void
 aggregate_scan_end(Execution *execution)
 {
-	if (execution->aggregation != NULL && execution->aggregation->overflow != NULL)
-		spool_end(execution->aggregation->overflow);
+	if (execution->aggregation != NULL && execution->aggregation->merger != NULL)
+		spool_end(execution->aggregation->merger->spool);
 	execution->aggregation = NULL;
 }

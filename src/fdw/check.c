@@ -71,7 +71,7 @@ key_text(const Key *key)
 }
 
 static void
-add_stretches(void *context, Text segment)
+add_stretches(void *context, int partition, Text segment)
 {
 	Check *check = context;
 	MemoryContext caller = MemoryContextSwitchTo(check->scratch);

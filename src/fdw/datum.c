@@ -24,11 +24,19 @@
 #define SHORT_SCALE_SHIFT 7
 #define SHORT_WEIGHT_MASK 0x7f
 
+#define KNOWN_NUMERICS 2048
+
+typedef struct KnownNumeric
+{
+	int64 value;
+	char datum[VARHDRSZ + sizeof(uint16) + MAX_NUMERIC_DIGITS * sizeof(int16)];
+} KnownNumeric;
+
 #define JSON_KEY_LENGTH 3
 #define MAX_JSON_KEYS 256
 
-static inline __attribute__((always_inline)) Digits
-digits_at_scale(int64 value, int scale)
+Digits
+decimal_digits(int64 value, int scale)
 {
 	static const int powers[] = {1, 10, 100, 1000};
 	uint64 magnitude = value < 0 ? -(uint64) value : value;
@@ -56,15 +64,6 @@ digits_at_scale(int64 value, int scale)
 	return result;
 }
 
-/* A constant scale turns the divisions into multiplications. */
-Digits
-decimal_digits(int64 value, int scale)
-{
-	return scale == 1 ? digits_at_scale(value, 1) :
-		   scale == 2 ? digits_at_scale(value, 2) :
-						digits_at_scale(value, scale);
-}
-
 static void *
 fresh_room(Converter *converter, size_t size)
 {
@@ -76,12 +75,10 @@ fresh_room(Converter *converter, size_t size)
 	return converter->room.bytes;
 }
 
-static Datum
-numeric_datum(Converter *converter, int64 value)
+static void
+write_numeric(const Column *column, int64 value, char *datum)
 {
-	const Column *column = converter->attribute->column;
 	Digits number = decimal_digits(value, column->scale);
-	char *datum = fresh_room(converter, VARHDRSZ + sizeof(uint16) + sizeof(number.digits));
 	int shown = column->scale;
 	uint16 header;
 
@@ -92,9 +89,38 @@ numeric_datum(Converter *converter, int64 value)
 	SET_VARSIZE(datum, VARHDRSZ + sizeof(header) + number.count * sizeof(int16));
 	memcpy(datum + VARHDRSZ, &header, sizeof(header));
 	memcpy(datum + VARHDRSZ + sizeof(header), number.digits, sizeof(number.digits));
+}
+
+static KnownNumeric *
+known_numeric(const Converter *converter, int64 value)
+{
+	uint64 place = converter->attribute->column->scale < NUMERIC_BASE_DECIMALS - 1 ?
+					   value :
+					   (uint64) value * UINT64CONST(0x9e3779b97f4a7c15) >> 40;
+
+	return &converter->known[place % KNOWN_NUMERICS];
+}
+
+static Datum
+numeric_datum(Converter *converter, int64 value)
+{
+	KnownNumeric *known;
+
+	if (converter->known == NULL && converter->conversions++ == KNOWN_NUMERICS)
+	{
+		converter->known =
+			arena_alloc(converter->room.arena, KNOWN_NUMERICS * sizeof(KnownNumeric));
+		for (int i = 0; i < KNOWN_NUMERICS; i++)
+			converter->known[i].value = NULL_VALUE;
+	}
+	known = converter->known != NULL ? known_numeric(converter, value) :
+									   fresh_room(converter, sizeof(KnownNumeric));
+	if (converter->known == NULL || known->value != value)
+		write_numeric(converter->attribute->column, known->value = value, known->datum);
 	if (converter->typmod < 0)
-		return PointerGetDatum(datum);
-	return DirectFunctionCall2(numeric, PointerGetDatum(datum), Int32GetDatum(converter->typmod));
+		return PointerGetDatum(known->datum);
+	return DirectFunctionCall2(numeric, PointerGetDatum(known->datum),
+							   Int32GetDatum(converter->typmod));
 }
 
 static Datum

@@ -30,6 +30,8 @@ typedef struct Converter
 	ExprState *cast;
 	ExprContext *cast_context;
 	ByteBuffer room; /* for the latest datum, so that a row allocates nothing */
+	int conversions;
+	struct KnownNumeric *known; /* measurements repeat, so a long scan remembers their datums */
 } Converter;
 
 /* Without an expression context it builds the value alone, and applies no cast or typmod. */

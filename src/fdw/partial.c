@@ -9,6 +9,7 @@
 
 #include "access/transam.h"
 #include "catalog/pg_type.h"
+#include "common/int.h"
 #include "libpq/pqformat.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
@@ -66,6 +67,12 @@ find_partial(const Scope *scope, const Aggref *aggregate, Partial *partial)
 	return type < TYPE_CIVIL_DAY || sorts_by_bytes(aggregate->inputcollid);
 }
 
+bool
+partial_is_key(const Partial *partial)
+{
+	return partial->kind != AGGREGATE_COUNT && column_is_text(partial->attribute->column);
+}
+
 static bool
 add_measure(Grouping *grouping, Input input, int *place)
 {
@@ -83,7 +90,7 @@ partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping)
 		return true;
 	if (column == NULL || (partial->kind == AGGREGATE_COUNT && column_is_text(column)))
 		input.transform = PRESENCE;
-	else if (column_is_text(column))
+	else if (partial_is_key(partial))
 	{
 		partial->key = add_input(grouping->keys, &grouping->key_count, MAX_KEYS, input);
 		return partial->key >= 0;
@@ -95,6 +102,18 @@ partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping)
 	input.transform = DECIMALS_SHOWN;
 	return column == NULL || partial->kind != AGGREGATE_SUM || !column->trims_zeros ||
 		   add_measure(grouping, input, &partial->decimals_measure);
+}
+
+int64
+exact_sum(const Stats *stats)
+{
+	int64 bound;
+
+	if (stats->count > 0 && pg_mul_s64_overflow(stats->count, Max(-stats->min, stats->max), &bound))
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("a group has too many large values to sum in the parser"),
+				errhint("SET ncdc_fdw.pushdown = off has no such limit."));
+	return stats->sum;
 }
 
 static int
@@ -113,7 +132,7 @@ static Datum
 serialized_sum(const Partial *partial, const FineGroup *group)
 {
 	const Stats *stats = &group->stats[partial->measure];
-	Digits sum = decimal_digits(stats->sum, partial->attribute->column->scale);
+	Digits sum = decimal_digits(exact_sum(stats), partial->attribute->column->scale);
 	int scale = shown_decimals(partial, group);
 	StringInfoData state;
 
@@ -154,12 +173,12 @@ partial_state(Partial *partial, const FineGroup *group, bool *is_null)
 	is_small_integer = partial->attribute->type == INT2OID || partial->attribute->type == INT4OID;
 	if (partial->kind == AGGREGATE_AVG && is_small_integer)
 		return PointerGetDatum(
-			construct_array((Datum[]){Int64GetDatum(stats->count), Int64GetDatum(stats->sum)}, 2,
-							INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+			construct_array((Datum[]){Int64GetDatum(stats->count), Int64GetDatum(exact_sum(stats))},
+							2, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 	if ((*is_null = stats->count == 0))
 		return (Datum) 0;
 	if (partial->kind == AGGREGATE_MIN || partial->kind == AGGREGATE_MAX)
 		return convert_value(&partial->converter,
 							 partial->kind == AGGREGATE_MIN ? stats->min : stats->max, is_null);
-	return is_small_integer ? Int64GetDatum(stats->sum) : serialized_sum(partial, group);
+	return is_small_integer ? Int64GetDatum(exact_sum(stats)) : serialized_sum(partial, group);
 }

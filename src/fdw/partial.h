@@ -25,7 +25,7 @@ typedef struct Partial
 	Converter converter;
 
 	/* Where the group has it; -1 where it does not. */
-	int key; /* the extremes of text are left to PostgreSQL, which gets each value */
+	int key;
 	int measure;
 	int decimals_measure;
 } Partial;
@@ -33,8 +33,14 @@ typedef struct Partial
 /* False unless the engine's result would be exactly PostgreSQL's. */
 extern bool find_partial(const Scope *scope, const Aggref *aggregate, Partial *partial);
 
+/* The extremes of text are left to PostgreSQL, which gets each value as a key. */
+extern bool partial_is_key(const Partial *partial);
+
 /* Adds what the aggregate needs to the grouping; false if that has no room. */
 extern bool partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping);
+
+/* Raises an error if the sum could have wrapped. */
+extern int64 exact_sum(const Stats *stats);
 
 extern Datum partial_state(Partial *partial, const FineGroup *group, bool *is_null);
 

@@ -8,7 +8,7 @@
  */
 #include "fdw/planning.h"
 
-#include "nodes/makefuncs.h"
+#include "access/transam.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
@@ -18,6 +18,7 @@
 #include "optimizer/planner.h"
 #include "optimizer/prep.h"
 #include "optimizer/tlist.h"
+#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 #include "fdw/grain.h"
@@ -191,20 +192,53 @@ typedef struct Merge
 	bool has_keys; /* the clause can be empty because a condition fixes them all */
 } Merge;
 
-static void
-add_merge_paths(PlannerInfo *root, RelOptInfo *output, Path *partial, const Merge *merge)
+/* Whether the engine's groups are the query's own, so that each comes exactly once. */
+static bool
+groups_are_final(const Scope *scope, const PathTarget *target, List *clause)
 {
+	ListCell *cell;
+
+	foreach(cell, target->exprs)
+	{
+		const Attribute *attribute = scope_attribute(scope, lfirst(cell));
+		Oid collation = exprCollation(lfirst(cell));
+		Partial partial;
+
+		if (IsA(lfirst(cell), Aggref))
+		{
+			if (!find_partial(scope, lfirst(cell), &partial) || partial_is_key(&partial))
+				return false;
+		}
+		else if (attribute == NULL || attribute->column->type == TYPE_JSON ||
+				 exprType(lfirst(cell)) != attribute->type ||
+				 (OidIsValid(collation) && !get_collation_isdeterministic(collation)))
+			return false;
+	}
+	foreach(cell, clause)
+		if (lfirst_node(SortGroupClause, cell)->eqop >= FirstGenbkiObjectId)
+			return false;
+	return true;
+}
+
+static void
+add_merge_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, Path *partial,
+				const Merge *merge)
+{
+	const Planning *planning = input->fdw_private;
+	bool is_final = groups_are_final(&planning->scope, partial->pathtarget, merge->clause);
 	AggClauseCosts costs = {0};
 
 	if (merge->split != AGGSPLIT_SIMPLE)
 		get_agg_clause_costs(root, merge->split, &costs);
-	if (merge->clause != NIL && grouping_is_hashable(merge->clause))
+
+	/* A sorted aggregate only needs equal keys to be neighbours, and then it never spills. */
+	if (!is_final && merge->clause != NIL && grouping_is_hashable(merge->clause))
 		add_path(output, (Path *) create_agg_path(root, output, partial, merge->target, AGG_HASHED,
 												  merge->split, merge->clause, merge->having,
 												  &costs, partial->rows));
 	if (!grouping_is_sortable(merge->clause))
 		return;
-	if (merge->pathkeys != NIL)
+	if (!is_final && merge->pathkeys != NIL)
 		partial = (Path *) create_sort_path(root, output, partial, merge->pathkeys, -1);
 	add_path(output,
 			 (Path *) create_agg_path(root, output, partial, merge->target,
@@ -221,7 +255,7 @@ add_grouping_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 		root, input, output, partial_target(root, output->reltarget, extra->havingQual), clause);
 
 	if (partial != NULL)
-		add_merge_paths(root, output, partial,
+		add_merge_paths(root, input, output, partial,
 						&(Merge){output->reltarget, AGGSPLIT_FINAL_DESERIAL, group_clause(root),
 								 root->group_pathkeys, (List *) extra->havingQual, clause != NIL});
 }
@@ -233,7 +267,7 @@ add_distinct_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
 	Path *partial = partial_path(root, input, output, target, root->parse->distinctClause);
 
 	if (partial != NULL && !root->parse->hasDistinctOn && !root->parse->hasTargetSRFs)
-		add_merge_paths(root, output, partial,
+		add_merge_paths(root, input, output, partial,
 						&(Merge){target, AGGSPLIT_SIMPLE, distinct_clause(root),
 								 root->distinct_pathkeys, NIL, true});
 }

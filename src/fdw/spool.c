@@ -1,68 +1,117 @@
 /*
  * spool.c
- *		Byte strings kept in order, on disk once they outgrow work_mem.
+ *		Labelled byte strings kept in order, on disk once they outgrow work_mem.
  */
 #include "fdw/spool.h"
 
-#include "catalog/pg_type.h"
-#include "executor/tuptable.h"
-#include "utils/tuplestore.h"
+#include "commands/tablespace.h"
+#include "storage/buffile.h"
+#include "utils/resowner.h"
+
+#define IN_MEMORY (-1)
+
+typedef struct SpoolPlace
+{
+	int file; /* among BufFile's, or IN_MEMORY */
+	off_t offset;
+} SpoolPlace;
+
+typedef struct Spooled
+{
+	int64 label;
+	size_t length;
+	SpoolPlace place;
+} Spooled;
 
 struct Spool
 {
-	Tuplestorestate *store;
-	TupleTableSlot *slot;
+	ByteBuffer entries;
+	ByteBuffer memory;
 	ByteBuffer room;
+	ResourceOwner owner; /* of the file, which must outlive any subtransaction */
+	BufFile *file;
+	SpoolPlace end;
 };
 
 Spool *
 spool_create(void)
 {
-	Spool *spool = palloc(sizeof(Spool));
-	TupleDesc descriptor = CreateTemplateTupleDesc(2);
+	Spool *spool = palloc0(sizeof(Spool));
 
-	TupleDescInitBuiltinEntry(descriptor, 1, "label", INT8OID, -1, 0);
-	TupleDescInitBuiltinEntry(descriptor, 2, "bytes", TEXTOID, -1, 0);
-	*spool = (Spool){tuplestore_begin_heap(false, false, work_mem),
-					 MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple),
-					 {.arena = current_arena()}};
+	spool->entries.arena = spool->memory.arena = spool->room.arena = current_arena();
+	spool->owner = CurrentResourceOwner;
 	return spool;
+}
+
+static void
+seek(Spool *spool, SpoolPlace place)
+{
+	if (spool->file == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo((MemoryContext) spool->room.arena);
+		ResourceOwner owner = CurrentResourceOwner;
+
+		PrepareTempTablespaces();
+		CurrentResourceOwner = spool->owner;
+		spool->file = BufFileCreateTemp(false);
+		CurrentResourceOwner = owner;
+		MemoryContextSwitchTo(caller);
+	}
+	if (BufFileSeek(spool->file, place.file, place.offset, SEEK_SET) != 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in a temporary file"));
 }
 
 void
 spool_put(Spool *spool, int64 label, Text bytes)
 {
-	spool->room.length = 0;
-	buffer_extend(&spool->room, VARHDRSZ);
-	buffer_append(&spool->room, bytes.bytes, bytes.length);
-	SET_VARSIZE(spool->room.bytes, spool->room.length);
-	tuplestore_putvalues(spool->store, spool->slot->tts_tupleDescriptor,
-						 (Datum[]){Int64GetDatum(label), PointerGetDatum(spool->room.bytes)},
-						 (bool[]){false, false});
+	Spooled entry = {label, bytes.length, {IN_MEMORY, (off_t) spool->memory.length}};
+
+	if (spool->memory.length + bytes.length <= (size_t) work_mem * 1024)
+		buffer_append(&spool->memory, bytes.bytes, bytes.length);
+	else
+	{
+		seek(spool, entry.place = spool->end);
+		BufFileWrite(spool->file, (void *) bytes.bytes, bytes.length);
+		BufFileTell(spool->file, &spool->end.file, &spool->end.offset);
+	}
+	buffer_append(&spool->entries, &entry, sizeof(entry));
 }
 
-bool
-spool_next(Spool *spool, int64 *label, Text *bytes)
+size_t
+spool_count(const Spool *spool)
 {
-	MemoryContext caller = MemoryContextSwitchTo((MemoryContext) spool->room.arena);
-	bool found = tuplestore_gettupleslot(spool->store, true, false, spool->slot);
-	char *stored;
+	return spool->entries.length / sizeof(Spooled);
+}
 
-	MemoryContextSwitchTo(caller);
-	if (!found)
-		return false;
-	slot_getallattrs(spool->slot);
-	*label = DatumGetInt64(spool->slot->tts_values[0]);
-	stored = DatumGetPointer(spool->slot->tts_values[1]);
+int64
+spool_label(const Spool *spool, size_t index)
+{
+	return ((const Spooled *) spool->entries.bytes)[index].label;
+}
+
+Text
+spool_get(Spool *spool, size_t index)
+{
+	Spooled entry = ((const Spooled *) spool->entries.bytes)[index];
+	char *room;
+
 	spool->room.length = 0;
-	buffer_append(&spool->room, VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored));
-	*bytes = buffer_text(&spool->room);
-	return true;
+	room = buffer_extend(&spool->room, entry.length);
+	if (entry.place.file == IN_MEMORY)
+		memcpy(room, spool->memory.bytes + entry.place.offset, entry.length);
+	else
+	{
+		seek(spool, entry.place);
+		if (BufFileRead(spool->file, room, entry.length) != entry.length)
+			ereport(ERROR, errcode_for_file_access(), errmsg("could not read a temporary file"));
+	}
+	return buffer_text(&spool->room);
 }
 
 void
 spool_end(Spool *spool)
 {
-	ExecDropSingleTupleTableSlot(spool->slot);
-	tuplestore_end(spool->store);
+	if (spool->file != NULL)
+		BufFileClose(spool->file);
+	spool->file = NULL;
 }

@@ -18,7 +18,7 @@
 #include "utils/snapmgr.h"
 
 #define QUEUE_BYTES ((Size) 256 * 1024)
-#define LEAST_GROUP_MEMORY ((Size) 16 * 1024 * 1024)
+#define LEAST_GROUP_MEMORY ((Size) 24 * 1024 * 1024)
 
 #define EFFORT_OF_PACKED_BYTE 20
 #define EFFORT_OF_FILE 30000
@@ -52,14 +52,14 @@ typedef enum MessageKind
 typedef struct MessageHead
 {
 	MessageKind kind;
-	int file;
+	int label;
 } MessageHead;
 
 typedef struct Team
 {
 	FileScan *scan;
-	Groups *groups;			/* of an aggregate */
-	SurveyReceiver receive; /* of a survey */
+	Groups *groups; /* of an aggregate */
+	Receiver receive;
 	void *context;
 	ParallelContext *parallel;
 	shm_mq_handle **queues; /* each is NULL once its worker is done */
@@ -112,8 +112,7 @@ team_create_groups(FileScan *scan, const Assignment *assignment, SegmentSink sin
 }
 
 static Observer *
-create_survey(const Schema *schema, const Assignment *assignment, SurveyReceiver emit,
-			  void *context)
+create_survey(const Schema *schema, const Assignment *assignment, Receiver emit, void *context)
 {
 	return survey_create(current_arena(), schema,
 						 &(SurveySetup){assignment->signature, assignment->started_ns,
@@ -132,9 +131,9 @@ send_message(shm_mq_handle *queue, MessageHead head, Text body)
 }
 
 static void
-send_segment(void *queue, Text segment)
+send_segment(void *queue, int partition, Text segment)
 {
-	send_message(queue, (MessageHead){MESSAGE_SEGMENT}, segment);
+	send_message(queue, (MessageHead){MESSAGE_SEGMENT, partition}, segment);
 }
 
 static void
@@ -167,7 +166,10 @@ ncdc_team_worker(dsm_segment *segment, shm_toc *toc)
 	if (brief->is_survey)
 		setup.observer = create_survey(setup.schema, &brief->assignment, send_surveyed, queue);
 	else
+	{
 		groups = create_groups(setup.schema, filters, &brief->assignment, send_segment, queue);
+		groups_partition(groups, 1);
+	}
 
 	reader = reader_create(current_arena(), &setup);
 	reader_start(reader, shm_toc_lookup(toc, KEY_WORK, false));
@@ -211,6 +213,7 @@ launch(Team *team, const Assignment *assignment, Work *work, int wanted)
 	share(parallel, KEY_FILTERS, scan->filters.bytes, scan->filters.length);
 	share(parallel, KEY_LISTING, scan->listing, scan->listing->size);
 	work = share(parallel, KEY_WORK, work, work->size);
+	put_large_files_first(work, scan->listing);
 	queues = share(parallel, KEY_QUEUES, NULL, wanted * QUEUE_BYTES);
 
 	team->parallel = parallel;
@@ -261,10 +264,8 @@ receive_from(Team *team, int worker)
 		team->queues[worker] = NULL;
 		team->unfinished--;
 	}
-	else if (team->groups != NULL)
-		groups_add_segment(team->groups, buffer_text(&team->message));
 	else
-		team->receive(team->context, head.file, head.kind == MESSAGE_PIECE,
+		team->receive(team->context, head.label, head.kind == MESSAGE_PIECE,
 					  buffer_text(&team->message));
 	return true;
 }
@@ -304,14 +305,15 @@ take_part(Team *team, const Assignment *assignment, Work *work)
 	arena_delete(arena);
 }
 
-static int
-run(Team *team, const Assignment *assignment, Work *work)
+int
+team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups,
+		  Receiver receive, void *context)
 {
+	Team *team = &(Team){scan, groups, receive, context, .message.arena = current_arena()};
 	int wanted =
 		workers_for(reading_effort(work->count, (double) work->bytes, (double) work->packed_bytes));
 	int launched;
 
-	team->message.arena = current_arena();
 	if (work->count == 0 && work->found_data)
 		return 0;
 	if (wanted == 0 || IsParallelWorker() || !IsUnderPostmaster || !ActiveSnapshotSet())
@@ -335,17 +337,4 @@ run(Team *team, const Assignment *assignment, Work *work)
 	DestroyParallelContext(team->parallel);
 	ExitParallelMode();
 	return launched;
-}
-
-int
-team_aggregate(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups)
-{
-	return run(&(Team){scan, groups}, assignment, work);
-}
-
-int
-team_survey(FileScan *scan, const Assignment *assignment, Work *work, SurveyReceiver receive,
-			void *context)
-{
-	return run(&(Team){scan, NULL, receive, context}, assignment, work);
 }

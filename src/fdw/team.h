@@ -21,15 +21,18 @@ typedef struct Assignment
 	int64 started_ns;
 } Assignment;
 
-typedef void (*SurveyReceiver)(void *context, int file, bool is_piece, Text body);
+/* The label is a survey's file, or an aggregate's partition. */
+typedef void (*Receiver)(void *context, int label, bool is_piece, Text body);
 
 extern Groups *team_create_groups(FileScan *scan, const Assignment *assignment, SegmentSink sink,
 								  void *context);
 
-/* Both return the number of workers that took part. */
-extern int team_aggregate(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups);
-extern int team_survey(FileScan *scan, const Assignment *assignment, Work *work,
-					   SurveyReceiver receive, void *context);
+/*
+ * With groups it aggregates: this process into them, and workers to the receiver.
+ * Without, it surveys.  Returns the number of workers that took part.
+ */
+extern int team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups,
+					 Receiver receive, void *context);
 
 /* How long reading takes, in the bytes of plain text that would take as long. */
 extern double reading_effort(double files, double bytes, double packed_bytes);

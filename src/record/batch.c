@@ -200,7 +200,16 @@ batch_cells(const Batch *batch, Place place, Span *cells)
 	for (int row = 0; source->part > 0 && row < count; row++)
 		cells[row] = find_part(batch->frame->text, cells[row], source->part);
 
-	if (source->position > 0)
+	if (source->position > 0 && from != cells && !source->in_slot &&
+		source->position + source->width - 1 <= batch->layout->least_length)
+	{
+		uint32_t offset = source->position - 1;
+		uint32_t width = source->width;
+
+		for (int row = 0; row < count; row++)
+			cells[row] = (Span){from[row].start + offset, from[row].start + offset + width};
+	}
+	else if (source->position > 0)
 	{
 		uint32_t slot_width = source->in_slot ? batch->layout->slots.width : 0;
 		uint32_t offset = source->position - 1;

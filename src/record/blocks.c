@@ -41,23 +41,12 @@ block_end(const Blocks *blocks)
 	return (blocks->block + 1) * BLOCK_BYTES;
 }
 
-/* CR LF counts once, at the CR.  bytes[-1] must be readable. */
-static int64_t
-count_lines(const char *bytes, size_t length)
-{
-	uint32_t lines = 0;
-
-	for (const char *c = bytes; c < bytes + length; c++)
-		lines += (c[0] == '\r') | ((c[0] == '\n') & (c[-1] != '\r'));
-	return lines;
-}
-
 /* Reads the blocks that other workers took, which only a message needs. */
 static void
 count_lines_on_disk(Blocks *blocks, int64_t until)
 {
 	FileStream file = *blocks->window->file;
-	char bytes[HEAD_BYTES];
+	char bytes[HEAD_BYTES + TEXT_PADDING] = {0};
 
 	if (blocks->counted_offset > until)
 		blocks->counted_offset = blocks->counted_lines = 0;
@@ -69,7 +58,7 @@ count_lines_on_disk(Blocks *blocks, int64_t until)
 		bytes[0] = '\0';
 		file.offset = blocks->counted_offset - (int64_t) behind;
 		if (file.stream.read(&file.stream, bytes + 1 - behind, length + behind) == length + behind)
-			blocks->counted_lines += count_lines(bytes + 1, length);
+			blocks->counted_lines += blocks->ops->count_lines((Text){bytes + 1, length});
 		blocks->counted_offset += (int64_t) length;
 	}
 }
@@ -85,8 +74,9 @@ blocks_line_at(Blocks *blocks, int64_t offset)
 		count_lines_on_disk(blocks, offset);
 	from = LESSER(offset, blocks->counted_offset);
 	blocks->counted_lines +=
-		(offset > from ? 1 : -1) * count_lines(window->bytes + (from - window->offset),
-											   GREATER(offset, blocks->counted_offset) - from);
+		(offset > from ? 1 : -1) *
+		blocks->ops->count_lines((Text){window->bytes + (from - window->offset),
+										GREATER(offset, blocks->counted_offset) - from});
 	blocks->counted_offset = offset;
 	return blocks->counted_lines + 1;
 }
@@ -106,9 +96,8 @@ load(Blocks *blocks, int64_t from, int64_t until)
 static int64_t
 after_line_break(const Blocks *blocks, Text text, int64_t from)
 {
-	uint64_t bitmap[2];
-	Span records[16];
-	Frame scratch = {.records = records, .separators = bitmap};
+	Span records[2];
+	Frame scratch = {.records = records};
 
 	scratch.dialect.framing =
 		blocks->frame.dialect.framing == FRAME_WORDS ? FRAME_WORDS : FRAME_LINES;
@@ -182,6 +171,19 @@ find_fault(Blocks *blocks, bool text_ends)
 	}
 }
 
+/* If so, the lines need no counting. */
+static bool
+has_a_record_a_line(const Frame *frame)
+{
+	uint32_t bytes = frame->count;
+
+	if (frame->multi_line || !frame->complete || frame->dialect.framing == FRAME_WORDS)
+		return false;
+	for (int i = 0; i < frame->count; i++)
+		bytes += frame->records[i].end - frame->records[i].start;
+	return bytes == frame->length;
+}
+
 /* Frames from blocks->next to the end of the block or the first fault. */
 static void
 frame_run(Blocks *blocks)
@@ -201,10 +203,11 @@ frame_run(Blocks *blocks)
 	}
 	blocks->frame_offset = from;
 	blocks->next = from + (int64_t) frame->length;
-	if (blocks->counted_offset == from)
+	if (blocks->counted_offset == from && blocks->window->file == NULL &&
+		has_a_record_a_line(frame))
 	{
 		blocks->counted_offset = blocks->next;
-		blocks->counted_lines += frame->lines;
+		blocks->counted_lines += frame->count;
 	}
 
 	find_fault(blocks, blocks->window->at_end);

@@ -25,6 +25,7 @@ extern void decode_file(Batch *batch, Vector *out);
 
 /* Makes a row's text valid for the database, or reports it and returns NULL_TEXT. */
 extern Text checked_text(Batch *batch, int row, const Vector *vector, Text text);
+extern bool is_database_text(Batch *batch, Text text);
 extern void trim_cells(Batch *batch, Vector *out, const Span *cells);
 
 /* decode_time.c */

@@ -69,22 +69,31 @@ checked_text(Batch *batch, int row, const Vector *vector, Text text)
 	return text.length == 0 ? NULL_TEXT : is_plain(text) ? text : convert(batch, row, vector, text);
 }
 
+bool
+is_database_text(Batch *batch, Text text)
+{
+	Text converted = text;
+
+	batch->row_arena_used = true;
+	return host_convert_text(batch->row_arena, batch->schema->settings.encoding, &converted) &&
+		   text_equal(converted, text);
+}
+
 void
 trim_cells(Batch *batch, Vector *out, const Span *cells)
 {
 	const char *bytes = batch->frame->text;
-	bool has_blanks = batch->layout->framing != FRAME_WORDS;
 	Text *texts = out->texts;
 
 	for (int row = 0, count = batch->count; row < count; row++)
 	{
 		Text text = {bytes + cells[row].start, cells[row].end - cells[row].start};
 
-		if (has_blanks && (text = text_trim(text)).length == 0)
+		if ((text = text_trim(text)).length == 0)
 			text = NULL_TEXT;
 		else if (RARELY(!is_plain(text)))
 		{
-			if (batch->frame->dialect.quotes && (bytes + cells[row].start)[-1] == '"')
+			if (batch->frame->has_quotes && (bytes + cells[row].start)[-1] == '"')
 				text = undouble_quotes(batch, text);
 			text = convert(batch, row, out, text);
 		}

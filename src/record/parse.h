@@ -7,7 +7,7 @@
 
 #include "record/layout.h"
 
-/* Sums of a few million values below this fit in 63 bits. */
+/* Ninety million of the largest values still have a sum that fits. */
 #define MAX_DECIMAL INT64_C(99999999999)
 
 typedef enum Rounding

@@ -203,59 +203,71 @@ vet_record(Records *records, Span *record, uint32_t cells)
 	return false;
 }
 
-/* A first byte that sends a record to the careful look. */
+/* Whether a record that starts so needs the careful look. */
 static inline bool
-starts_oddly(char first)
+starts_oddly(uint32_t start, uint32_t header_start)
 {
-	return (unsigned char) first <= ' ' || first == '\xef';
+	uint8_t first = start;
+
+	/* Blanks, a separator, or a byte-order mark. */
+	return ((start | FOLD_CASE) == header_start) | (first <= ' ') | (first == ',') |
+		   (first == ';') | (first == '|') | (first == 0xef);
 }
 
-static int
-take_lines(Records *records, const Span *from, int count, Span *to)
+/* Nearly every batch is wholly ordinary, and this finds that out without a branch. */
+static bool
+are_ordinary(const Records *records, const Span *spans, int count, const uint32_t *cells)
 {
 	const char *text = records->blocks.frame.text;
 	uint32_t least = records->found.layout->least_length;
+	uint32_t expected = records->found.line.count;
 	uint32_t header_start = records->header_start;
-	int kept = 0;
+	uint32_t starts[BATCH_ROWS];
+	uint32_t odd = 0;
 
+	if (records->blocks.frame.has_quotes)
+		for (int i = 0; i < count; i++)
+		{
+			uint64_t word = load_word(text + spans[i].start);
+
+			/* An empty first cell looks like a separator. */
+			starts[i] = (uint16_t) word == ('"' << 8 | '"') ? ',' :
+						(uint8_t) word == '"'				? word >> 8 :
+															  word;
+		}
+	else
+		for (int i = 0; i < count; i++)
+			starts[i] = load_word(text + spans[i].start);
 	for (int i = 0; i < count; i++)
-	{
-		const char *line = text + from[i].start;
-
-		to[kept] = from[i];
-		if (RARELY(from[i].end - from[i].start < least || starts_oddly(*line) ||
-				   ((uint32_t) load_word(line) | FOLD_CASE) == header_start))
-			kept += vet_record(records, &to[kept], 0);
-		else
-			kept++;
-	}
-	return kept;
+		odd |= starts_oddly(starts[i], header_start) | (spans[i].end - spans[i].start < least);
+	for (int i = 0; cells != NULL && i < count; i++)
+		odd |= cells[i] ^ expected;
+	return odd == 0;
 }
 
+/* Copies the records that are rows, and returns how many. */
 static int
 take_rows(Records *records, const Span *from, int count, Span *to)
 {
-	const char *text = records->blocks.frame.text;
-	uint32_t expected = records->found.line.count;
-	uint32_t header_start = records->header_start;
-	uint32_t cells[BATCH_ROWS];
+	Frame *frame = &records->blocks.frame;
+	uint32_t counted[BATCH_ROWS];
+	const uint32_t *cells = frame->dialect.framing != FRAME_LINES ? counted : NULL;
 	int kept = 0;
 
-	/* A row of empty cells is no longer than this, even with each of them quoted. */
-	uint32_t longest_empty = 3 * expected - 1;
-
-	records->blocks.ops->count_cells(&records->blocks.frame, from, count, cells);
+	frame->last_cell = -1;
+	if (cells != NULL)
+		records->blocks.ops->count_cells(frame, from, count, counted);
+	if (are_ordinary(records, from, count, cells))
+	{
+		frame->last_cell = records->found.line.count - 1;
+		memcpy(to, from, count * sizeof(Span));
+		return count;
+	}
 	for (int i = 0; i < count; i++)
 	{
-		const char *row = text + from[i].start;
-
 		to[kept] = from[i];
-		if (RARELY(cells[i] != expected || starts_oddly(*row) ||
-				   folded_start(row) == header_start ||
-				   (from[i].end - from[i].start <= longest_empty && *row < '0') || *row == ';'))
-			kept += vet_record(records, &to[kept], cells[i]);
-		else
-			kept++;
+		kept += are_ordinary(records, from + i, 1, cells != NULL ? cells + i : NULL) ||
+				vet_record(records, &to[kept], cells != NULL ? cells[i] : 0);
 	}
 	return kept;
 }
@@ -297,15 +309,13 @@ fill_batch(Records *records)
 	records->taken += count;
 	if (layout->framing == FRAME_WORDS)
 		memcpy(batch->records, from, (batch->count = count) * sizeof(Span));
-	else if (layout->framing != FRAME_LINES)
-		batch->count = take_rows(records, from, count, batch->records);
 	else if (layout->slots.count == 0)
-		batch->count = take_lines(records, from, count, batch->records);
+		batch->count = take_rows(records, from, count, batch->records);
 	else
 	{
 		Span lines[BATCH_ROWS];
 
-		spread_slots(batch, lines, take_lines(records, from, count, lines));
+		spread_slots(batch, lines, take_rows(records, from, count, lines));
 	}
 }
 

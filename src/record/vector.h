@@ -22,6 +22,11 @@ typedef enum Framing
 	FRAME_WORDS
 } Framing;
 
+/* Sets of characters.  Each stands at the place of its low four bits; the rest is filling. */
+#define LINE_BREAKS "~~~~~~~~~~\n~~\r\0~"
+#define BLANKS " ~~~~~~~~\t~~~~\0~"
+#define WHITE_SPACE " ~~~~~~~~\t\n\v\f\r\0~"
+
 typedef struct Dialect
 {
 	Framing framing;
@@ -39,7 +44,8 @@ typedef struct Frame
 	int count;
 	uint64_t *separators; /* a bit for each byte */
 	uint32_t *ranks;	  /* separators before each word of that bitmap */
-	int64_t lines;
+	int last_cell;		  /* if its user knows that no record has more; otherwise -1 */
+	bool has_quotes;
 	bool complete;	 /* the last record's end was seen */
 	bool in_quote;	 /* if not, whether a quote is to blame */
 	bool multi_line; /* some record has a quoted line break */
@@ -48,7 +54,7 @@ typedef struct Frame
 /* Every value but text is a 64-bit integer, and this one is NULL. */
 #define NULL_VALUE INT64_MIN
 
-/* Of the values that are not NULL.  The sum wraps, and is used only where it cannot. */
+/* Of the values that are not NULL.  The sum wraps; see exact_sum. */
 typedef struct Stats
 {
 	int64_t count;
@@ -67,7 +73,7 @@ typedef struct Stats
 
 typedef struct VectorOps
 {
-	/* Frames records until one ends at or after stop - 1.  text[-1] must be readable. */
+	/* Frames records until one ends at or after stop - 1. */
 	void (*frame)(Frame *frame, Text text, size_t stop);
 	void (*count_cells)(const Frame *frame, const Span *records, int count, uint32_t *cells);
 	/* Without its quotes.  Each record must have the cell. */
@@ -79,7 +85,12 @@ typedef struct VectorOps
 	/* From words that hold YYYYMMDD to civil days, in place. */
 	bool (*parse_days)(int64_t *values, int count);
 
+	/* CR LF counts once, at the CR.  The byte before the text must be readable. */
+	int64_t (*count_lines)(Text text);
 	void (*add_values)(Stats *stats, const int64_t *values, int count);
+	/* Adds each value to the Stats that stand so many words after the base. */
+	void (*scatter_values)(int64_t *base, const uint32_t *offsets, const int64_t *values,
+						   int count);
 } VectorOps;
 
 extern bool use_vector_instructions;

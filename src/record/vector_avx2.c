@@ -58,9 +58,12 @@ match_byte(Lanes lanes, char byte)
 }
 
 static inline TARGET uint64_t
-match_control_space(Lanes lanes)
+match_set(Lanes lanes, const char *set)
 {
-	return to_bits(bytes_between(lanes.low, '\t', '\r'), bytes_between(lanes.high, '\t', '\r'));
+	__m256i table = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *) set));
+
+	return to_bits(_mm256_cmpeq_epi8(_mm256_shuffle_epi8(table, lanes.low), lanes.low),
+				   _mm256_cmpeq_epi8(_mm256_shuffle_epi8(table, lanes.high), lanes.high));
 }
 
 static inline TARGET uint64_t
@@ -186,8 +189,8 @@ parse_days(int64_t *values, int count)
 const VectorOps *
 avx2_ops(void)
 {
-	static const VectorOps ops = {frame_text,	  count_cells, find_cells,
-								  parse_decimals, parse_days,  add_values};
+	static const VectorOps ops = {frame_text, count_cells, find_cells, parse_decimals,
+								  parse_days, count_lines, add_values, scatter_values};
 
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
 				   __builtin_cpu_supports("pclmul") ?

@@ -3,21 +3,27 @@
  *		Framing, written once over 64-byte bit masks and compiled for each instruction set.
  *
  * The including file defines TARGET, Lanes, load_lanes, match_byte,
- * match_control_space, prefix_xor, lowest_bit and select_bit.
+ * match_set, prefix_xor, lowest_bit and select_bit.
  */
 #define INLINE static inline __attribute__((always_inline)) TARGET
 
 /* Bits that an unaligned load of the bitmap is sure to yield. */
 #define WINDOW_BITS 56
 
-/* What one 64-byte step must know of those before it. */
-typedef struct Carry
+/* A frame in the making, 64 bytes a step. */
+typedef struct Framer
 {
+	char separator;
+	uint32_t *offsets; /* the next one */
+	uint32_t rank;
+	uint64_t *bitmap;
+	uint32_t *ranks;
+
+	/* Of the last byte so far. */
 	uint64_t terminator;
-	uint64_t carriage_return;
-	uint64_t boundary; /* the last byte may come before an opening quote, or a run of blanks */
+	uint64_t boundary; /* it may come before an opening quote, or a run of blanks */
 	uint64_t quoted;   /* all ones inside quotes */
-} Carry;
+} Framer;
 
 static bool
 only_blanks_since_boundary(const Frame *frame, size_t at)
@@ -28,28 +34,37 @@ only_blanks_since_boundary(const Frame *frame, size_t at)
 		   is_line_break(frame->text[at - 1]);
 }
 
-/* Marks the bytes inside quotes.  A quote in the middle of a bare cell is just a character. */
-INLINE uint64_t
-quoted_bytes(const Frame *frame, size_t base, uint64_t quotes, uint64_t boundaries, Carry *carry)
+/* A quote in the middle of a bare cell is just a character. */
+static __attribute__((noinline)) TARGET uint64_t
+drop_stray_quotes(const Frame *frame, size_t base, uint64_t quotes, uint64_t may_open,
+				  uint64_t was_quoted)
 {
-	uint64_t allowed = 0;
-	uint64_t quoted;
+	uint64_t stray;
 
-	for (;;)
+	while ((stray = quotes & (prefix_xor(quotes) ^ was_quoted) & ~(may_open | quotes << 1)) != 0)
 	{
-		uint64_t stray;
-
-		quoted = prefix_xor(quotes) ^ carry->quoted;
-		stray = quotes & quoted & ~((boundaries | quotes) << 1 | carry->boundary | allowed);
-		if (!RARELY(stray))
-			break;
 		if (only_blanks_since_boundary(frame, base + lowest_bit(stray)))
-			allowed |= stray & -stray;
+			may_open |= stray & -stray;
 		else
 			quotes ^= stray & -stray;
 	}
-	carry->boundary = (boundaries | quotes) >> 63;
-	carry->quoted = -(quoted >> 63);
+	return quotes;
+}
+
+/* Marks the bytes inside quotes. */
+INLINE uint64_t
+quoted_bytes(const Frame *frame, Framer *framer, size_t base, uint64_t quotes, uint64_t boundaries)
+{
+	uint64_t quoted = prefix_xor(quotes) ^ framer->quoted;
+
+	if (RARELY(quotes & quoted & ~((boundaries | quotes) << 1 | framer->boundary)))
+	{
+		quotes = drop_stray_quotes(frame, base, quotes, boundaries << 1 | framer->boundary,
+								   framer->quoted);
+		quoted = prefix_xor(quotes) ^ framer->quoted;
+	}
+	framer->boundary = (boundaries | quotes) >> 63;
+	framer->quoted = (uint64_t) ((int64_t) quoted >> 63);
 	return quoted;
 }
 
@@ -59,122 +74,167 @@ write_offsets(uint32_t *out, uint32_t base, uint64_t bits)
 {
 	int count = __builtin_popcountll(bits);
 
-	out[0] = base + lowest_bit(bits);
-	bits &= bits - 1;
-	out[1] = base + lowest_bit(bits);
-	for (int done = 2; done < count; done += 13)
+#pragma GCC unroll 2
+	for (int i = 0; i < 2; i++, bits &= bits - 1)
+		out[i] = base + lowest_bit(bits);
+	if (count > 2)
 	{
-#pragma GCC unroll 13
-		for (int i = 0; i < 13; i++)
-		{
-			bits &= bits - 1;
+#pragma GCC unroll 8
+		for (int i = 2; i < 10; i++, bits &= bits - 1)
+			out[i] = base + lowest_bit(bits);
+	}
+	for (int done = 10; done < count; done += 18)
+	{
+#pragma GCC unroll 18
+		for (int i = 0; i < 18; i++, bits &= bits - 1)
 			out[done + i] = base + lowest_bit(bits);
-		}
 	}
 	return out + count;
+}
+
+/*
+ * Frames the bytes that "kept" marks.  Near the end, "final" marks those at which
+ * a record's end is the frame's; the result marks the bytes that were framed.
+ */
+INLINE uint64_t
+frame_step(Frame *frame, Framer *framer, const char *text, size_t base, Framing framing,
+		   bool has_quotes, uint64_t kept, uint64_t final)
+{
+	Lanes lanes = load_lanes(text + base);
+	uint64_t terminators = match_set(lanes, framing == FRAME_WORDS ? WHITE_SPACE : LINE_BREAKS);
+	uint64_t separators = 0;
+	uint64_t hidden = 0;
+
+	if (framing == FRAME_SPACED)
+	{
+		uint64_t blanks = match_set(lanes, BLANKS);
+
+		separators = blanks & ~((blanks | terminators) << 1 | framer->boundary);
+		framer->boundary = (blanks | terminators) >> 63;
+	}
+	else if (framing == FRAME_SEPARATED)
+		separators = match_byte(lanes, framer->separator);
+	if (has_quotes)
+	{
+		uint64_t quotes = match_byte(lanes, '"') & kept;
+		uint64_t quoted = quoted_bytes(frame, framer, base, quotes, separators | terminators);
+
+		hidden = terminators & quoted;
+		terminators &= ~quoted;
+		separators &= ~quoted;
+	}
+
+	final &= terminators & kept;
+	if (final != 0)
+	{
+		frame->complete = true;
+		kept = final ^ (final - 1);
+	}
+	terminators |= ~kept;
+	if (framing == FRAME_SEPARATED || framing == FRAME_SPACED)
+	{
+		separators &= kept;
+		framer->bitmap[base / 64] = load_word(&separators);
+		framer->ranks[base / 64] = framer->rank;
+		framer->rank += __builtin_popcountll(separators);
+	}
+	if (RARELY(hidden & kept))
+		frame->multi_line = true;
+	framer->offsets =
+		write_offsets(framer->offsets, base, terminators ^ (terminators << 1 | framer->terminator));
+	framer->terminator = terminators >> 63;
+	return kept;
+}
+
+INLINE uint64_t
+bits_below(size_t end, size_t base)
+{
+	return end <= base ? 0 : end - base >= 64 ? UINT64_MAX : (UINT64_C(1) << (end - base)) - 1;
 }
 
 INLINE void
 frame_as(Frame *frame, Text text, size_t stop, Framing framing, bool has_quotes)
 {
-	Carry carry = {.terminator = 1, .carriage_return = text.bytes[-1] == '\r', .boundary = 1};
+	Framer framer = {frame->dialect.separator, &frame->records->start, .bitmap = frame->separators,
+					 .ranks = frame->ranks,	   .terminator = 1,		   .boundary = 1};
 	size_t last = GREATER(stop, 1) - 1;
-	size_t plain_until = LESSER(last, text.length);
-	char separator = frame->dialect.separator;
-	uint64_t *bitmap = frame->separators;
-	uint32_t *ranks = frame->ranks;
-	uint32_t *out = &frame->records->start;
-	uint64_t quoted_breaks = 0;
-	uint32_t rank = 0;
-	int64_t lines = 0;
-	bool done = false;
+	size_t whole_steps = LESSER(last, text.length) / 64 * 64;
+	uint64_t kept = UINT64_MAX;
+	size_t base;
 
-	for (size_t base = 0; !done; base += 64)
+	frame->complete = frame->multi_line = false;
+	for (base = 0; base < whole_steps; base += 64)
+		frame_step(frame, &framer, text.bytes, base, framing, has_quotes, UINT64_MAX, 0);
+	for (; kept == UINT64_MAX && !frame->complete; base += 64)
+		kept = frame_step(frame, &framer, text.bytes, base, framing, has_quotes,
+						  bits_below(text.length, base), ~bits_below(last, base));
+
+	if (framing == FRAME_SEPARATED || framing == FRAME_SPACED)
+		frame->separators[base / 64] = frame->separators[base / 64 + 1] = 0;
+	frame->length = base - 64 + __builtin_popcountll(kept);
+	frame->count = (int) ((framer.offsets - &frame->records->start) / 2);
+	frame->in_quote = !frame->complete && framer.quoted != 0;
+}
+
+#define FRAMER(name, framing, has_quotes)                                                          \
+	static __attribute__((noinline)) TARGET void name(Frame *frame, Text text, size_t stop)        \
+	{                                                                                              \
+		frame_as(frame, text, stop, framing, has_quotes);                                          \
+	}
+
+FRAMER(frame_lines, FRAME_LINES, false)
+FRAMER(frame_words, FRAME_WORDS, false)
+FRAMER(frame_spaced, FRAME_SPACED, false)
+FRAMER(frame_bare, FRAME_SEPARATED, false)
+FRAMER(frame_quoted, FRAME_SEPARATED, true)
+
+static void
+frame_text(Frame *frame, Text text, size_t stop)
+{
+	Framing framing = frame->dialect.framing;
+
+	frame->text = text.bytes;
+	frame->has_quotes = false;
+	frame->last_cell = -1;
+	if (framing == FRAME_LINES)
+		frame_lines(frame, text, stop);
+	else if (framing == FRAME_WORDS)
+		frame_words(frame, text, stop);
+	else if (framing == FRAME_SPACED)
+		frame_spaced(frame, text, stop);
+	else
+	{
+		/* Most files either have no quote at all, or have one very soon. */
+		size_t searched = LESSER(stop, text.length);
+
+		if (!frame->dialect.quotes || memchr(text.bytes, '"', searched) == NULL)
+			frame_bare(frame, text, stop);
+		else
+			frame->has_quotes = true;
+		if (frame->dialect.quotes && !frame->has_quotes && frame->length > searched)
+			frame->has_quotes =
+				memchr(text.bytes + searched, '"', frame->length - searched) != NULL;
+		if (frame->has_quotes)
+			frame_quoted(frame, text, stop);
+	}
+}
+
+static TARGET int64_t
+count_lines(Text text)
+{
+	uint64_t after_return = text.bytes[-1] == '\r';
+	int64_t lines = 0;
+
+	for (size_t base = 0; base < text.length; base += 64)
 	{
 		Lanes lanes = load_lanes(text.bytes + base);
 		uint64_t returns = match_byte(lanes, '\r');
-		uint64_t feeds = match_byte(lanes, '\n');
-		uint64_t line_ends = returns | (feeds & ~(returns << 1 | carry.carriage_return));
-		uint64_t terminators = returns | feeds;
-		uint64_t separators = 0;
-		uint64_t hidden = 0;
+		uint64_t ends = returns | (match_byte(lanes, '\n') & ~(returns << 1 | after_return));
 
-		if (framing == FRAME_WORDS)
-			terminators = match_byte(lanes, ' ') | match_control_space(lanes);
-		else if (framing == FRAME_SPACED)
-		{
-			uint64_t blanks = match_byte(lanes, ' ') | match_byte(lanes, '\t');
-
-			separators = blanks & ~((blanks | terminators) << 1 | carry.boundary);
-			carry.boundary = (blanks | terminators) >> 63;
-		}
-		else if (framing == FRAME_SEPARATED)
-			separators = match_byte(lanes, separator);
-		if (has_quotes)
-		{
-			uint64_t quotes = match_byte(lanes, '"');
-			uint64_t quoted;
-
-			if (RARELY(base + 64 > text.length))
-				quotes &= (UINT64_C(1) << (text.length - base)) - 1;
-			quoted = quoted_bytes(frame, base, quotes, separators | terminators, &carry);
-			hidden = terminators & quoted;
-			terminators &= ~quoted;
-			separators &= ~quoted;
-		}
-
-		if (RARELY(base + 64 > plain_until))
-		{
-			uint64_t kept =
-				text.length - base < 64 ? (UINT64_C(1) << (text.length - base)) - 1 : UINT64_MAX;
-			uint64_t ends = last >= base + 64 ? 0 :
-							last > base		  ? terminators & kept & UINT64_MAX << (last - base) :
-												terminators & kept;
-
-			frame->complete = ends != 0;
-			done = frame->complete || kept != UINT64_MAX;
-			if (frame->complete)
-				kept = ends ^ (ends - 1);
-			frame->length = base + __builtin_popcountll(kept);
-			terminators |= ~kept;
-			separators &= kept;
-			line_ends &= kept;
-			hidden &= kept;
-		}
-
-		if (framing == FRAME_SEPARATED || framing == FRAME_SPACED)
-		{
-			memcpy(bitmap++, &(uint64_t){load_word(&separators)}, sizeof(uint64_t));
-			*ranks++ = rank;
-			rank += __builtin_popcountll(separators);
-		}
-		out = write_offsets(out, base, terminators ^ (terminators << 1 | carry.terminator));
-		lines += __builtin_popcountll(line_ends);
-		quoted_breaks |= hidden;
-		carry.terminator = terminators >> 63;
-		carry.carriage_return = returns >> 63;
+		lines += __builtin_popcountll(ends & bits_below(text.length, base));
+		after_return = returns >> 63;
 	}
-	bitmap[0] = bitmap[1] = 0;
-	frame->count = (int) ((out - &frame->records->start) / 2);
-	frame->lines = lines;
-	frame->in_quote = !frame->complete && carry.quoted != 0;
-	frame->multi_line = quoted_breaks != 0;
-}
-
-static TARGET void
-frame_text(Frame *frame, Text text, size_t stop)
-{
-	frame->text = text.bytes;
-	if (frame->dialect.framing == FRAME_LINES)
-		frame_as(frame, text, stop, FRAME_LINES, false);
-	else if (frame->dialect.framing == FRAME_WORDS)
-		frame_as(frame, text, stop, FRAME_WORDS, false);
-	else if (frame->dialect.framing == FRAME_SPACED)
-		frame_as(frame, text, stop, FRAME_SPACED, false);
-	else if (frame->dialect.quotes)
-		frame_as(frame, text, stop, FRAME_SEPARATED, true);
-	else
-		frame_as(frame, text, stop, FRAME_SEPARATED, false);
+	return lines;
 }
 
 INLINE uint32_t
@@ -218,13 +278,13 @@ unquote_loosely(const char *text, Span cell)
 }
 
 INLINE Span
-find_cell(const char *bitmap, Span record, int index)
+find_cell(const char *bitmap, Span record, int index, bool is_first, bool is_last)
 {
 	uint32_t at = record.start;
 	uint64_t bits = bitmap_window(bitmap, at);
 	Span cell = record;
 
-	if (index > 0)
+	if (!is_first)
 	{
 		uint64_t bit;
 
@@ -234,6 +294,8 @@ find_cell(const char *bitmap, Span record, int index)
 		cell.start = at + lowest_bit(bit) + 1;
 		bits &= -bit << 1;
 	}
+	if (is_last)
+		return cell;
 	while (bits == 0 && (at += WINDOW_BITS) < record.end)
 		bits = bitmap_window(bitmap, at);
 	cell.end = LESSER(record.end, at + lowest_bit(bits));
@@ -246,22 +308,25 @@ find_cells(const Frame *frame, const Span *records, int count, int index, Span *
 	const char *bitmap = (const char *) frame->separators;
 	const char *text = frame->text;
 
-	if (!frame->dialect.quotes)
-	{
+	if (index == 0)
 		for (int i = 0; i < count; i++)
-			cells[i] = find_cell(bitmap, records[i], index);
-		return;
-	}
-	for (int i = 0; i < count; i++)
+			cells[i] = find_cell(bitmap, records[i], 0, true, false);
+	else if (index == frame->last_cell)
+		for (int i = 0; i < count; i++)
+			cells[i] = find_cell(bitmap, records[i], index, false, true);
+	else
+		for (int i = 0; i < count; i++)
+			cells[i] = find_cell(bitmap, records[i], index, false, false);
+
+	for (int i = 0, quoted = frame->has_quotes ? count : 0; i < quoted; i++)
 	{
-		Span cell = find_cell(bitmap, records[i], index);
+		Span cell = cells[i];
 		char first = text[cell.start];
 
 		if (first == '"' && cell.end - cell.start >= 2 && text[cell.end - 1] == '"')
-			cell = (Span){cell.start + 1, cell.end - 1};
+			cells[i] = (Span){cell.start + 1, cell.end - 1};
 		else if (RARELY(first == '"' || first == ' '))
-			cell = unquote_loosely(text, cell);
-		cells[i] = cell;
+			cells[i] = unquote_loosely(text, cell);
 	}
 }
 
@@ -284,4 +349,25 @@ add_values(Stats *stats, const int64_t *values, int count)
 	}
 	total.sum = (int64_t) sum;
 	*stats = total;
+}
+
+static TARGET void
+scatter_values(int64_t *base, const uint32_t *offsets, const int64_t *values, int count)
+{
+	for (int i = 0; i < count; i++)
+	{
+		Stats *stats = (Stats *) (base + offsets[i]);
+		int64_t value = values[i];
+
+		if (value == NULL_VALUE)
+			continue;
+		stats->count++;
+		stats->sum = (int64_t) ((uint64_t) stats->sum + value);
+
+		/* A new extreme soon becomes rare, and then these cost no store. */
+		if (RARELY(value < stats->min))
+			stats->min = value;
+		if (RARELY(value > stats->max))
+			stats->max = value;
+	}
 }

@@ -34,12 +34,14 @@ match_byte(Lanes lanes, char byte)
 }
 
 static inline uint64_t
-match_control_space(Lanes lanes)
+match_set(Lanes lanes, const char *set)
 {
 	uint64_t mask = 0;
 
-	for (int byte = '\t'; byte <= '\r'; byte++)
-		mask |= match_byte(lanes, (char) byte);
+#pragma GCC unroll 16
+	for (int place = 0; place < 16; place++)
+		if ((set[place] & 15) == place)
+			mask |= match_byte(lanes, set[place]);
 	return mask;
 }
 
@@ -84,8 +86,8 @@ leave_decimals(const char *text, const Span *cells, int count, int scale, int64_
 const VectorOps *
 vector_ops(void)
 {
-	static const VectorOps portable = {frame_text,	   count_cells,	   find_cells,
-									   leave_decimals, leave_unparsed, add_values};
+	static const VectorOps portable = {frame_text,	   count_cells, find_cells, leave_decimals,
+									   leave_unparsed, count_lines, add_values, scatter_values};
 	const VectorOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
 
 	return fastest != NULL ? fastest : &portable;

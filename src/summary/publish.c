@@ -13,6 +13,7 @@
 #include "utils/guc.h"
 #include "utils/rel.h"
 
+#include "fdw/partial.h"
 #include "fdw/team.h"
 
 #define STATS_COLUMNS 4
@@ -55,6 +56,7 @@ describe_parts(Parts *parts, const Definition *definition)
 						   INT8OID, -1, 0);
 }
 
+/* Only the first measure, the temperature, is ever summed. */
 static void
 add_part(Parts *parts, const FineGroup *group)
 {
@@ -71,7 +73,8 @@ add_part(Parts *parts, const FineGroup *group)
 	for (const Stats *stats = group->stats; stats < group->stats + parts->grouping->measure_count;
 		 stats++)
 	{
-		int64 numbers[STATS_COLUMNS] = {stats->count, stats->sum, stats->min, stats->max};
+		int64 numbers[STATS_COLUMNS] = {stats->count, stats == group->stats ? exact_sum(stats) : 0,
+										stats->min, stats->max};
 
 		for (int i = 0; i < STATS_COLUMNS; i++, at++)
 		{
@@ -83,7 +86,7 @@ add_part(Parts *parts, const FineGroup *group)
 }
 
 static void
-add_parts(void *context, Text segment)
+add_parts(void *context, int partition, Text segment)
 {
 	Parts *parts = context;
 	FineGroup group;

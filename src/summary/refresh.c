@@ -154,11 +154,12 @@ store_entries(const Refresh *refresh, const Work *work, Spool *spool)
 	IndexWriter *writer = open_index_writer(refresh->source);
 	int first = work->tasks[0].file;
 	int *numbered = palloc0(sizeof(int) * (work->tasks[work->count - 1].file - first + 1) * 2);
-	int64 label;
-	Text body;
 
-	while (spool_next(spool, &label, &body))
+	for (size_t i = 0; i < spool_count(spool); i++)
 	{
+		int64 label = spool_label(spool, i);
+		Text body = spool_get(spool, i);
+
 		CHECK_FOR_INTERRUPTS();
 		index_add(writer, listing_path(listing, &listing->files[label / 2]),
 				  (label % 2 == 1 ? 0 : FIRST_SEGMENT) + numbered[label - 2 * (int64) first]++,
@@ -184,7 +185,7 @@ read_stale_files(Refresh *refresh, const Definition *definition)
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 	}
-	team_survey(refresh->scan, &assignment, work, spool_surveyed, spool);
+	team_read(refresh->scan, &assignment, work, NULL, spool_surveyed, spool);
 	store_entries(refresh, work, spool);
 	spool_end(spool);
 }
