@@ -209,6 +209,7 @@ CREATE TABLE ncdc.history (
 	error text
 );
 CREATE INDEX ON ncdc.history (source, finished_at);
+ALTER TABLE ncdc.history REPLICA IDENTITY FULL;
 
 CREATE TABLE ncdc.file_index (
 	source oid,
@@ -232,7 +233,7 @@ ALTER TABLE ncdc.file_index ENABLE ALWAYS TRIGGER refuse_writes;
 -- This also runs when a dump is restored.
 CREATE FUNCTION ncdc.schedule_added() RETURNS trigger
 	LANGUAGE C AS 'MODULE_PATHNAME', 'ncdc_schedule_added';
-CREATE TRIGGER schedule_added AFTER INSERT ON ncdc.schedules
+CREATE TRIGGER schedule_added AFTER INSERT OR UPDATE OF source, summary ON ncdc.schedules
 	FOR EACH ROW EXECUTE FUNCTION ncdc.schedule_added();
 ALTER TABLE ncdc.schedules ENABLE ALWAYS TRIGGER schedule_added;
 
@@ -264,15 +265,19 @@ CREATE FUNCTION ncdc.scheduler_problem() RETURNS text
 
 CREATE VIEW ncdc.summaries WITH (security_barrier) AS
 SELECT s.source, s.summary, s.every,
-	   CASE WHEN s.source IN (SELECT source FROM ncdc.activities() WHERE activity = 'refresh')
-			THEN 'running' ELSE coalesce(t.state, 'pending') END AS state,
+	   -- A refresh that is marked as running, but is not, waits for the scheduler to notice.
+	   CASE WHEN a.is_running THEN 'running'
+			WHEN t.state = 'running' AND p.problem IS NOT NULL THEN 'pending'
+			ELSE coalesce(t.state, 'pending') END AS state,
 	   t.refreshed_at, t.next_refresh_at,
-	   coalesce(CASE WHEN s.every IS NOT NULL AND t.state IS DISTINCT FROM 'running'
-					  AND coalesce(t.next_refresh_at <= clock_timestamp(), true)
-					 THEN ncdc.scheduler_problem() END,
+	   coalesce(CASE WHEN s.every IS NOT NULL AND NOT a.is_running
+					  AND coalesce(t.next_refresh_at <= clock_timestamp(), true) THEN p.problem END,
 				t.last_error) AS last_error,
 	   t.rows_rejected, s.bucket_s, s.overflow_s, s.group_by
-FROM ncdc.schedules s LEFT JOIN ncdc.states t ON t.source = s.source
+FROM ncdc.schedules s LEFT JOIN ncdc.states t ON t.source = s.source,
+	 LATERAL (SELECT s.source IN (SELECT source FROM ncdc.activities() WHERE activity = 'refresh'))
+		 AS a (is_running),
+	 ncdc.scheduler_problem() AS p (problem)
 WHERE has_table_privilege(s.source, 'SELECT');
 COMMENT ON VIEW ncdc.summaries IS 'Each summary, and how its refreshes are going';
 

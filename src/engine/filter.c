@@ -260,7 +260,7 @@ filter_judge(const Filter *filter, const Extent *const *extents)
 	int outcomes = shared;
 
 	if (!has_children(filter))
-		return judge_leaf(filter, extents[filter->column]);
+		return judge_leaf(filter, extents != NULL ? extents[filter->column] : NULL);
 	EACH_CHILD(child, filter)
 	{
 		int possible = filter_judge(child, extents);

@@ -49,7 +49,7 @@ extern void filter_apply(const Filter *filter, Batch *batch);
 
 extern bool filter_uses(const Filter *filter, int column);
 
-/* What rows within some extents can do, as bits. */
+/* What rows within some extents, or without them any rows, can do; as bits. */
 #define MAY_MATCH 1
 #define MAY_FAIL 2
 

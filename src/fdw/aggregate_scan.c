@@ -60,14 +60,18 @@ follows_calendar(const Column *column, pg_tz *zone)
 }
 
 static void
-choose_key(KeyColumn *key, int seconds, pg_tz *zone, Grouping *grouping)
+choose_key(KeyColumn *key, int seconds, pg_tz *zone, bool ignores_problems, Grouping *grouping)
 {
 	const Attribute *attribute = key->converter.attribute;
 	const Column *column = attribute->column;
 	Input input = plain_input(column->id);
 
 	key->month_key = -1;
-	key->is_year = attribute->is_exact && seconds >= GRAIN_MONTH && follows_calendar(column, zone);
+
+	/* A report with an unreadable time of day has a year, but no instant. */
+	key->is_year = attribute->is_exact && seconds >= GRAIN_MONTH &&
+				   follows_calendar(column, zone) &&
+				   !(ignores_problems && column->type == TYPE_TIMESTAMPTZ);
 	if (key->is_year)
 	{
 		input.column = COLUMN_YEAR;
@@ -101,14 +105,37 @@ plan_keys(Execution *execution, Aggregation *aggregation)
 		converter_init(&key->converter, &execution->scan->table->attributes[var->varattno - 1],
 					   execution->scope.context);
 		choose_key(key, linitial_int(lfirst(grain)), lsecond_int(lfirst(grain)) ? zone : NULL,
+				   execution->scan->table->recipe.options.ignores_problems,
 				   &aggregation->assignment.grouping);
 	}
+}
+
+/* Equal FILTER clauses share a filter, so their aggregates can share a measure. */
+static int64
+compile_aggregate_filter(Execution *execution, Expr *condition, List **conditions, List **offsets)
+{
+	ListCell *known;
+	ListCell *offset;
+
+	if (condition == NULL)
+		return NO_FILTER;
+	forboth(known, *conditions, offset, *offsets)
+		if (equal(lfirst(known), condition))
+			return lfirst_int(offset);
+	*conditions = lappend(*conditions, condition);
+	*offsets =
+		lappend_int(*offsets, (int) compile_conditions(&execution->scope, list_make1(condition),
+													   &execution->scan->filters));
+	return llast_int(*offsets);
 }
 
 static void
 plan_partials(Execution *execution, Aggregation *aggregation)
 {
 	List *targets = execution->plan->fdw_scan_tlist;
+	Grouping *grouping = &aggregation->assignment.grouping;
+	List *conditions = NIL;
+	List *offsets = NIL;
 	ListCell *cell;
 
 	aggregation->partials = palloc(list_length(targets) * sizeof(Partial));
@@ -116,21 +143,21 @@ plan_partials(Execution *execution, Aggregation *aggregation)
 	{
 		Aggref *aggregate = (Aggref *) lfirst_node(TargetEntry, cell)->expr;
 		Partial *partial = &aggregation->partials[aggregation->partial_count];
-		List *conditions;
 
 		if (!IsA(aggregate, Aggref))
 			break;
 		aggregation->partial_count++;
-		conditions = aggregate->aggfilter != NULL ? list_make1(aggregate->aggfilter) : NIL;
 		if (!find_partial(&execution->scope, aggregate, partial) ||
 			!partial_add_inputs(
 				partial,
-				compile_conditions(&execution->scope, conditions, &execution->scan->filters),
-				&aggregation->assignment.grouping))
+				compile_aggregate_filter(execution, aggregate->aggfilter, &conditions, &offsets),
+				grouping))
 			elog(ERROR, "an aggregate that was pushed down cannot be computed");
 		if (partial->attribute != NULL)
 			converter_init(&partial->converter, partial->attribute, execution->scope.context);
 	}
+	for (int i = 0; i < aggregation->partial_count; i++)
+		partial_share_scale(&aggregation->partials[i], grouping);
 }
 
 void

@@ -35,7 +35,8 @@ note_format(void *context, const Finding *finding)
 	if (finding->format != NULL)
 		contents->formats = list_append_unique_ptr(contents->formats, (void *) finding->format);
 	else if (contents->first_other == NULL)
-		contents->first_other = psprintf("File \"%s\": %s.", finding->file, finding->reason);
+		contents->first_other = psprintf("File \"%s\": %s. %s", finding->file, finding->reason,
+										 finding->hint != NULL ? finding->hint : "");
 	MemoryContextSwitchTo(caller);
 }
 
@@ -47,7 +48,7 @@ find_formats(const Options *options)
 	take_census(options->path, options->follow_links, false, note_format, &contents);
 	if (contents.formats == NIL)
 		ereport(
-			ERROR, errcode(ERRCODE_FDW_ERROR),
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("cannot tell the format: path \"%s\" has no file of a known one", options->path),
 			errdetail("%s", contents.first_other != NULL ? contents.first_other : "It is empty."),
 			hint_at_choices("", "values of the argument format", format_names()));
@@ -72,7 +73,7 @@ only_format(const Options *options)
 			appendStringInfo(&names, "%s%s", count++ > 0 ? ", " : "", chosen->name);
 		}
 	if (count > 1)
-		ereport(ERROR, errcode(ERRCODE_FDW_ERROR),
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot tell the format: path \"%s\" has files of %s", options->path,
 					   names.data),
 				errdetail("IMPORT FOREIGN SCHEMA makes a table for each."),

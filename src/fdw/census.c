@@ -33,7 +33,10 @@ note_finding(Census *census, Finding finding, const Problem *problem)
 	finding.file = printable(text_of(walker->path));
 	finding.bytes = is_file ? census->reader->file->stamp.size : walker->member.size;
 	if (problem != NULL)
+	{
 		finding.reason = describe_problem(problem);
+		finding.hint = problem->hint;
+	}
 	census->note(census->context, &finding);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(census->scratch);

@@ -15,6 +15,7 @@ typedef struct Finding
 	const Layout *layout;
 	const char *status;
 	const char *reason;
+	const char *hint;
 } Finding;
 
 /* "thorough" reads packed data to its end, to find damage.  Needs the privilege to read files. */

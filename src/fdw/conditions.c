@@ -377,8 +377,17 @@ translate_list(const Scope *scope, List *conditions, FilterKind kind, bool negat
 	ListCell *cell;
 
 	foreach(cell, conditions)
+	{
+		size_t child = out != NULL ? out->length : 0;
+
 		if (!translate_condition(scope, lfirst(cell), negated, out))
 			return false;
+
+		/* As in "$1 = '' OR year = $1::int", what follows a settled condition may not be valid. */
+		if (out != NULL && filter_judge((const Filter *) (out->bytes + child), NULL) ==
+							   (kind == FILTER_ALL_OF ? MAY_FAIL : MAY_MATCH))
+			break;
+	}
 	if (out != NULL)
 		filter_end(out, begun);
 	return true;

@@ -104,6 +104,18 @@ partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping)
 		   add_measure(grouping, input, &partial->decimals_measure);
 }
 
+void
+partial_share_scale(Partial *partial, const Grouping *grouping)
+{
+	Input input;
+
+	if (partial->kind != AGGREGATE_AVG)
+		return;
+	input = grouping->measures[partial->measure];
+	input.transform = DECIMALS_SHOWN;
+	partial->decimals_measure = find_input(grouping->measures, grouping->measure_count, input);
+}
+
 int64
 exact_sum(const Stats *stats)
 {

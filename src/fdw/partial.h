@@ -39,6 +39,9 @@ extern bool partial_is_key(const Partial *partial);
 /* Adds what the aggregate needs to the grouping; false if that has no room. */
 extern bool partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping);
 
+/* For when all inputs are added: PostgreSQL may take a sum from the state of an average. */
+extern void partial_share_scale(Partial *partial, const Grouping *grouping);
+
 /* Raises an error if the sum could have wrapped. */
 extern int64 exact_sum(const Stats *stats);
 

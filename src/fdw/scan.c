@@ -87,10 +87,8 @@ scan_all_files(FileScan *scan)
 bool
 scan_is_futile(const FileScan *scan)
 {
-	static const Extent *const unknown[MAX_COLUMNS];
-
 	return scan->filter != NO_FILTER &&
-		   filter_judge(filter_at(scan->filters.bytes, scan->filter), unknown) == MAY_FAIL;
+		   filter_judge(filter_at(scan->filters.bytes, scan->filter), NULL) == MAY_FAIL;
 }
 
 void

@@ -106,51 +106,72 @@ derive_elapsed(Batch *batch, Vector *out)
 
 			find_instants(zone, starts[row], start_offsets[row], start);
 			find_instants(zone, ends[row], end_offsets[row], end);
-			elapsed = shortest_ride(start, end);
+
+			/* A start in the hour that spring skips shows a clock that was not changed. */
+			if (elapsed < 0 || shortest_ride(start, end) >= 0)
+				elapsed = shortest_ride(start, end);
 		}
 		out->values[row] = whole_seconds(batch, row, out, elapsed);
 	}
 }
 
-void
-derive_duration(Batch *batch, Vector *out)
+static int64_t
+worded_unit(Text word)
 {
-	memcpy(out->values, batch_values(batch, COLUMN_ELAPSED), batch->count * sizeof(int64_t));
+	static const struct
+	{
+		const char *names;
+		int seconds;
+	} units[] = {{"s|sec|secs|second|seconds", 1},
+				 {"m|min|mins|minute|minutes", 60},
+				 {"h|hr|hrs|hour|hours", 3600},
+				 {"d|day|days", 86400}};
+
+	for (int i = 0; i < COUNT_OF(units); i++)
+		if ((word.bytes[0] | 0x20) == units[i].names[0] &&
+			(word.length == 1 || line_has(&(Line){.count = 1, .cells = &word}, units[i].names)))
+			return units[i].seconds;
+	return 0;
 }
 
-/* "14h 26min. 2sec.", "1d 2h 3m" or "02:03:04". */
+static Text
+take_while(Text *text, bool (*fits)(char))
+{
+	Text taken = {text->bytes, 0};
+
+	while (taken.length < text->length && fits(text->bytes[taken.length]))
+		taken.length++;
+	*text = text_trim(text_from(*text, taken.length));
+	return taken;
+}
+
+/* "14h 26min. 2sec.", "02:03:04" or "1 days 02:03:04". */
 static bool
 parse_worded(Text text, int64_t *seconds)
 {
-	static const char letters[] = "dhms";
-	static const int units[] = {86400, 3600, 60, 1};
-	bool is_clock = memchr(text.bytes, ':', text.length) != NULL;
-	int next_unit = is_clock;
-	size_t at = 0;
+	int64_t last_unit = INT64_MAX;
 
-	for (*seconds = 0; at < text.length; next_unit++)
+	for (*seconds = 0; text.length > 0; text = text_trim(text_from(text, text_begins(text, "."))))
 	{
-		size_t first = at;
-		int64_t number = 0;
+		Text digits = take_while(&text, is_digit);
+		Text word = take_while(&text, is_letter);
+		int64_t unit = word.length > 0 ? worded_unit(word) : 0;
+		int64_t number;
 
-		for (; at < text.length && is_digit(text.bytes[at]) && at - first < 7; at++)
-			number = number * 10 + text.bytes[at] - '0';
-		if (at == first)
+		if (digits.length > 7 || !parse_decimal(digits, 0, ROUND_NEVER, &number))
 			return false;
-		while (at < text.length && text.bytes[at] == ' ')
-			at++;
-		while (!is_clock && next_unit < 4 &&
-			   (at == text.length || (text.bytes[at] | 0x20) != letters[next_unit]))
-			next_unit++;
-		if (next_unit >= 4 || text_is(text_from(text, at), "ms"))
+		if (word.length == 0 && text.length == 6 && text_has_shape(text, ":99:99"))
+		{
+			*seconds += number * 3600 +
+						((text.bytes[1] - '0') * 10 + text.bytes[2] - '0') * INT64_C(60) +
+						(text.bytes[4] - '0') * INT64_C(10) + text.bytes[5] - '0';
+			return last_unit > 3600;
+		}
+		if (unit == 0 || unit >= last_unit)
 			return false;
-		*seconds += number * units[next_unit];
-		while (at < text.length && (is_clock ? text.bytes[at] == ':' :
-											   is_letter(text.bytes[at]) || text.bytes[at] == '.' ||
-												   text.bytes[at] == ' '))
-			at++;
+		*seconds += number * (last_unit = unit);
 	}
-	return is_clock ? next_unit == 4 : at > 0;
+	return last_unit < INT64_MAX;
 }
 
 typedef enum Stated
@@ -217,6 +238,13 @@ typedef struct UnitEvidence
 	int rows;
 } UnitEvidence;
 
+static bool
+on_one_day(const Moment *start, const Moment *end)
+{
+	return start->year == end->year && start->first == end->first && start->second == end->second &&
+		   start->offset_us == end->offset_us;
+}
+
 /* End minus start, where that needs no date order and the times are not rounded to the hour. */
 static int64_t
 plain_elapsed(Text start_text, Text end_text)
@@ -229,7 +257,7 @@ plain_elapsed(Text start_text, Text end_text)
 		(start.time_us % HOUR_US == 0 && end.time_us % HOUR_US == 0))
 		return 0;
 	elapsed = end.time_us - start.time_us;
-	if (start.year == end.year && start.first == end.first && start.second == end.second)
+	if (on_one_day(&start, &end))
 		return elapsed;
 	if (!start.is_ordered || !end.is_ordered || moment_day(&start, ORDER_MDY) == NULL_VALUE ||
 		moment_day(&end, ORDER_MDY) == NULL_VALUE)
@@ -310,6 +338,8 @@ stated_seconds(Batch *batch, int row, const Vector *out, Text cell, int64_t thou
 	}
 	if (__builtin_mul_overflow(thousandths, unit / STATED_SCALE, &microseconds))
 		microseconds = INT64_MAX;
+	else if (unit == MINUTE_US && cell.length > 12)
+		microseconds += unit / STATED_SCALE - 1; /* 1.0333333333333334 minutes are 62 seconds */
 	return whole_seconds(batch, row, out, microseconds);
 }
 
@@ -336,17 +366,57 @@ read_duration(Batch *batch, int row, const Vector *out, Text cell)
 	return NULL_VALUE;
 }
 
-/* The other rows do not need their times, so these are read quietly. */
+/* For a row whose times may be unreadable.  Within one day the date's order does not matter. */
+static int64_t
+elapsed_or_report(Batch *batch, int row, const Vector *out)
+{
+	const Vector *clocks = &batch->vectors[COLUMN_START_CLOCK];
+	Moment moments[2];
+	bool needs_no_order = batch->schema->zone == NULL;
+	int64_t elapsed = 0;
+
+	for (int end = 0; end < 2; end++)
+		needs_no_order = needs_no_order &&
+						 parse_moment(batch_cell(batch, clocks[end].value, row), &moments[end]) &&
+						 moments[end].has_time && moment_order(&moments[end]) == ORDER_UNKNOWN &&
+						 moment_day(&moments[end], ORDER_MDY) != NULL_VALUE &&
+						 !moments[end].is_ordered;
+	if (needs_no_order && on_one_day(&moments[0], &moments[1]))
+		return whole_seconds(batch, row, out, moments[1].time_us - moments[0].time_us);
+
+	for (int end = 0; end < 2; end++)
+	{
+		int64_t clock = clocks[end].field != NULL ?
+							read_clock(batch, row, &clocks[end], &(int64_t){0}) :
+							NULL_VALUE;
+
+		elapsed = clock == NULL_VALUE || elapsed == NULL_VALUE ? NULL_VALUE : clock - elapsed;
+	}
+	return elapsed != NULL_VALUE ? whole_seconds(batch, row, out, elapsed) : NULL_VALUE;
+}
+
+/* For the rows that are NOT_PARSED.  The others do not need their times, so all are read quietly.
+ */
 static void
 fill_unstated(Batch *batch, Vector *out)
 {
 	Hush hush = batch_hush(batch);
 	const int64_t *elapsed = batch_values(batch, COLUMN_ELAPSED);
+	bool all_readable = batch_unhush(batch, hush);
 
-	for (int row = 0; row < batch->count; row++)
+	for (int row = 0, count = batch->count; row < count; row++)
 		if (out->values[row] == NOT_PARSED)
-			out->values[row] = elapsed[row];
-	batch_unhush(batch, hush);
+			out->values[row] = all_readable || elapsed[row] != NULL_VALUE ?
+								   elapsed[row] :
+								   elapsed_or_report(batch, row, out);
+}
+
+void
+derive_duration(Batch *batch, Vector *out)
+{
+	for (int row = 0, count = batch->count; row < count; row++)
+		out->values[row] = NOT_PARSED;
+	fill_unstated(batch, out);
 }
 
 void

@@ -108,7 +108,7 @@ derive_coordinate(Batch *batch, Vector *out)
 void
 derive_instant_from_parts(Batch *batch, Vector *out)
 {
-	static const int64_t limits[TIME_PART_COUNT] = {9999, 12, 31, 24, 59};
+	static const int64_t limits[TIME_PART_COUNT] = {9999, 12, 31, 23, 59};
 	const int64_t *columns[TIME_PART_COUNT];
 	int count = TIME_PART_COUNT;
 

@@ -2,7 +2,7 @@
  * ghcn_hourly.c
  *		GHCN-hourly, ISD's successor, in the header versions 1.0 and 1.1.
  */
-#include "format/common.h"
+#include "format/isd.h"
 
 enum
 {
@@ -76,10 +76,23 @@ reject_by_source(Batch *batch, Vector *out)
 			out->values[row] = NULL_VALUE;
 }
 
+/* Early files write -9999 where later ones leave the cell empty. */
+static void
+decode_measurement(Batch *batch, Vector *out)
+{
+	int64_t missing = -9999;
+
+	for (int i = 0; i < out->field->decimals; i++)
+		missing *= 10;
+	decode_decimal(batch, out);
+	for (int row = 0; row < batch->count; row++)
+		out->values[row] = out->values[row] == missing ? NULL_VALUE : out->values[row];
+}
+
 static void
 decode_variable(Batch *batch, Vector *out)
 {
-	decode_decimal(batch, out);
+	decode_measurement(batch, out);
 	reject_by_source(batch, out);
 }
 
@@ -89,7 +102,7 @@ decode_precipitation(Batch *batch, Vector *out)
 	const Text *reports = batch_texts(batch, COLUMN_PRECIP_REPORT);
 	const Text *codes = batch_texts(batch, COLUMN_PRECIP_CODE);
 
-	decode_decimal(batch, out);
+	decode_measurement(batch, out);
 	for (int row = 0; row < batch->count; row++)
 	{
 		if (!is_routine_report(reports[row]))
@@ -154,7 +167,7 @@ static const Field fields[] = {
 	VARIABLE(COLUMN_PRECIP, decode_precipitation, "precipitation", .decimals = 1),
 	{COLUMN_PRECIP_REPORT, decode_text, HEADER("precipitation_Report_Type")},
 	{COLUMN_PRECIP_CODE, decode_text, HEADER("precipitation_Measurement_Code")},
-	{COLUMN_REMARKS, decode_text, HEADER("REM|remarks")},
+	{COLUMN_REMARKS, decode_remarks_cell, HEADER("REM|remarks")},
 };
 
 static Match

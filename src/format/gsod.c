@@ -188,7 +188,7 @@ match_csv(Line *line)
 
 static const Layout layouts[] = {
 	{"GSOD .op", FRAME_LINES, .match = match_op, FIELDS(op_fields), .least_length = 138,
-	 .header = "STN--- WBAN", .strict = true},
+	 .landmark = {13, ' '}, .header = "STN--- WBAN", .strict = true},
 	{"GSOD CSV", FRAME_SEPARATED, .match = match_csv, FIELDS(csv_fields)},
 };
 

@@ -172,7 +172,7 @@ static const Field csv_fields[] = {
 	{COLUMN_TEMP_QUALITY, decode_text, {"TMP", .part = 2}},
 	MEASURED_IN(COLUMN_DEW_POINT_C, "DEW", 1, 9999),
 	MEASURED_IN(COLUMN_SEA_LEVEL_PRESSURE, "SLP", 1, 99999),
-	{COLUMN_REMARKS, decode_remarks, HEADER("REM")},
+	{COLUMN_REMARKS, decode_remarks_cell, HEADER("REM")},
 	ADDITIONAL_FIELDS,
 };
 
@@ -196,7 +196,7 @@ match_csv(Line *line)
 
 static const Layout layouts[] = {
 	{"ISD fixed width", FRAME_LINES, .match = match_fixed, FIELDS(fixed_fields),
-	 .least_length = ISD_FIXED_LENGTH, .strict = true},
+	 .least_length = ISD_FIXED_LENGTH, .landmark = {29, '+' & '-', '+' ^ '-'}, .strict = true},
 	{"global-hourly CSV", FRAME_SEPARATED, .match = match_csv, FIELDS(csv_fields)},
 };
 

@@ -27,6 +27,7 @@ typedef struct GroupValue
 
 extern void decode_group_value(Batch *batch, Vector *out); /* the detail is a GroupValue */
 extern void decode_remarks(Batch *batch, Vector *out);
+extern void decode_remarks_cell(Batch *batch, Vector *out);
 
 /* Yields a line for each group: the identifier, then its fields between commas. */
 extern void decode_additional(Batch *batch, Vector *out);
@@ -45,7 +46,32 @@ typedef struct GroupShape
 	uint8_t length;					  /* their sum, filled in on first use */
 } GroupShape;
 
-/* For three readable bytes; NULL if no document or file has such a group. */
-extern const GroupShape *find_group_shape(const char *identifier);
+/* By the low bits of an identifier's characters. */
+#define GROUP_KEYS (32 * 32 * 16)
+
+typedef struct GroupTable
+{
+	uint8_t lengths[GROUP_KEYS]; /* with the identifier; 0 if there is no such group */
+	uint8_t shapes[GROUP_KEYS];
+} GroupTable;
+
+extern const GroupTable *group_table(void);
+
+static inline unsigned
+group_key(const char *identifier)
+{
+	return (identifier[0] & 31) << 9 | (identifier[1] & 31) << 4 | (identifier[2] & 15);
+}
+
+/* For padded text; 0 if no document or file has such a group. */
+static inline size_t
+group_length(const GroupTable *table, const char *identifier)
+{
+	bool is_letters_and_digit = (load_word(identifier) & 0xf0e0e0) == 0x304040;
+
+	return is_letters_and_digit ? table->lengths[group_key(identifier)] : 0;
+}
+
+extern const GroupShape *find_group_shape(const char *identifier); /* which must exist */
 
 #endif

@@ -13,16 +13,17 @@
 #define MAX_GROUPS 256		 /* in one record; there are fewer identifiers */
 
 /* A walk over the groups of one record after another. */
-typedef struct Groups
+typedef struct GroupWalk
 {
 	Batch *batch;
+	const GroupTable *table;
 	const char *family; /* NULL for all */
 
 	/* CSV: the columns of that family. */
 	bool is_csv;
 	int count;
 	int cells[MAX_GROUPS];
-	char identifiers[MAX_GROUPS][GROUP_ID_LENGTH];
+	char identifiers[MAX_GROUPS][sizeof(uint64_t)];
 
 	int row;
 	int next;
@@ -33,26 +34,27 @@ typedef struct Groups
 	const char *body; /* at its full width; NULL if a cell does not fit its shape */
 	Text written;
 	char padded[MAX_GROUP_LENGTH + TEXT_PADDING];
-} Groups;
+} GroupWalk;
 
 static inline bool
-in_family(const Groups *groups, const char *identifier)
+in_family(const GroupWalk *walk, const char *identifier)
 {
-	return groups->family == NULL || memcmp(identifier, groups->family, 2) == 0;
+	return walk->family == NULL || memcmp(identifier, walk->family, 2) == 0;
 }
 
 static void
-groups_init(Groups *groups, Batch *batch, const char *family)
+walk_init(GroupWalk *walk, Batch *batch, const char *family)
 {
 	const Line *header = &batch->source->found.line;
 
-	groups->batch = batch;
-	groups->family = family;
-	groups->is_csv = batch->layout->framing != FRAME_LINES;
-	groups->count = 0;
-	for (int i = 0; groups->is_csv && i < header->count && groups->count < MAX_GROUPS; i++)
+	walk->batch = batch;
+	walk->table = group_table();
+	walk->family = family;
+	walk->is_csv = batch->layout->framing != FRAME_LINES;
+	walk->count = 0;
+	for (int i = 0; walk->is_csv && i < header->count && walk->count < MAX_GROUPS; i++)
 	{
-		char *identifier = groups->identifiers[groups->count];
+		char *identifier = walk->identifiers[walk->count];
 
 		if (header->cells[i].length != GROUP_ID_LENGTH)
 			continue;
@@ -62,29 +64,28 @@ groups_init(Groups *groups, Batch *batch, const char *family)
 
 			identifier[at] = (char) (is_letter(c) ? c & ~0x20 : c);
 		}
-		if (in_family(groups, identifier) && find_group_shape(identifier) != NULL)
-			groups->cells[groups->count++] = i;
+		if (in_family(walk, identifier) && group_length(walk->table, identifier) > 0)
+			walk->cells[walk->count++] = i;
 	}
 }
 
 static inline void
-groups_start(Groups *groups, int row)
+walk_start(GroupWalk *walk, int row)
 {
-	groups->row = row;
-	groups->next = 0;
-	groups->rest =
-		text_from(batch_text(groups->batch, groups->batch->records[row]), ISD_FIXED_LENGTH);
-	if (text_begins(groups->rest, "ADD"))
-		groups->rest = text_from(groups->rest, MARKER_LENGTH);
+	walk->row = row;
+	walk->next = 0;
+	walk->rest = text_from(batch_text(walk->batch, walk->batch->records[row]), ISD_FIXED_LENGTH);
+	if (text_begins(walk->rest, "ADD"))
+		walk->rest = text_from(walk->rest, MARKER_LENGTH);
 }
 
 /* Takes the commas out of a cell, and restores zeros that a spreadsheet dropped. */
 static const char *
-join_fields(Groups *groups, Text cell)
+join_fields(GroupWalk *walk, Text cell)
 {
-	char *out = groups->padded;
+	char *out = walk->padded;
 
-	for (const uint8_t *width = groups->shape->widths; *width != 0; out += *width++)
+	for (const uint8_t *width = walk->shape->widths; *width != 0; out += *width++)
 	{
 		const char *comma = memchr(cell.bytes, ',', cell.length);
 		Text field = {cell.bytes, comma != NULL ? (size_t) (comma - cell.bytes) : cell.length};
@@ -96,86 +97,85 @@ join_fields(Groups *groups, Text cell)
 		memcpy(out + (is_number ? *width - field.length : 0), field.bytes, field.length);
 		cell = text_from(cell, field.length + 1);
 	}
-	return groups->padded;
+	return walk->padded;
 }
 
 static bool
-next_in_cells(Groups *groups)
+next_in_cells(GroupWalk *walk)
 {
-	Batch *batch = groups->batch;
+	Batch *batch = walk->batch;
 
-	while (groups->next < groups->count)
+	while (walk->next < walk->count)
 	{
-		Span cell;
-
-		batch->ops->find_cells(batch->frame, &batch->records[groups->row], 1,
-							   groups->cells[groups->next], &cell);
-		groups->identifier = groups->identifiers[groups->next++];
-		groups->written = batch_text(batch, cell);
-		if (cell.start == cell.end || (cell.end - cell.start < 5 && is_null_word(groups->written)))
+		walk->written =
+			batch_cell(batch, (Place){&(Source){0}, walk->cells[walk->next]}, walk->row);
+		walk->identifier = walk->identifiers[walk->next++];
+		if (walk->written.length == 0 || (walk->written.length < 5 && is_null_word(walk->written)))
 			continue;
-		groups->shape = find_group_shape(groups->identifier);
-		groups->body = join_fields(groups, groups->written);
+		walk->shape = find_group_shape(walk->identifier);
+		walk->body = join_fields(walk, walk->written);
 		return true;
 	}
 	return false;
 }
 
 static inline bool
-groups_next(Groups *groups)
+walk_next(GroupWalk *walk)
 {
-	const GroupShape *shape;
+	size_t length;
 
-	if (groups->is_csv)
-		return next_in_cells(groups);
-	while (groups->rest.length >= GROUP_ID_LENGTH &&
-		   (shape = find_group_shape(groups->rest.bytes)) != NULL)
+	if (walk->is_csv)
+		return next_in_cells(walk);
+	for (Text group = walk->rest;
+		 group.length >= GROUP_ID_LENGTH && (length = group_length(walk->table, group.bytes)) > 0;
+		 group = walk->rest)
 	{
-		Text group = groups->rest;
+		const GroupShape *shape;
 
-		groups->rest = text_from(group, GROUP_ID_LENGTH + shape->length);
-		if (!in_family(groups, group.bytes))
+		walk->rest = text_from(group, length);
+		if (!in_family(walk, group.bytes))
 			continue;
-		groups->identifier = group.bytes;
-		groups->shape = shape;
-		groups->written = text_slice(group, GROUP_ID_LENGTH, shape->length);
-		groups->body = groups->written.bytes;
+		shape = find_group_shape(group.bytes);
+		walk->identifier = group.bytes;
+		walk->shape = shape;
+		walk->written = text_slice(group, GROUP_ID_LENGTH, shape->length);
+		walk->body = walk->written.bytes;
 
 		/* The line may have lost its trailing blanks. */
-		if (RARELY(groups->written.length < shape->length))
-			groups->body = memcpy(memset(groups->padded, ' ', shape->length), groups->written.bytes,
-								  groups->written.length);
+		if (RARELY(walk->written.length < shape->length))
+			walk->body = memcpy(memset(walk->padded, ' ', shape->length), walk->written.bytes,
+								walk->written.length);
 		return true;
 	}
 	return false;
 }
 
 static int64_t
-reject_group(const Groups *groups, const Vector *out)
+reject_group(const GroupWalk *walk, const Vector *out)
 {
-	batch_reject(groups->batch, groups->row, out, PROBLEM_VALUE, groups->written,
+	batch_reject(walk->batch, walk->row, out, PROBLEM_VALUE, walk->written,
 				 "not a valid number in its group of the additional section", NULL);
 	return NULL_VALUE;
 }
 
 static int64_t
-read_group_value(const Groups *groups, const Vector *out)
+read_group_value(const GroupWalk *walk, const Vector *out)
 {
 	const GroupValue *place = out->field->detail;
-	const char *digit = groups->body + place->offset;
+	const char *digit = walk->body + place->offset;
 	const char *end = digit + place->width;
 	bool negative = *digit == '-';
-	char quality = groups->body[place->quality_offset];
+	char quality = walk->body[place->quality_offset];
 	int64_t value = 0;
 
 	for (digit += negative || *digit == '+'; digit < end; digit++)
 	{
 		if (!is_digit(*digit))
-			return reject_group(groups, out);
+			return reject_group(walk, out);
 		value = value * 10 + *digit - '0';
 	}
 	if (quality != '\0' && strchr(ISD_BAD_QUALITY, quality) != NULL &&
-		!groups->batch->schema->settings.all_quality)
+		!walk->batch->schema->settings.all_quality)
 		return NULL_VALUE;
 	if (place->can_be_trace && *end == '2')
 		return 0;
@@ -189,36 +189,36 @@ decode_group_value(Batch *batch, Vector *out)
 {
 	const GroupValue *place = out->field->detail;
 	const Text *types = place->on_reports != NULL ? batch_texts(batch, COLUMN_REPORT_TYPE) : NULL;
-	Groups groups;
+	GroupWalk walk;
 
-	groups_init(&groups, batch, place->family);
+	walk_init(&walk, batch, place->family);
 	for (int row = 0; row < batch->count; row++)
 	{
 		int64_t value = NULL_VALUE;
 
 		if (types == NULL || place->on_reports(types[row]))
-			for (groups_start(&groups, row); value == NULL_VALUE && groups_next(&groups);)
+			for (walk_start(&walk, row); value == NULL_VALUE && walk_next(&walk);)
 			{
-				if (groups.body == NULL)
-					reject_group(&groups, out);
-				else if (place->selects == NULL || place->selects(groups.body))
-					value = read_group_value(&groups, out);
+				if (walk.body == NULL)
+					reject_group(&walk, out);
+				else if (place->selects == NULL || place->selects(walk.body))
+					value = read_group_value(&walk, out);
 			}
 		out->values[row] = value;
 	}
 }
 
 static char *
-write_group(char *out, const Groups *groups)
+write_group(char *out, const GroupWalk *walk)
 {
-	const char *field = groups->body;
+	const char *field = walk->body;
 	char padded[MAX_GROUP_LENGTH + 8];
 
 	/* Whole words are copied, which needs room behind the last field. */
 	field = memcpy(padded, field, sizeof(padded));
-	memcpy(out, groups->identifier, GROUP_ID_LENGTH);
+	memcpy(out, walk->identifier, GROUP_ID_LENGTH);
 	out += GROUP_ID_LENGTH;
-	for (const uint8_t *width = groups->shape->widths; *width != 0; field += *width++)
+	for (const uint8_t *width = walk->shape->widths; *width != 0; field += *width++)
 	{
 		memcpy(out, field, 8);
 		out += *width;
@@ -234,24 +234,23 @@ decode_additional(Batch *batch, Vector *out)
 	size_t longest_line = GROUP_ID_LENGTH + MAX_GROUP_LENGTH + MAX_GROUP_FIELDS + 8;
 	ByteBuffer lines = {.arena = batch->row_arena};
 	size_t ends[BATCH_ROWS];
-	Groups groups;
+	GroupWalk walk;
 
 	batch->row_arena_used = true;
-	groups_init(&groups, batch, NULL);
+	walk_init(&walk, batch, NULL);
 	for (int row = 0; row < batch->count; row++)
 	{
-		groups_start(&groups, row);
-		for (int count = 0; count < MAX_GROUPS && groups_next(&groups); count++)
+		walk_start(&walk, row);
+		for (int count = 0; count < MAX_GROUPS && walk_next(&walk); count++)
 		{
 			char *end;
 
-			if (groups.body == NULL ||
-				(groups.is_csv && memchr(groups.body, '\n', groups.shape->length)))
+			if (walk.body == NULL || (walk.is_csv && memchr(walk.body, '\n', walk.shape->length)))
 			{
-				reject_group(&groups, out);
+				reject_group(&walk, out);
 				continue;
 			}
-			end = write_group(buffer_extend(&lines, longest_line), &groups);
+			end = write_group(buffer_extend(&lines, longest_line), &walk);
 			lines.length = end - lines.bytes;
 		}
 		ends[row] = lines.length;
@@ -298,26 +297,31 @@ join_remarks(Batch *batch, Text section)
 void
 decode_remarks(Batch *batch, Vector *out)
 {
-	Groups groups;
+	GroupWalk walk;
 
-	groups_init(&groups, batch, "--");
-	if (groups.is_csv)
-		decode_text_or_null_word(batch, out);
+	/* No group is of this family, so one step passes them all. */
+	walk_init(&walk, batch, "--");
 	for (int row = 0; row < batch->count; row++)
 	{
-		Text section = NULL_TEXT;
+		Text remarks = NULL_TEXT;
 
-		if (groups.is_csv && !text_has_shape(section = out->texts[row], "AAA999"))
-			continue;
-		if (!groups.is_csv)
-		{
-			/* No group is of that family, so one step passes them all. */
-			groups_start(&groups, row);
-			if (!groups_next(&groups) && text_begins(groups.rest, "REM"))
-				section = text_from(groups.rest, MARKER_LENGTH);
-		}
-		section = join_remarks(batch, section);
-		out->texts[row] =
-			groups.is_csv && section.length > 0 ? section : checked_text(batch, row, out, section);
+		walk_start(&walk, row);
+		if (!walk_next(&walk) && text_begins(walk.rest, "REM"))
+			remarks = join_remarks(batch, text_from(walk.rest, MARKER_LENGTH));
+		out->texts[row] = checked_text(batch, row, out, remarks);
+	}
+}
+
+void
+decode_remarks_cell(Batch *batch, Vector *out)
+{
+	decode_text_or_null_word(batch, out);
+	for (int row = 0; row < batch->count; row++)
+	{
+		Text joined = join_remarks(batch, out->texts[row]);
+
+		/* Lengths count the file's bytes, so they could cut a converted character in two. */
+		if (joined.length > 0 && is_database_text(batch, joined))
+			out->texts[row] = joined;
 	}
 }

@@ -100,33 +100,29 @@ static GroupShape shapes[] = {
 	{"WJ", '1', '1', {3, 5, 2, 2, 5, 1, 1}},
 };
 
-/* By the identifier's three characters: a place among the shapes plus one, or 0. */
-static uint8_t places[26][26][10];
+static GroupTable table;
 
-static void
-fill_places(void)
+const GroupTable *
+group_table(void)
 {
-	for (int i = 0; i < COUNT_OF(shapes); i++)
+	for (int i = shapes[0].length == 0 ? 0 : COUNT_OF(shapes); i < COUNT_OF(shapes); i++)
 	{
 		GroupShape *shape = &shapes[i];
+		char identifier[] = {shape->letters[0], shape->letters[1], shape->first};
 
 		for (const uint8_t *width = shape->widths; *width != 0; width++)
 			shape->length += *width;
-		for (int digit = shape->first - '0'; digit <= shape->last - '0'; digit++)
-			places[shape->letters[0] - 'A'][shape->letters[1] - 'A'][digit] = i + 1;
+		for (; identifier[2] <= shape->last; identifier[2]++)
+		{
+			table.lengths[group_key(identifier)] = GROUP_ID_LENGTH + shape->length;
+			table.shapes[group_key(identifier)] = i;
+		}
 	}
+	return &table;
 }
 
 const GroupShape *
 find_group_shape(const char *identifier)
 {
-	unsigned first = identifier[0] - 'A';
-	unsigned second = identifier[1] - 'A';
-	unsigned digit = identifier[2] - '0';
-
-	if (RARELY(shapes[0].length == 0))
-		fill_places();
-	if (first >= 26 || second >= 26 || digit >= 10 || places[first][second][digit] == 0)
-		return NULL;
-	return &shapes[places[first][second][digit] - 1];
+	return &shapes[table.shapes[group_key(identifier)]];
 }

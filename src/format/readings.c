@@ -6,7 +6,10 @@
 
 #define DECIMALS 6
 #define DAY_NAMES "day|date"
-#define TEMPERATURE_NAMES "temp_c|temp|temperature|temperature (C)|reading|value"
+#define TEMPERATURE_NAMES                                                                          \
+	"temp_c|temp|temperature|temperature (C)|temp (\xc2\xb0"                                       \
+	"C)|temperature (\xc2\xb0"                                                                     \
+	"C)|reading|value"
 
 static const Column columns[] = {
 	{COLUMN_DAY, "day", TYPE_CIVIL_DAY, 0,
@@ -39,7 +42,8 @@ match_bare(Line *line)
 	return parse_moment(line->cells[0], &moment) && !moment.has_time &&
 				   (moment_day(&moment, ORDER_MDY) != NULL_VALUE ||
 					moment_day(&moment, ORDER_DMY) != NULL_VALUE) &&
-				   parse_float(line->cells[1], &number) ?
+				   (parse_float(line->cells[1], &number) ||
+					(line->cells[1].length > 0 && is_null_word(line->cells[1]))) ?
 			   MATCH_DATA :
 			   MATCH_NONE;
 }

@@ -149,7 +149,8 @@ match_isd_headed(Line *line)
 static Match
 match_isd_bare(Line *line)
 {
-	return line->count == 11 && line->cells[0].length <= 6 && text_all_digits(line->cells[1]) &&
+	return (line->count == 11 || (line->count == 12 && line->cells[11].length == 0)) &&
+				   line->cells[0].length <= 8 && text_all_digits(line->cells[1]) &&
 				   line->cells[1].length <= 5 && line->cells[9].length == 8 &&
 				   line->cells[10].length == 8 && text_all_digits(line->cells[9]) &&
 				   text_all_digits(line->cells[10]) ?

@@ -176,6 +176,8 @@ archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t
 {
 	Archive *archive = arena_alloc(arena, sizeof(Archive));
 
+	if (text_begins(head, "PK\5\6") && head.length < HEAD_BYTES)
+		return NULL; /* a zip without members */
 	memset(archive, 0, offsetof(Archive, buffer));
 	archive->member = (Stream){read_member, packed->fault};
 	archive->packed = packed;
@@ -193,8 +195,7 @@ archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t
 	archive->lacks_directory = archive->is_zip && file != NULL;
 	if (archive->lacks_directory && open_reader(archive))
 		return archive;
-	if (archive->reader == NULL || !text_begins(head, "PK\5\6"))
-		set_damaged(archive, "its start is unreadable");
+	set_damaged(archive, "its start is unreadable");
 	return NULL;
 }
 

@@ -96,7 +96,8 @@ add_archive(Members *members, Walker *walker, bool months_only)
 	int depth = walker->depth;
 
 	while (walker_next(walker) == MET_MEMBER && walker->depth == depth)
-		if (!path_is_hidden(walker->member.name) && (!months_only || is_whole_month(walker->path)))
+		if (!path_is_hidden(walker->member.name) &&
+			(!months_only || (is_whole_month(walker->path) && walker->member.size != 0)))
 			members_add(members, walker->path, walker->member.size);
 }
 
@@ -258,6 +259,9 @@ member_is_duplicate(Duplicates *duplicates, Walker *walker)
 	int64_t expected;
 	int64_t size;
 
+	/* Every month's zip may have its own read-me file. */
+	if (name_is_document(walker->path))
+		return false;
 	if (is_part_of_whole_month(duplicates, walker->path, walker))
 		return true;
 
@@ -375,7 +379,8 @@ mark_duplicates(Arena *arena, Listing *listing)
 			continue;
 		if (is_part_of_whole_month(&duplicates, path, NULL))
 			file->status = FILE_DUPLICATE;
-		else if (name_ends_with(path, GZIP_SUFFIX) && (twin = find_inflated(listing, file)) != NULL)
+		else if (name_ends_with(path, GZIP_SUFFIX) &&
+				 (twin = find_inflated(listing, file)) != NULL && !name_is_document(path))
 		{
 			if (walker == NULL)
 				walker = walker_create(duplicates.arena);

@@ -425,6 +425,9 @@ listing_explain(const ListedFile *file, Problem *problem)
 		problem_set(problem, PROBLEM_LIMIT, "Move the files nearer to the table's path.",
 					"past the limit of %d nested folders or %d bytes in a path", MAX_FOLDER_DEPTH,
 					MAX_PATH_BYTES - 1);
+	else if (file->linked && (file->error_number == ENOENT || file->error_number == ELOOP))
+		problem_set(problem, PROBLEM_NOT_REGULAR, "Remove the link, or restore its target.",
+					"a symbolic link that leads nowhere, or in a loop");
 	else
 		problem_set_system(problem, file->error_number);
 }

@@ -70,8 +70,9 @@ path_is_hidden(const char *relative_path)
 bool
 name_is_document(const char *path)
 {
-	static const char *const patterns[] = {"*readme*", "read[-_ ]me*", "licen[cs]e*", "copying*",
-										   "*.pdf",	   "*.doc",		   "*.docx",	  NULL};
+	static const char *const patterns[] = {"*readme*",	   "read[-_ ]me*", "licen[cs]e",
+										   "licen[cs]e.*", "copying",	   "*.pdf",
+										   "*.doc",		   "*.docx",	   NULL};
 
 	return matches_any(path_base(path), patterns);
 }
@@ -81,6 +82,7 @@ bool
 name_is_companion(const char *path)
 {
 	static const char *const patterns[] = {"*stations*",
+										   "station*",
 										   "*station[-_ ]list*",
 										   "*station[-_ ]info*",
 										   "*_locations*",

@@ -229,6 +229,16 @@ batch_cells(const Batch *batch, Place place, Span *cells)
 		cells[count + lane] = count > 0 ? cells[0] : (Span){0, 0};
 }
 
+Text
+batch_cell(const Batch *batch, Place place, int row)
+{
+	Span cell = {0, 0};
+
+	if (place.source != NULL)
+		batch->ops->find_cells(batch->frame, &batch->records[row], 1, place.cell, &cell);
+	return batch_text(batch, cell);
+}
+
 char *
 batch_alloc(Batch *batch, size_t size)
 {

@@ -81,6 +81,7 @@ extern void batch_clear(Batch *batch);
 /* For decoders. */
 extern Vector *batch_vector(Batch *batch, int column); /* that a decoder fills on the side */
 extern void batch_cells(const Batch *batch, Place place, Span *cells);
+extern Text batch_cell(const Batch *batch, Place place, int row); /* a whole one, of a CSV row */
 extern char *batch_alloc(Batch *batch, size_t size);
 extern void batch_reject(Batch *batch, int row, const Vector *vector, ProblemKind kind, Text data,
 						 const char *cause, const char *hint);

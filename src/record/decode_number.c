@@ -13,7 +13,8 @@ parse_carefully(Batch *batch, int row, const Vector *out, Text cell, Rounding ro
 
 	/* parse_decimal takes spellings that no machine-written line has. */
 	for (size_t i = 0; batch->layout->strict && i < cell.length; i++)
-		parsed = parsed && cell.bytes[i] != ',' && !is_letter(cell.bytes[i]);
+		parsed = parsed && cell.bytes[i] != ',' &&
+				 (cell.bytes[i] != '.' || out->field->decimals > 0) && !is_letter(cell.bytes[i]);
 	if (parsed && value >= -largest && value <= largest)
 		return value;
 	if (batch->layout->strict || !is_null_word(cell))
@@ -46,7 +47,8 @@ parse_cells(Batch *batch, Vector *out, const Span *cells, Rounding rounding, int
 void
 parse_decimal_cells(Batch *batch, Vector *out, const Span *cells)
 {
-	parse_cells(batch, out, cells, batch->layout->strict ? ROUND_NEVER : ROUND_NEAREST,
+	parse_cells(batch, out, cells,
+				batch->layout->strict || out->value.source->part > 0 ? ROUND_NEVER : ROUND_NEAREST,
 				MAX_DECIMAL);
 }
 

@@ -82,6 +82,14 @@ read_moment(Batch *batch, int row, const Vector *out, Text cell, bool must_exist
 		return NULL_VALUE;
 	}
 	day = moment_day(moment, order);
+	if (day == NULL_VALUE && !moment->is_ordered && moment_order(moment) != ORDER_UNKNOWN)
+	{
+		batch_reject(
+			batch, row, out, PROBLEM_TIME, cell,
+			"not a valid date: the file's earlier dates have day and month the other way round",
+			NULL);
+		return NULL_VALUE;
+	}
 	if (day == NULL_VALUE || (must_exist && !civil_exists(day)))
 		return reject_time(batch, row, out, cell);
 	return day;
@@ -149,18 +157,37 @@ decode_date(Batch *batch, Vector *out)
 	days_to_dates(out->values, batch->count, out->values);
 }
 
+static bool
+is_split(const Vector *clock)
+{
+	return clock->flag.source != NULL && clock->flag.cell != clock->value.cell;
+}
+
 static int64_t
-read_clock(Batch *batch, int row, const Vector *out, Text date, Text time, int64_t *offset)
+read_clock_in(Batch *batch, int row, const Vector *out, Text date, int64_t *offset)
 {
 	Moment moment;
 	int64_t day = read_moment(batch, row, out, date, true, &moment);
 
 	if (day == NULL_VALUE)
 		return NULL_VALUE;
-	if (!moment.has_time && time.bytes != NULL && !parse_time_of_day(time, &moment))
-		return reject_time(batch, row, out, time);
+
+	/* A spreadsheet gives a bare date the time midnight. */
+	if (is_split(out) && moment.time_us == 0)
+	{
+		Text time = batch_cell(batch, out->flag, row);
+
+		if (!parse_time_of_day(time, &moment) && !moment.has_time)
+			return reject_time(batch, row, out, time);
+	}
 	*offset = moment.offset_us;
 	return civil_to_days(day) * DAY_US + moment.time_us;
+}
+
+int64_t
+read_clock(Batch *batch, int row, const Vector *out, int64_t *offset)
+{
+	return read_clock_in(batch, row, out, batch_cell(batch, out->value, row), offset);
 }
 
 /* The offsets, from UTC, are NULL_VALUE where the cell gives none. */
@@ -168,20 +195,17 @@ void
 parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 {
 	const char *text = batch->frame->text;
-	bool is_split = out->flag.source != NULL && out->flag.cell != out->value.cell;
+	size_t least_length = is_split(out) ? SIZE_MAX : ISO_CLOCK_LENGTH;
 	int64_t *clocks = out->values;
 	Span cells[BATCH_ROOM];
-	Span times[BATCH_ROOM];
 	int count = batch->count;
 
 	batch_cells(batch, out->value, cells);
-	if (is_split)
-		batch_cells(batch, out->flag, times);
 	for (int row = 0; row < count + VECTOR_LANES; row++)
 	{
 		const char *cell = text + cells[row].start;
 
-		clocks[row] = cells[row].end - cells[row].start >= ISO_CLOCK_LENGTH &&
+		clocks[row] = cells[row].end - cells[row].start >= least_length &&
 							  (cell[ISO_DATE_LENGTH] == ' ' || cell[ISO_DATE_LENGTH] == 'T') ?
 						  iso_date_digits(cell) :
 						  0;
@@ -199,9 +223,7 @@ parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 		if (time != NOT_PARSED)
 			clocks[row] = civil_to_days(clocks[row]) * DAY_US + time;
 		else
-			clocks[row] =
-				read_clock(batch, row, out, cell,
-						   is_split ? batch_text(batch, times[row]) : NULL_TEXT, &offsets[row]);
+			clocks[row] = read_clock_in(batch, row, out, cell, &offsets[row]);
 	}
 }
 

@@ -131,6 +131,14 @@ typedef struct Slots
 	const char *empty; /* how an unused one starts */
 } Slots;
 
+/* A character near the start of every line; without it a line gets a careful look. */
+typedef struct Landmark
+{
+	int position; /* at most TEXT_PADDING */
+	char bits;
+	char varies; /* bits that may be anything */
+} Landmark;
+
 typedef enum Match
 {
 	MATCH_NONE,
@@ -157,6 +165,7 @@ typedef struct Layout
 	int least_length;	/* of a fixed-width line */
 	const char *header; /* how a fixed-width header line starts */
 	Slots slots;
+	Landmark landmark;
 	bool strict;	  /* machine-written numbers: never blank, never rounded */
 	bool last_resort; /* matches too much to be tried before the others */
 

@@ -110,9 +110,12 @@ parse_time_of_day(Text text, Moment *moment)
 		if (text.length > 0 && !parse_offset(text_trim(text), moment))
 			return false;
 	}
+	fraction += hour * HOUR_US + minute * MINUTE_US + second * SECOND_US;
+	if (minute >= 60 || second >= 60 || fraction > DAY_US)
+		return false;
 	moment->has_time = true;
-	moment->time_us = hour * HOUR_US + minute * MINUTE_US + second * SECOND_US + fraction;
-	return minute < 60 && second < 60 && moment->time_us <= DAY_US;
+	moment->time_us = fraction;
+	return true;
 }
 
 static bool

@@ -4,6 +4,8 @@
  */
 #include "record/recognise.h"
 
+#include <strings.h>
+
 #include "input/names.h"
 #include "input/stream.h"
 
@@ -61,10 +63,12 @@ explain_by(const Signature *signatures, int count, Text text, Problem *problem)
 static bool
 explain_binary(Text head, Problem *problem)
 {
-	Text start = text_slice(head, 0, 8);
+	int alternations = 0;
 
-	if (start.length == 8 && ((load_word(start.bytes) & UINT64_C(0xff00ff00ff00ff00)) == 0) !=
-								 ((load_word(start.bytes) & UINT64_C(0x00ff00ff00ff00ff)) == 0))
+	/* UTF-16 without a mark has a zero in every other byte. */
+	for (size_t at = 1; at < LESSER(head.length, 9); at++)
+		alternations += (head.bytes[at] == '\0') != (head.bytes[at - 1] == '\0');
+	if (alternations == 8)
 		head = text_of(binary_signatures[0].start);
 	return explain_by(binary_signatures, COUNT_OF(binary_signatures), head, problem);
 }
@@ -133,6 +137,13 @@ try_line(const Recogniser *recogniser, Text line, bool last_resort, Recognition 
 	return false;
 }
 
+/* A line of prose can look like a short record. */
+static bool
+is_slight(const Recognition *result)
+{
+	return !result->has_header && result->line.text.length < 30;
+}
+
 /* Lines above a header are titles.  Lines above data are broken records. */
 static bool
 search_lines(const Recogniser *recogniser, Text head, int lines, Recognition *result)
@@ -145,9 +156,7 @@ search_lines(const Recogniser *recogniser, Text head, int lines, Recognition *re
 		{
 			result->data_offset = result->has_header ? rest.bytes - head.bytes : 0;
 
-			/* One line of prose can look like a short record. */
-			if (i == 0 || result->has_header || result->format == recogniser->expected ||
-				line.length > 40)
+			if (i == 0 || result->format == recogniser->expected || !is_slight(result))
 				return true;
 		}
 	return false;
@@ -180,7 +189,7 @@ recognise_words(const Recogniser *recogniser, const char *path, Text head, Probl
 
 	if (!recogniser->named && name_is_document(path))
 		return (Recognition){TEXT_COMPANION};
-	if (!recogniser->named && search_lines(recogniser, head, 1, &result))
+	if (!recogniser->named && search_lines(recogniser, head, 1, &result) && !is_slight(&result))
 		return result;
 	if (memchr(head.bytes, 0, LESSER(head.length, 8)) != NULL)
 		return unrecognised(head, text_slice(head, 0, 0), problem);
@@ -217,11 +226,11 @@ recognise(const Recogniser *recogniser, const char *path, Text head, bool is_who
 	if (search_lines(recogniser, head, 1, &result) ||
 		(!name_is_document(path) && search_lines(recogniser, head, LINES_SEARCHED, &result)))
 		return result;
-	if (name_is_companion(path))
-		return (Recognition){TEXT_COMPANION};
 	if (first_line.bytes == NULL)
 		first_line = text_slice(head, 0, 0);
-	else if (try_line(recogniser, first_line, true, &result))
+	else if (!name_is_document(path) && strncasecmp(path_base(path), "station", 7) != 0 &&
+			 try_line(recogniser, first_line, true, &result))
 		return result.has_header ? (Recognition){TEXT_COMPANION} : result;
-	return unrecognised(head, first_line, problem);
+	return name_is_companion(path) ? (Recognition){TEXT_COMPANION} :
+									 unrecognised(head, first_line, problem);
 }

@@ -180,7 +180,11 @@ vet_record(Records *records, Span *record, uint32_t cells)
 	{
 		if (is_fixed_header(layout, text))
 			return false;
-		if (text.length >= (size_t) layout->least_length)
+		if (text.length >= (size_t) layout->least_length && layout->strict &&
+			layout->match(&(Line){.text = text}) != MATCH_DATA)
+			problem_set(&problem, PROBLEM_RECORD, NULL, "the line is not laid out as %s",
+						layout->name);
+		else if (text.length >= (size_t) layout->least_length)
 			return true;
 		problem_set(&problem, PROBLEM_RECORD, NULL,
 					"the line is too short: it has %zu characters, and %s needs %d", text.length,
@@ -189,6 +193,8 @@ vet_record(Records *records, Span *record, uint32_t cells)
 	else if (cells_empty_from(records, *record, 0, cells) ||
 			 (same = header_cells(records, *record, cells)) == records->cells_needed)
 		return false;
+	else if (names_equal(cell_text(records, *record, 0), text_of("Total")))
+		problem_set(&problem, PROBLEM_RECORD, NULL, "a spreadsheet's row of totals, not a record");
 	else if (same > 0 && records->found.line.cells[0].length > 0)
 		problem_set(&problem, PROBLEM_RECORD, "Keep files with different headers apart.",
 					"a different header starts here");
@@ -197,7 +203,8 @@ vet_record(Records *records, Span *record, uint32_t cells)
 		return true;
 	else
 		problem_set(&problem, PROBLEM_RECORD, NULL,
-					"the record has %u fields where %u are expected", cells, records->cells_needed);
+					"the number of fields is %u, where %u are expected", cells,
+					records->cells_needed);
 	problem.data = text;
 	records_report(records, &problem, record->start);
 	return false;
@@ -209,9 +216,10 @@ starts_oddly(uint32_t start, uint32_t header_start)
 {
 	uint8_t first = start;
 
-	/* Blanks, a separator, or a byte-order mark. */
-	return ((start | FOLD_CASE) == header_start) | (first <= ' ') | (first == ',') |
-		   (first == ';') | (first == '|') | (first == 0xef);
+	/* A header, a total, blanks, a separator, or a byte-order mark. */
+	return ((start | FOLD_CASE) == header_start) |
+		   ((start | FOLD_CASE) == (uint32_t) load_word("total   ")) | (first <= ' ') |
+		   (first == ',') | (first == ';') | (first == '|') | (first == 0xef);
 }
 
 /* Nearly every batch is wholly ordinary, and this finds that out without a branch. */
@@ -222,6 +230,7 @@ are_ordinary(const Records *records, const Span *spans, int count, const uint32_
 	uint32_t least = records->found.layout->least_length;
 	uint32_t expected = records->found.line.count;
 	uint32_t header_start = records->header_start;
+	Landmark landmark = records->found.layout->landmark;
 	uint32_t starts[BATCH_ROWS];
 	uint32_t odd = 0;
 
@@ -234,6 +243,15 @@ are_ordinary(const Records *records, const Span *spans, int count, const uint32_
 			starts[i] = (uint16_t) word == ('"' << 8 | '"') ? ',' :
 						(uint8_t) word == '"'				? word >> 8 :
 															  word;
+		}
+	else if (landmark.position > 0)
+		for (int i = 0; i < count; i++)
+		{
+			/* A line that is too short for its landmark is odd anyway. */
+			char found = text[spans[i].start + landmark.position - 1];
+
+			starts[i] = load_word(text + spans[i].start);
+			odd |= (found & ~landmark.varies) ^ landmark.bits;
 		}
 	else
 		for (int i = 0; i < count; i++)

@@ -94,10 +94,14 @@ create_summary(Oid source, const Definition *definition)
 	foreach(cell, definition->columns)
 		appendStringInfo(&columns, "%s%s", columns.len > 0 ? ", " : "",
 						 column_clause(lfirst(cell)));
-	run_sql(psprintf("CREATE TABLE %s (%s); COMMENT ON TABLE %s IS "
-					 "'A summary that ncdc_fdw keeps; each refresh replaces its rows'",
-					 summary, columns.data, summary),
-			NULL);
+
+	/* Without a replica identity, a publication of all tables would forbid DELETE. */
+	run_sql(
+		psprintf(
+			"CREATE TABLE %s (%s); ALTER TABLE %s REPLICA IDENTITY FULL; COMMENT ON TABLE %s IS "
+			"'A summary that ncdc_fdw keeps; each refresh replaces its rows'",
+			summary, columns.data, summary, summary),
+		NULL);
 	foreach(cell, definition->columns)
 		comment_on(summary, lfirst(cell));
 	if (relation_owner(source) != GetUserId())
@@ -121,9 +125,11 @@ static bool
 regroup_summary(const Schedule *old, const Definition *definition)
 {
 	const char *summary = qualified_name(old->summary);
+	Identity identity = become(relation_owner(old->source));
 	bool changed = false;
 	ListCell *cell;
 
+	require_plain_summary(old->summary);
 	foreach(cell, old->group_by)
 		if (!has_column(definition, lfirst(cell)) && get_attnum(old->summary, lfirst(cell)) > 0)
 		{
@@ -142,6 +148,7 @@ regroup_summary(const Schedule *old, const Definition *definition)
 		}
 	if (changed)
 		empty_summary(old->summary);
+	restore_identity(identity);
 	return changed;
 }
 
@@ -175,6 +182,8 @@ ncdc_summarize(PG_FUNCTION_ARGS)
 
 	require_owner(schedule.source, "ncdc.summarize()");
 	LockRelationOid(schedule.source, AccessShareLock);
+	if (isAnyTempNamespace(get_rel_namespace(schedule.source)))
+		reject_argument("a temporary table cannot have a summary");
 	table = describe_table(schedule.source);
 	require_testable_bounds(table);
 	if ((obstacle = define_summary(table, &schedule, &definition)) != NULL)

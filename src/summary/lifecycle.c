@@ -4,9 +4,11 @@
  */
 #include "summary/lifecycle.h"
 
+#include "catalog/pg_class.h"
 #include "commands/event_trigger.h"
 #include "commands/extension.h"
 #include "commands/trigger.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
@@ -110,16 +112,24 @@ ncdc_schedule_added(PG_FUNCTION_ARGS)
 	TupleDesc descriptor;
 	bool is_null;
 	Oid source;
+	Oid summary;
+	HeapTuple row;
 	LOCKTAG restoring;
 
 	if (!CALLED_AS_TRIGGER(fcinfo) ||
 		RelationGetRelid(trigger->tg_relation) != catalog_table("schedules"))
 		elog(ERROR, "not called as the trigger of ncdc.schedules");
 	descriptor = RelationGetDescr(trigger->tg_relation);
-	source = DatumGetObjectId(SPI_getbinval(trigger->tg_trigtuple, descriptor, 1, &is_null));
+	row = TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple : trigger->tg_trigtuple;
+	source = DatumGetObjectId(SPI_getbinval(row, descriptor, 1, &is_null));
+	summary = DatumGetObjectId(SPI_getbinval(row, descriptor, 2, &is_null));
+
+	/* pg_write_all_data reaches this table, and must not get to claim others' tables by it. */
+	if (!owns_relation(source, GetUserId()) || !owns_relation(summary, GetUserId()))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be owner of a schedule's source and of its summary"));
 	SPI_connect();
-	tie_to_source(DatumGetObjectId(SPI_getbinval(trigger->tg_trigtuple, descriptor, 2, &is_null)),
-				  source);
+	tie_to_source(summary, source);
 	SPI_finish();
 
 	/*

@@ -162,11 +162,15 @@ find_code(Relation summary)
 	if (summary->rd_rules != NULL || summary->rd_rel->relforcerowsecurity ||
 		summary->rd_rel->relispartition)
 		return "a rule, forced row security or partition bounds";
+	if (RelationGetStatExtList(summary) != NIL)
+		return "extended statistics";
+	if (summary->rd_rel->relowner != GetUserId())
+		return "another owner than its source";
 	return has_computed_index(summary) ? "an index with an expression or condition" : NULL;
 }
 
 void
-empty_summary(Oid id)
+require_plain_summary(Oid id)
 {
 	Relation summary = table_open(id, RowExclusiveLock);
 	const char *code = find_code(summary);
@@ -175,8 +179,14 @@ empty_summary(Oid id)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("summary \"%s\" has %s", RelationGetRelationName(summary), code),
 				errdetail("A refresh runs no code that is attached to the summary."),
-				errhint("Remove it, and put such logic in a view."));
+				errhint("Undo that, and put any logic of your own in a view."));
 	table_close(summary, NoLock);
+}
+
+void
+empty_summary(Oid id)
+{
+	require_plain_summary(id);
 
 	/* This keeps ordinary triggers, which any grantee may add, from firing. */
 	(void) set_config_option("session_replication_role", "replica", PGC_SUSET, PGC_S_SESSION,

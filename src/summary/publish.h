@@ -14,7 +14,8 @@ typedef struct Published
 	Profile profile;
 } Published;
 
-/* Both run inside SPI_connect and become(), and fire none of the summary's triggers. */
+/* These run inside SPI_connect as the source's owner, and fire none of the summary's triggers. */
+extern void require_plain_summary(Oid summary);
 extern void empty_summary(Oid summary);
 extern Published publish_summary(FileScan *scan, const Schedule *schedule,
 								 const Definition *definition);

@@ -274,6 +274,7 @@ step_as_owner(Refresh *refresh, const Schedule *schedule)
 	if (refresh->scan == NULL)
 	{
 		refresh->signature = definition.signature;
+		require_plain_summary(schedule->summary);
 		start_scan(refresh);
 		find_stale_files(refresh, &definition);
 		require_files(refresh, schedule);
