@@ -1,0 +1,54 @@
+-- Foreign tables as partitions.
+\getenv top PG_ABS_SRCDIR
+\i :top/test/data/setup.sql
+\set early :folder/isd/2001
+\set late :folder/isd/200[23]
+\set all :folder/isd
+\set VERBOSITY terse
+
+DROP FOREIGN TABLE isd;
+CREATE TABLE isd (LIKE heap.isd) PARTITION BY RANGE (year);
+CREATE FOREIGN TABLE early PARTITION OF isd FOR VALUES FROM (MINVALUE) TO (2002)
+	SERVER ncdc OPTIONS (format 'isd', path :'early');
+CREATE FOREIGN TABLE late (latitude numeric, temp_c numeric, report_type text, month integer,
+						   year integer, wind_dir_deg numeric, date date, observed_at timestamptz,
+						   station text) SERVER ncdc OPTIONS (format 'isd', path :'late');
+ALTER FOREIGN TABLE late DROP COLUMN latitude;
+ALTER TABLE isd ATTACH PARTITION late FOR VALUES FROM (2002) TO (2004);
+
+SELECT plan('SELECT temp_c FROM isd WHERE year = 2003 AND temp_c > 30');
+SELECT * FROM compare('SELECT isd FROM isd WHERE temp_c > 0');
+
+-- With the partition key, each partition has whole groups.  Without, it has partial ones.
+SET enable_partitionwise_aggregate = on;
+SELECT plan('SELECT year, max(temp_c) FROM isd GROUP BY year');
+SELECT plan('SELECT avg(temp_c), count(*) FILTER (WHERE month = 4) FROM isd');
+SELECT query, compare.* FROM unnest(ARRAY[
+	'SELECT year, max(temp_c) FROM isd GROUP BY year HAVING min(temp_c) > -10',
+	'SELECT avg(temp_c), count(*) FILTER (WHERE month = 4) FROM isd',
+	'SELECT station, sum(temp_c) FROM isd GROUP BY station HAVING count(temp_c) > 9',
+	'SELECT date_trunc(''month'', date), count(*) FROM isd GROUP BY 1',
+	'SELECT station, count(*) FROM isd WHERE station = ''200020-00042'' GROUP BY station',
+	'SELECT count(*), avg(temp_c) FROM isd WHERE temp_c > 99'
+]) AS query, compare(query);
+
+-- PostgreSQL does not check a foreign partition's rows, so the scan does.
+ALTER FOREIGN TABLE late OPTIONS (SET path :'all');
+SELECT year, count(*) FROM isd GROUP BY year ORDER BY year;
+SELECT min(year) FROM late;
+SET ncdc_fdw.pushdown = off;
+SELECT min(year) FROM late;
+RESET ncdc_fdw.pushdown;
+
+-- Bounds that the parser cannot test, below a list with a default.
+CREATE TABLE nested (station text, year integer, temp_c numeric) PARTITION BY LIST (station);
+CREATE FOREIGN TABLE others PARTITION OF nested DEFAULT SERVER ncdc OPTIONS (format 'isd', path :'all');
+CREATE TABLE one PARTITION OF nested FOR VALUES IN ('100010-99999') PARTITION BY LIST ((year % 2));
+CREATE FOREIGN TABLE even PARTITION OF one FOR VALUES IN (0) SERVER ncdc OPTIONS (format 'isd', path :'all');
+CREATE FOREIGN TABLE odd PARTITION OF one FOR VALUES IN (1) SERVER ncdc OPTIONS (format 'isd', path :'all');
+SELECT tableoid::regclass, count(*), max(temp_c) FROM nested GROUP BY 1 ORDER BY 2, 3;
+SELECT temp_c FROM even ORDER BY temp_c LIMIT 1;
+
+-- Detached, it has all rows again.
+ALTER TABLE isd DETACH PARTITION late;
+SELECT min(year) FROM late;

@@ -1,0 +1,34 @@
+-- A summary that is refreshed by hand, and the index that it leaves for queries on its source.
+\getenv top PG_ABS_SRCDIR
+\i :top/test/data/setup.sql
+
+SELECT ncdc.summarize('isd', every => NULL);
+SELECT * FROM ncdc.refresh('isd');
+SELECT year, max_temp_c, min_temp_c, round(avg_temp_c, 2) AS avg_temp_c, readings, max_station,
+	   max_date, first_date, last_date
+FROM isd_yearly ORDER BY year;
+SELECT source, summary, every, state, last_error FROM ncdc.summaries;
+
+SELECT plan('SELECT year, max(temp_c) FROM isd GROUP BY year', run => true);
+SELECT plan('SELECT * FROM isd WHERE year = 2002', run => true);
+SELECT plan('SELECT * FROM isd WHERE temp_c < -30 AND station LIKE ''2%''', run => true);
+SELECT * FROM compare('SELECT year, count(*), min(temp_c), avg(temp_c) FROM isd GROUP BY year');
+SET ncdc_fdw.use_summaries = off;
+SELECT plan('SELECT * FROM isd WHERE year = 2002', run => true);
+RESET ncdc_fdw.use_summaries;
+
+-- The foreign table sees a changed file at once, and the summary at its next refresh.
+CALL write_file('isd/2002/200020-00042', isd_line('200020-00042', '2002-08-01', 40.5));
+SELECT plan('SELECT max(temp_c) FROM isd', run => true);
+SELECT (SELECT max(temp_c) FROM isd) AS source, (SELECT max(max_temp_c) FROM isd_yearly) AS summary;
+SELECT * FROM ncdc.refresh('isd');
+SELECT max(max_temp_c) FROM isd_yearly;
+
+SELECT ncdc.summarize('bike', every => NULL), ncdc.summarize('readings', every => NULL);
+SELECT (ncdc.refresh('bike')).rows_read AS trips, (ncdc.refresh('readings')).rows_read AS readings;
+SELECT * FROM bike_durations ORDER BY from_s NULLS FIRST;
+SELECT day, max_temp_c, min_temp_c, readings FROM readings_daily ORDER BY day;
+SELECT * FROM compare('SELECT day, avg(temp_c), sum(temp_c) FROM readings GROUP BY day');
+
+SELECT ncdc.unsummarize(source) FROM unnest('{isd, bike, readings}'::regclass[]) AS source;
+SELECT to_regclass('isd_yearly'), count(*) FROM ncdc.summaries;

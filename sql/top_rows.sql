@@ -1,0 +1,25 @@
+-- ORDER BY with LIMIT keeps its sort, and the parser drops rows that cannot be among the first.
+\getenv top PG_ABS_SRCDIR
+\i :top/test/data/setup.sql
+
+\set query 'SELECT station, date, temp_c FROM isd ORDER BY temp_c DESC NULLS LAST, date LIMIT 3'
+SELECT plan(:'query');
+:query;
+
+SELECT query, compare.* FROM unnest(ARRAY[
+	'SELECT temp_c FROM isd ORDER BY temp_c LIMIT 2 OFFSET 3',
+	'SELECT temp_c FROM isd ORDER BY temp_c DESC LIMIT 8',
+	'SELECT * FROM isd ORDER BY temp_c DESC NULLS LAST FETCH FIRST ROW WITH TIES',
+	'SELECT * FROM isd ORDER BY year DESC, station DESC, observed_at LIMIT 1',
+	'SELECT * FROM isd WHERE temp_c < 0 ORDER BY observed_at DESC LIMIT 1',
+	'SELECT start_latitude FROM bike ORDER BY 1 LIMIT 2',
+	-- Here the rows that the limit counts are not the scan's.
+	'SELECT * FROM isd WHERE year % 2 = 0 ORDER BY temp_c LIMIT 2',
+	'SELECT temp_c, count(*) OVER () FROM isd ORDER BY temp_c LIMIT 2',
+	'SELECT temp_c, generate_series(2002, year) FROM isd ORDER BY temp_c LIMIT 1',
+	'SELECT temp_c FROM isd JOIN (VALUES (2002), (2003)) v (year) USING (year) ORDER BY 1 LIMIT 2',
+	'SELECT DISTINCT year FROM isd ORDER BY year LIMIT 2'
+]) AS query, compare(query);
+
+-- A plain LIMIT just stops the scan.
+SELECT plan('SELECT * FROM isd LIMIT 1', run => true);
