@@ -195,7 +195,9 @@ CREATE TABLE ncdc.states (
 	refreshed_at timestamptz,
 	next_refresh_at timestamptz,
 	last_error text,
-	rows_rejected bigint
+	rows_rejected bigint,
+	values_rejected bigint,
+	files_rejected bigint
 );
 
 CREATE TABLE ncdc.history (
@@ -273,7 +275,7 @@ SELECT s.source, s.summary, s.every,
 	   coalesce(CASE WHEN s.every IS NOT NULL AND NOT a.is_running
 					  AND coalesce(t.next_refresh_at <= clock_timestamp(), true) THEN p.problem END,
 				t.last_error) AS last_error,
-	   t.rows_rejected, s.bucket_s, s.overflow_s, s.group_by
+	   t.rows_rejected, t.values_rejected, t.files_rejected, s.bucket_s, s.overflow_s, s.group_by
 FROM ncdc.schedules s LEFT JOIN ncdc.states t ON t.source = s.source,
 	 LATERAL (SELECT s.source IN (SELECT source FROM ncdc.activities() WHERE activity = 'refresh'))
 		 AS a (is_running),

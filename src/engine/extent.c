@@ -43,7 +43,7 @@ widen_text(Extents *extents, int i, Text text)
 {
 	Extent *extent = &extents->each[i];
 
-	if (text.length > MAX_EXTENT_TEXT)
+	if (text.bytes == NULL || text.length > MAX_EXTENT_TEXT)
 	{
 		extent->unknown = true;
 		return;

@@ -19,14 +19,15 @@
 #define RUN_SAMPLE_CHANGES 4
 
 #define LARGE_TABLE_SLOTS (1 << 18)
-#define CACHED_BYTES ((size_t) 256 * 1024)
+#define CACHED_BYTES ((size_t) 512 * 1024)
+#define FRONT_SHIFT (64 - 15)
+#define FRONT_BYTES (sizeof(uint32_t) << (64 - FRONT_SHIFT))
 
 /* Open addressing.  A slot has an entry's number plus one, or 0. */
 typedef struct HashSlots
 {
 	uint32_t *slots;
 	uint32_t mask;
-	int shift; /* from a hash to a slot */
 } HashSlots;
 
 typedef struct LongText
@@ -50,6 +51,7 @@ struct Groups
 	ByteBuffer rows;
 	size_t count;
 	HashSlots slots;
+	uint32_t *front; /* offsets of groups; 0 serves as "none" too */
 
 	ByteBuffer long_texts;
 	ByteBuffer text_bytes;
@@ -73,13 +75,33 @@ mix(uint64_t hash, int64_t word)
 	return (hash ^ (hash >> 32) ^ word) * GOLDEN_RATIO;
 }
 
+/* Nearby numbers, such as days, get nearby slots: few cache lines, and no collisions. */
+static inline uint32_t
+first_slot(HashSlots table, uint64_t hash)
+{
+	return (hash + (((hash >> 16) * GOLDEN_RATIO) >> 32)) & table.mask;
+}
+
+/* The steps differ between keys, or two such runs would form one long cluster. */
+static inline uint32_t
+next_slot(HashSlots table, uint32_t slot, uint64_t hash)
+{
+	return (slot + ((hash * GOLDEN_RATIO) >> 32 | 1)) & table.mask;
+}
+
+static inline uint64_t
+add_to_hash(uint64_t hash, int64_t word)
+{
+	return mix(hash, 0) ^ word;
+}
+
 static uint64_t
 hash_of_row(const Groups *groups, size_t index)
 {
 	uint64_t hash = 0;
 
 	for (int w = 0; w < groups->key_words; w++)
-		hash = mix(hash, row_at(groups, index)[w]);
+		hash = add_to_hash(hash, row_at(groups, index)[w]);
 	return hash;
 }
 
@@ -103,14 +125,14 @@ reserve_slots(Groups *groups, HashSlots *table, size_t entries, size_t more,
 		size *= 2;
 	table->slots = arena_resize(groups->arena, table->slots, size * sizeof(uint32_t));
 	table->mask = size - 1;
-	table->shift = __builtin_clzll(size) + 1;
 	memset(table->slots, 0, size * sizeof(uint32_t));
 	for (size_t index = 0; index < entries; index++)
 	{
-		uint32_t slot = hash_of(groups, index) >> table->shift;
+		uint64_t hash = hash_of(groups, index);
+		uint32_t slot = first_slot(*table, hash);
 
 		while (table->slots[slot] != 0)
-			slot = (slot + 1) & table->mask;
+			slot = next_slot(*table, slot, hash);
 		table->slots[slot] = index + 1;
 	}
 }
@@ -143,8 +165,8 @@ keep_long_text(Groups *groups, Text text)
 	uint32_t slot;
 
 	reserve_slots(groups, table, count, 1, hash_of_text);
-	for (slot = added.hash >> table->shift; table->slots[slot] != 0;
-		 slot = (slot + 1) & table->mask)
+	for (slot = first_slot(*table, added.hash); table->slots[slot] != 0;
+		 slot = next_slot(*table, slot, added.hash))
 	{
 		const LongText *kept = (LongText *) groups->long_texts.bytes + table->slots[slot] - 1;
 
@@ -214,70 +236,114 @@ add_row(Groups *groups, const int64_t *key, uint32_t slot)
 	return groups->count;
 }
 
-/* Finds each row's group, as a word offset to its row count, and counts the row. */
+static inline uint64_t
+hash_of_words(const int64_t *const *words, int key_words, int row)
+{
+	uint64_t hash = 0;
+
+	for (int w = 0; w < key_words; w++)
+		hash = add_to_hash(hash, words[w][row]);
+	return hash;
+}
+
+static inline __attribute__((always_inline)) int64_t
+key_difference(const int64_t *group, const int64_t *const *words, int key_words, int row)
+{
+	int64_t difference = 0;
+
+	for (int w = 0; w < key_words; w++)
+		difference |= group[w] ^ words[w][row];
+	return difference;
+}
+
+/* Returns the offset of the row's group, in words. */
+static inline __attribute__((always_inline)) size_t
+find_row(Groups *groups, HashSlots table, const int64_t *const *words, int key_words, int row)
+{
+	uint64_t hash = hash_of_words(words, key_words, row);
+	size_t stride = groups->stride;
+	int64_t key[2 * MAX_KEYS];
+	uint32_t slot;
+
+	for (slot = first_slot(table, hash); !RARELY(table.slots[slot] == 0);
+		 slot = next_slot(table, slot, hash))
+	{
+		size_t group = (table.slots[slot] - 1) * stride;
+
+		if (!RARELY(key_difference(row_at(groups, 0) + group, words, key_words, row)))
+			return group;
+	}
+	for (int w = 0; w < key_words; w++)
+		key[w] = words[w][row];
+	return (add_row(groups, key, slot) - 1) * stride;
+}
+
+/*
+ * A table that outgrows the cache has a small one in front of it.  That keeps the
+ * oldest groups, since common keys turn up early.  Rows that miss it are looked up
+ * in separate passes, so that their cache misses overlap.
+ */
 static inline __attribute__((always_inline)) void
-find_rows(Groups *groups, const int64_t *const *words, int key_words, int from, int until,
-		  uint32_t *offsets)
+find_in_large_table(Groups *groups, const int64_t *const *words, int key_words, int count,
+					uint32_t *offsets)
 {
 	HashSlots table = groups->slots;
-	size_t stride = groups->stride;
-	int64_t *rows = row_at(groups, 0);
-	bool is_large = groups->rows.length > CACHED_BYTES;
+	const int64_t *rows = row_at(groups, 0);
+	uint32_t *front = groups->front;
+	uint16_t missed[BATCH_ROWS];
+	uint32_t slots[BATCH_ROWS];
+	int misses = 0;
 
-	/* Separate passes let the misses of a large table overlap. */
-	for (int row = from; row < until; row++)
+	for (int row = 0; row < count; row++)
 	{
-		uint64_t hash = 0;
-
-		for (int w = 0; w < key_words; w++)
-			hash = mix(hash, words[w][row]);
-		offsets[row] = hash >> table.shift;
-		if (is_large)
-			__builtin_prefetch(&table.slots[offsets[row]]);
+		offsets[row] = front[(hash_of_words(words, key_words, row) * GOLDEN_RATIO) >> FRONT_SHIFT];
+		missed[misses] = row;
+		misses += key_difference(rows + offsets[row], words, key_words, row) != 0;
 	}
-	for (int row = from; is_large && row < until; row++)
+	for (int i = 0; i < misses; i++)
 		__builtin_prefetch(
-			rows + (table.slots[offsets[row]] - (table.slots[offsets[row]] > 0)) * stride + 1);
-
-	for (int row = from; row < until; row++)
+			&table.slots[slots[i] = first_slot(table, hash_of_words(words, key_words, missed[i]))]);
+	for (int i = 0; i < misses; i++)
+		__builtin_prefetch(row_at(groups, GREATER(table.slots[slots[i]], 1) - 1) + 1);
+	for (int i = 0; i < misses; i++)
 	{
-		size_t group;
+		uint32_t *kept =
+			&front[(hash_of_words(words, key_words, missed[i]) * GOLDEN_RATIO) >> FRONT_SHIFT];
+		uint32_t found = offsets[missed[i]] = find_row(groups, table, words, key_words, missed[i]);
 
-		for (uint32_t slot = offsets[row];; slot = (slot + 1) & table.mask)
-		{
-			uint32_t entry = table.slots[slot];
-			int64_t difference = 0;
-
-			if (RARELY(entry == 0))
-			{
-				int64_t key[2 * MAX_KEYS];
-
-				for (int w = 0; w < key_words; w++)
-					key[w] = words[w][row];
-				entry = add_row(groups, key, slot);
-				rows = row_at(groups, 0);
-			}
-			group = (entry - 1) * stride;
-			for (int w = 0; w < key_words; w++)
-				difference |= rows[group + w] ^ words[w][row];
-			if (!RARELY(difference))
-				break;
-		}
-		rows[group + key_words]++;
-		offsets[row] = group + key_words;
+		*kept = *kept - 1 < found ? *kept : found;
 	}
+}
+
+/* Finds each row's group, as an offset in words, and counts the row. */
+static inline __attribute__((always_inline)) void
+find_rows(Groups *groups, const int64_t *const *words, int key_words, int count, uint32_t *offsets)
+{
+	HashSlots table = groups->slots;
+	int64_t *counts;
+
+	if (groups->rows.length <= CACHED_BYTES)
+		for (int row = 0; row < count; row++)
+			offsets[row] = find_row(groups, table, words, key_words, row);
+	else
+	{
+		if (groups->front == NULL)
+			groups->front = arena_zalloc(groups->arena, FRONT_BYTES);
+		find_in_large_table(groups, words, key_words, count, offsets);
+	}
+	counts = row_at(groups, 0) + key_words;
+	for (int row = 0; row < count; row++)
+		counts[offsets[row]]++;
 }
 
 /* Returns the group's row count, which its Stats follow. */
 static int64_t *
 add_run(Groups *groups, const int64_t *const *words, int row, int64_t length)
 {
-	uint32_t offsets[BATCH_ROWS];
-	int64_t *counted;
+	size_t group = find_row(groups, groups->slots, words, groups->key_words, row);
+	int64_t *counted = row_at(groups, 0) + group + groups->key_words;
 
-	find_rows(groups, words, groups->key_words, row, row + 1, offsets);
-	counted = row_at(groups, 0) + offsets[row];
-	*counted += length - 1;
+	*counted += length;
 	return counted;
 }
 
@@ -342,7 +408,7 @@ add_in_runs(Groups *groups, const int64_t *const *words, Batch *batch)
 	static __attribute__((noinline)) void name(Groups *groups, const int64_t *const *words,        \
 											   int count, uint32_t *offsets)                       \
 	{                                                                                              \
-		find_rows(groups, __VA_ARGS__, key_words, 0, count, offsets);                              \
+		find_rows(groups, __VA_ARGS__, key_words, count, offsets);                                 \
 	}
 
 /* Copies of the pointers tell the compiler that no store changes them. */
@@ -369,8 +435,9 @@ add_one_by_one(Groups *groups, const int64_t *const *words, Batch *batch)
 		const int64_t *values = input_values(&groups->context, &grouping->measures[m], batch,
 											 groups->scratch[groups->key_words]);
 
-		batch->ops->scatter_values(row_at(groups, 0) + 1 + (size_t) m * STATS_WORDS, offsets,
-								   values, count);
+		batch->ops->scatter_values(row_at(groups, 0) + groups->key_words + 1 +
+									   (size_t) m * STATS_WORDS,
+								   offsets, values, count);
 	}
 }
 
@@ -535,6 +602,8 @@ groups_flush(Groups *groups, ByteBuffer *rest)
 void
 groups_clear(Groups *groups)
 {
-	groups->count = groups->rows.length = groups->long_texts.length = groups->text_bytes.length = 0;
 	groups->slots.mask = groups->text_slots.mask = 0;
+	if (groups->front != NULL && groups->rows.length > CACHED_BYTES)
+		memset(groups->front, 0, FRONT_BYTES);
+	groups->count = groups->rows.length = groups->long_texts.length = groups->text_bytes.length = 0;
 }

@@ -75,7 +75,8 @@ end_block(Observer *observer, Reader *reader)
 	Sampler *sampler = (Sampler *) observer;
 	const FileStream *file = &reader->walker->file;
 
-	sampler->text_bytes += (double) reader->records->blocks.frame.length;
+	sampler->text_bytes +=
+		(double) Max(0, reader->records->blocks.next - reader->block * BLOCK_BYTES);
 	if (reader->walker->window.file != NULL)
 		sampler->file_share =
 			isinf(sampler->bytes_allowed) ? 1 : sampler->text_bytes / (double) file->size;

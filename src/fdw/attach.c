@@ -49,7 +49,8 @@ find_formats(const Options *options)
 	if (contents.formats == NIL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("cannot tell the format: path \"%s\" has no file of a known one", options->path),
+			errmsg("cannot tell the format: path \"%s\" has no file of a known format",
+				   options->path),
 			errdetail("%s", contents.first_other != NULL ? contents.first_other : "It is empty."),
 			hint_at_choices("", "values of the argument format", format_names()));
 	return contents.formats;
@@ -107,8 +108,11 @@ create_table(const char *name, const char *server, const Format *format, List *o
 			appendStringInfo(&sql, ", %s %s", quote_identifier(lfirst_node(DefElem, cell)->defname),
 							 quote_literal_cstr(defGetString(lfirst(cell))));
 
+	run_sql(psprintf("%s)", sql.data), NULL);
+
+	resetStringInfo(&sql);
 	appendStringInfo(
-		&sql, "); COMMENT ON FOREIGN TABLE %s IS %s", name,
+		&sql, "COMMENT ON FOREIGN TABLE %s IS %s", name,
 		quote_literal_cstr(psprintf("Format %s: one row is %s", format->name, format->row)));
 	foreach(cell, column_names(format))
 		appendStringInfo(&sql, "; COMMENT ON COLUMN %s.%s IS %s", name,
@@ -169,13 +173,22 @@ ncdc_attach(PG_FUNCTION_ARGS)
 	RangeVar *name;
 	List *given;
 	Oid schema;
+	Oid existing;
 
 	require_file_privilege();
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("name and path must not be null"));
+	if (!SplitIdentifierString(text_to_cstring(PG_GETARG_TEXT_PP(0)), '.', &given) || given == NIL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_NAME),
+			errmsg("invalid table name \"%s\"", text_to_cstring(PG_GETARG_TEXT_PP(0))),
+			errhint("Write it as in SQL: a name with spaces or capitals goes in double quotes."));
 	name = makeRangeVarFromNameList(textToQualifiedNameList(PG_GETARG_TEXT_PP(0)));
-	schema = RangeVarGetCreationNamespace(name);
+	schema = RangeVarGetAndCheckCreationNamespace(name, NoLock, &existing);
+	if (OidIsValid(existing))
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+				errmsg("relation \"%s\" already exists", name->relname));
 
 	given = lcons(make_option("path", text_to_cstring(PG_GETARG_TEXT_PP(1))),
 				  PG_ARGISNULL(3) ? NIL : options_from_json(PG_GETARG_JSONB_P(3)));

@@ -17,15 +17,15 @@
 #include "fdw/team.h"
 
 /* Each file's stretch of a station is compared with the earlier one that reaches furthest. */
-#define OVERLAPS_SQL                                                                                \
-	"SELECT file, format('overlaps in station and time with \"%%s\": %%s station(s), such as %%s'," \
-	"                    reach[2], count(*), min(station))"                                         \
-	"FROM (SELECT *, max(ARRAY[to_char(last, 'FM0000000000000000000'), file] COLLATE \"C\")"        \
-	"                OVER (PARTITION BY station ORDER BY first, file"                               \
-	"                      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reach"              \
-	"      FROM (SELECT file COLLATE \"C\", station COLLATE \"C\", min(first) + %lld AS first,"     \
-	"                   max(last) + %lld AS last"                                                   \
-	"            FROM stretches GROUP BY 1, 2) AS whole) AS compared "                              \
+#define OVERLAPS_SQL                                                                                     \
+	"SELECT file, format('overlaps in station and time with \"%%s\": %%s of its stations, such as %%s'," \
+	"                    reach[2], count(*), min(station))"                                              \
+	"FROM (SELECT *, max(ARRAY[to_char(last, 'FM0000000000000000000'), file] COLLATE \"C\")"             \
+	"                OVER (PARTITION BY station ORDER BY first, file"                                    \
+	"                      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reach"                   \
+	"      FROM (SELECT file COLLATE \"C\", station COLLATE \"C\", min(first) + %lld AS first,"          \
+	"                   max(last) + %lld AS last"                                                        \
+	"            FROM stretches GROUP BY 1, 2) AS whole) AS compared "                                   \
 	"WHERE reach[1]::bigint >= first GROUP BY file, reach[2] ORDER BY 1, 2"
 
 /* Makes every time positive, so that its digits sort. */

@@ -136,7 +136,6 @@ ordered_argument(Oid function, List *arguments, Operand *operand)
 		case F_FLOAT8_INT8:
 		case F_FLOAT8_NUMERIC:
 		case F_FLOAT4_NUMERIC:
-		case F_ROUND_NUMERIC:
 		case F_FLOOR_NUMERIC:
 		case F_CEIL_NUMERIC:
 		case F_TIMESTAMP_DATE:
@@ -145,6 +144,8 @@ ordered_argument(Oid function, List *arguments, Operand *operand)
 		case F_INT4_NUMERIC:
 		case F_INT4_FLOAT8:
 			return is_year_number(linitial(arguments)) ? linitial(arguments) : NULL;
+		case F_ROUND_NUMERIC_INT4:
+			return IsA(lsecond(arguments), Const) ? linitial(arguments) : NULL;
 		case F_INT4DIV:
 			return is_positive_integer(lsecond(arguments)) ? linitial(arguments) : NULL;
 		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:

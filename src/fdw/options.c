@@ -216,10 +216,12 @@ void
 require_file_privilege(void)
 {
 	if (!has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied to set a path: it needs the privileges of the role "
-					   "pg_read_server_files"),
-				errhint("Anyone with SELECT can read a table that such a role has made."));
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg(
+				"permission denied to set a path or other table options: it needs the privileges of the role "
+				"pg_read_server_files"),
+			errhint("Anyone with SELECT can read a table that such a role has made."));
 }
 
 SQL_FUNCTION(ncdc_validator);

@@ -1,6 +1,6 @@
 /*
  * reference.c
- *		ncdc.columns: every format's columns, from the tables that the parser runs on.
+ *		ncdc.format_columns: every format's columns, from the tables that the parser runs on.
  */
 #include "fdw/table.h"
 

@@ -137,6 +137,21 @@ counted(int64 count, const char *noun)
 	return psprintf("%lld %s%s", (long long) count, noun, count == 1 ? "" : "s");
 }
 
+static const char *
+describe_left_out(const int64_t *counts)
+{
+	static const char *const nouns[] = {[BROKEN_RECORDS] = "broken record",
+										[BAD_VALUES] = "unreadable value",
+										[BAD_FILES] = "unrecognised or damaged file"};
+	const char *text = NULL;
+
+	for (int i = BROKEN_RECORDS; i <= BAD_FILES; i++)
+		if (counts[i] > 0)
+			text = text == NULL ? counted(counts[i], nouns[i]) :
+								  psprintf("%s, %s", text, counted(counts[i], nouns[i]));
+	return text;
+}
+
 void
 report_tally(const Tally *tally, Oid table)
 {
@@ -154,10 +169,8 @@ report_tally(const Tally *tally, Oid table)
 				errdetail("One is %s.", printable(text_of(tally->examples[FIRST_DUPLICATE]))));
 	if (counts[BROKEN_RECORDS] + counts[BAD_VALUES] + counts[BAD_FILES] > 0)
 		ereport(WARNING, errcode(ERRCODE_WARNING),
-				errmsg("foreign table \"%s\" left out %s, %s and %s", get_rel_name(table),
-					   counted(counts[BROKEN_RECORDS], "broken record"),
-					   counted(counts[BAD_VALUES], "unreadable value"),
-					   counted(counts[BAD_FILES], "unrecognised or damaged file")),
+				errmsg("foreign table \"%s\" left out %s", get_rel_name(table),
+					   describe_left_out(counts)),
 				errdetail("One is in %s.", printable(text_of(tally->examples[FIRST_PROBLEM]))),
 				errhint("ncdc.check lists every problem."));
 	if (counts[ROWS_OUT_OF_BOUNDS] > 0)

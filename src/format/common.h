@@ -71,7 +71,8 @@
 		 TYPE_TIMESTAMP,                                                                           \
 		 0,                                                                                        \
 		 "The station's clock; NULL without the option timezone",                                  \
-		 derive_local_time},                                                                       \
+		 derive_local_time,                                                                        \
+		 .indexed = true},                                                                         \
 	{                                                                                              \
 		COLUMN_LOCAL_DATE, "local_date", TYPE_DATE, 0,                                             \
 			"The station's day, by the option timezone or else by its longitude",                  \

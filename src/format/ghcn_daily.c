@@ -72,7 +72,7 @@ static const Column columns[] = {
 		 "The check that the value failed; NULL if it is good"),
 	TEXT(COLUMN_SOURCE_FLAG, "source_flag", "NOAA's code for the value's source"),
 	TEMP_COLUMN(1, "On TAVG rows, the day's mean temperature"),
-	HIGH_AND_LOW_COLUMNS(1, ", on TMAX and TMIN rows"),
+	HIGH_AND_LOW_COLUMNS(1, ", on the rows of its element"),
 	MEASURE(COLUMN_PRECIP, "precip_mm", 1,
 			"The day's precipitation in millimetres (mm), on PRCP rows"),
 	FILE_COLUMN,
@@ -114,24 +114,34 @@ derive_element_value(Batch *batch, Vector *out)
 static void
 decode_slot_day(Batch *batch, Vector *out)
 {
-	Span cells[BATCH_ROOM];
+	const Source *source = out->value.source;
+	const Span *lines = batch->records;
+	int64_t *days = out->values;
 
-	batch_cells(batch, out->value, cells);
-	parse_decimal_cells(batch, out, cells);
-	for (int row = 0, count = batch->count; row < count; row++)
+	for (int row = 0, count = batch->count; row < count;)
 	{
-		uint32_t month = (uint32_t) out->values[row];
-		int64_t day = CIVIL_DAY(month / 100, month % 100, batch->slots[row] + 1);
+		uint32_t start = lines[row].start;
+		Text written =
+			text_slice(batch_text(batch, lines[row]), source->position - 1, source->width);
+		int month = 0;
+		int64_t before;
 
-		if (out->values[row] == NULL_VALUE)
-			continue;
-		if (RARELY(out->values[row] < 0 || month % 100 > 12 || !civil_exists(day)))
+		for (size_t at = 0; at < written.length; at++)
+			month = month >= 0 && is_digit(written.bytes[at]) ?
+						month * 10 + written.bytes[at] - '0' :
+						-1;
+		before = month > 0 && month % 100 <= 12 ? CIVIL_DAY(month / 100, month % 100, 0) : 0;
+		for (bool exists = civil_exists(before + 1); row < count && lines[row].start == start;
+			 row++)
 		{
-			day = NULL_VALUE;
-			batch_reject(batch, row, out, PROBLEM_TIME, batch_text(batch, cells[row]),
-						 "a value on a day that the calendar lacks", NULL);
+			days[row] = before + batch->slots[row] + 1;
+			if (RARELY(!exists || batch->slots[row] >= 28) && !civil_exists(days[row]))
+			{
+				days[row] = NULL_VALUE;
+				batch_reject(batch, row, out, PROBLEM_TIME, written,
+							 "a value on a day that the calendar lacks", NULL);
+			}
 		}
-		out->values[row] = day;
 	}
 }
 

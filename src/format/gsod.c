@@ -38,7 +38,7 @@ derive_indicator(Batch *batch, Vector *out)
 #define INDICATOR(place, name, what)                                                               \
 	{                                                                                              \
 		COLUMN_FOG + (place), name, TYPE_BOOLEAN, 0,                                               \
-			"Whether " what " was reported (from FRSHTT)", derive_indicator                        \
+			"Whether the station reported " what " (from FRSHTT)", derive_indicator                \
 	}
 
 static const Column columns[] = {

@@ -5,34 +5,54 @@
  * A cancel leaves the read callback by longjmp.  That is safe because the only
  * call that libarchive gets afterwards is the one that frees it.
  */
-#include "input/stream.h"
+#include <stdlib.h>
+
+#include "input/zip.h"
 
 #define TAR_BLOCK 512
+#define TAR_CHECKSUM_AT 148
+#define TAR_CHECKSUM_BYTES 8
 #define TAR_MAGIC_AT 257
 
 static bool
 looks_like_zip(Text head)
 {
-	return text_begins(head, "PK\3\4") || text_begins(head, "PK\5\6");
+	return text_begins(head, "PK\3\4") || text_begins(head, "PK\5\6") ||
+		   text_begins(head, "PK\7\10PK");
+}
+
+/* Old tars have no magic word, but every header has a checksum, and zero bytes. */
+static bool
+looks_like_tar(Text head)
+{
+	static const char no_members[2 * TAR_BLOCK];
+	char written[TAR_CHECKSUM_BYTES + 1] = {0};
+	long sum = (long) TAR_CHECKSUM_BYTES * ' ';
+
+	if (head.length < TAR_BLOCK || memchr(head.bytes, 0, TAR_BLOCK) == NULL)
+		return false;
+	if (head.length == 10 * sizeof(no_members) &&
+		memcmp(head.bytes, no_members, sizeof(no_members)) == 0)
+		return true;
+	memcpy(written, head.bytes + TAR_CHECKSUM_AT, TAR_CHECKSUM_BYTES);
+	for (int at = 0; at < TAR_BLOCK; at++)
+		sum += (at >= TAR_CHECKSUM_AT && at < TAR_CHECKSUM_AT + TAR_CHECKSUM_BYTES ?
+					0 :
+					(unsigned char) head.bytes[at]);
+	return strtol(written, NULL, 8) == sum || text_begins(text_from(head, TAR_MAGIC_AT), "ustar");
 }
 
 bool
 looks_like_archive(Text head)
 {
-	static const char no_members[2 * TAR_BLOCK];
-	Text magic = text_slice(head, TAR_MAGIC_AT, 8);
-
-	/* Text can say "ustar" too, but has no zero byte after it. */
-	return looks_like_zip(head) ||
-		   (text_begins(magic, "ustar") && memchr(magic.bytes, 0, magic.length) != NULL) ||
-		   (head.length == 20 * TAR_BLOCK &&
-			memcmp(head.bytes, no_members, sizeof(no_members)) == 0);
+	return looks_like_zip(head) || looks_like_tar(head);
 }
 
 #ifdef HAVE_LIBARCHIVE
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 #include <stdio.h>
 
 /* Between members a short read saves copying what a seek would skip. */
@@ -45,7 +65,10 @@ struct Archive
 	Stream *packed;
 	FileStream *file;
 	int64_t *allowance;
+	Arena *arena;
+	ZipMember *deflated;
 	bool is_zip;
+	bool had_member;
 	bool in_member;
 	bool ended;			  /* the current member has */
 	bool lacks_directory; /* a zip that must be read from the front */
@@ -59,6 +82,8 @@ set_damaged(Archive *archive, const char *cause)
 {
 	if (cause == NULL)
 		cause = archive_error_string(archive->reader);
+	if (cause != NULL && strncmp(cause, "Unsupported", strlen("Unsupported")) == 0)
+		problem_set(archive->member.fault, PROBLEM_UNSUPPORTED, "Unpack the archive.", "%s", cause);
 	problem_set(archive->member.fault, PROBLEM_DAMAGED, "Download the file again.",
 				"the %s archive is damaged or truncated: %s", archive->is_zip ? "zip" : "tar",
 				cause != NULL ? cause : "it ends early");
@@ -79,10 +104,12 @@ supply_bytes(struct archive *reader, void *context, const void **bytes)
 	Archive *archive = context;
 	size_t length = archive->head_length;
 	bool brief = archive->file != NULL && !archive->in_member;
+	locale_t locale = uselocale(LC_GLOBAL_LOCALE); /* as the read may not return */
 
 	if (length == 0)
 		length = archive->packed->read(archive->packed, archive->buffer,
 									   brief ? HEADER_READ_BYTES : HEAD_BYTES);
+	uselocale(locale);
 	archive->head_length = 0;
 	remember_tail(archive, length);
 	*bytes = archive->buffer;
@@ -129,7 +156,7 @@ read_member(Stream *stream, char *buffer, size_t size)
 		archive->ended = got <= 0 || !spend_allowance(archive->allowance, got, stream->fault);
 		done += GREATER(got, 0);
 	}
-	return done;
+	return stream_keep_fault(stream, done, size);
 }
 
 static void
@@ -180,6 +207,7 @@ archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t
 		return NULL; /* a zip without members */
 	memset(archive, 0, offsetof(Archive, buffer));
 	archive->member = (Stream){read_member, packed->fault};
+	archive->arena = arena;
 	archive->packed = packed;
 	archive->file = file;
 	archive->allowance = allowance;
@@ -188,12 +216,9 @@ archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t
 		memcpy(archive->buffer, head.bytes, archive->head_length = head.length);
 	arena_on_reset(arena, free_reader, archive);
 
-	if (open_reader(archive))
-		return archive;
-
 	/* The members before the cut of a truncated zip are still readable. */
-	archive->lacks_directory = archive->is_zip && file != NULL;
-	if (archive->lacks_directory && open_reader(archive))
+	archive->lacks_directory = archive->is_zip && file != NULL && !zip_directory_is_sound(file);
+	if (open_reader(archive))
 		return archive;
 	set_damaged(archive, "its start is unreadable");
 	return NULL;
@@ -211,7 +236,7 @@ check_end(Archive *archive)
 		while (supply_bytes(archive->reader, archive, &unused) > 0)
 			continue;
 
-	if (archive->lacks_directory)
+	if (archive->lacks_directory || (archive->is_zip && !archive->had_member))
 		set_damaged(archive, "its directory is missing");
 	else if (!archive->is_zip && (memcmp(archive->tail, end_mark, sizeof(end_mark)) != 0 ||
 								  archive_filter_bytes(archive->reader, 0) <
@@ -219,33 +244,73 @@ check_end(Archive *archive)
 		set_damaged(archive, "its end mark is missing");
 }
 
+static Stream *
+member_stream(Archive *archive, int64_t size)
+{
+	Stream *faster = NULL;
+
+	if (archive->is_zip && archive->file != NULL && !archive->lacks_directory)
+	{
+		if (archive->deflated == NULL)
+			archive->deflated = zip_member_create(archive->arena);
+		faster =
+			zip_member_start(archive->deflated, archive->file,
+							 archive_filter_bytes(archive->reader, 0), size, archive->allowance);
+	}
+	return faster != NULL ? faster : &archive->member;
+}
+
+/* libarchive gives names in the locale's encoding, and none at all if that lacks a letter. */
+static int
+read_header(Archive *archive, struct archive_entry **entry, const char **name)
+{
+	static locale_t utf8;
+	int status;
+
+	if (utf8 == (locale_t) 0)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t) 0);
+	uselocale(utf8);
+	status = archive_read_next_header(archive->reader, entry);
+
+	/* A warning is about a name or attribute, which does not affect the content. */
+	if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
+	{
+		*name = archive_entry_pathname(*entry);
+		status = ARCHIVE_OK;
+	}
+	uselocale(LC_GLOBAL_LOCALE);
+	return status;
+}
+
 bool
 archive_next(Archive *archive, Member *member)
 {
 	struct archive_entry *entry;
+	const char *name = NULL;
 	int status;
 
 	host_check_interrupts();
 	archive->in_member = archive->ended = false;
-	status = archive_read_next_header(archive->reader, &entry);
-
-	/* A warning is about a name or attribute, which does not affect the content. */
-	if (status == ARCHIVE_EOF)
-		check_end(archive);
-	else if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-		set_damaged(archive, NULL);
-	else
+	archive->member.own_fault.kind = PROBLEM_NONE;
+	if ((status = read_header(archive, &entry, &name)) != ARCHIVE_OK)
 	{
-		member->name = archive_entry_pathname(entry);
-		if (member->name == NULL)
-			member->name = archive_entry_pathname_utf8(entry);
-		if (member->name == NULL)
-			member->name = "(unnamed)";
-		member->size = archive_entry_size_is_set(entry) ? archive_entry_size(entry) : -1;
-		member->stream = archive_entry_filetype(entry) == AE_IFREG ? &archive->member : NULL;
-		return true;
+		if (status == ARCHIVE_EOF)
+			check_end(archive);
+		else
+			set_damaged(archive, NULL);
+		return false;
 	}
-	return false;
+
+	archive->had_member = true;
+	*member = (Member){name != NULL ? name : "(unnamed)",
+					   archive_entry_size_is_set(entry) ? archive_entry_size(entry) : -1};
+	if (archive_entry_hardlink(entry) != NULL)
+		member->obstacle = "a hard link to another member";
+	else if (archive_entry_is_data_encrypted(entry))
+		member->obstacle = "an encrypted member";
+	if (archive_entry_filetype(entry) == AE_IFREG || member->obstacle != NULL)
+		member->stream = member_stream(archive, member->size);
+	return true;
 }
 
 #else

@@ -99,7 +99,7 @@ read_gzip(Stream *stream, char *buffer, size_t size)
 		else
 			find_member(gzip);
 	}
-	return done;
+	return stream_keep_fault(stream, done, size);
 }
 
 Gzip *

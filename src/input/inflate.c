@@ -32,6 +32,27 @@ inflater_restart(Inflater *inflater)
 	inflater->in_header = true;
 }
 
+bool
+inflater_restart_bare(Inflater *inflater)
+{
+	isal_inflate_init(&inflater->state);
+	inflater->state.crc_flag = ISAL_GZIP_NO_HDR;
+	inflater->in_header = false;
+	return true;
+}
+
+uint32_t
+inflater_checksum(const Inflater *inflater)
+{
+	return inflater->state.crc;
+}
+
+size_t
+inflater_surplus(const Inflater *inflater)
+{
+	return inflater->state.read_in_length / 8;
+}
+
 InflateResult
 inflater_run(Inflater *inflater, Text *input, char *output, size_t *size)
 {
@@ -95,6 +116,25 @@ void
 inflater_restart(Inflater *inflater)
 {
 	inflater->usable = inflater->usable && inflateReset(&inflater->state) == Z_OK;
+}
+
+/* libarchive uses zlib itself, so there would be nothing to gain. */
+bool
+inflater_restart_bare(Inflater *inflater)
+{
+	return false;
+}
+
+uint32_t
+inflater_checksum(const Inflater *inflater)
+{
+	return inflater->state.adler;
+}
+
+size_t
+inflater_surplus(const Inflater *inflater)
+{
+	return 0;
 }
 
 InflateResult

@@ -19,6 +19,11 @@ typedef enum InflateResult
 extern Inflater *inflater_create(Arena *arena);
 extern void inflater_restart(Inflater *inflater);
 
+/* For deflate data without gzip's header and trailer; false if only gzip is offered. */
+extern bool inflater_restart_bare(Inflater *inflater);
+extern uint32_t inflater_checksum(const Inflater *inflater);
+extern size_t inflater_surplus(const Inflater *inflater); /* bytes taken past the end */
+
 /* Advances the input, and sets *size from the room there is to the bytes written. */
 extern InflateResult inflater_run(Inflater *inflater, Text *input, char *output, size_t *size);
 

@@ -45,6 +45,16 @@ file_stream(int descriptor, int64_t size, Problem *fault)
 	return (FileStream){.stream = {read_file, fault}, .descriptor = descriptor, .size = size};
 }
 
+size_t
+stream_keep_fault(Stream *stream, size_t done, size_t wanted)
+{
+	if (done < wanted && stream->fault->kind != PROBLEM_NONE)
+		stream->own_fault = *stream->fault;
+	else if (done < wanted && stream->own_fault.kind != PROBLEM_NONE)
+		*stream->fault = stream->own_fault;
+	return done;
+}
+
 bool
 spend_allowance(int64_t *allowance, size_t bytes, Problem *fault)
 {

@@ -16,7 +16,11 @@ typedef struct Stream
 	/* Fills the buffer.  Less means the end, which is an early one if the fault is set. */
 	size_t (*read)(struct Stream *stream, char *buffer, size_t size);
 	Problem *fault; /* one for the whole stack */
+	Problem own_fault;
 } Stream;
+
+/* For the end of a read.  A stream that broke off says so again whenever it is read. */
+extern size_t stream_keep_fault(Stream *stream, size_t done, size_t wanted);
 
 typedef struct FileStream
 {
@@ -48,8 +52,9 @@ typedef struct Archive Archive;
 typedef struct Member
 {
 	const char *name;
-	int64_t size;	/* -1 if the archive does not say in advance */
-	Stream *stream; /* NULL for a folder, link or device */
+	int64_t size;		  /* -1 if the archive does not say in advance */
+	Stream *stream;		  /* NULL for a folder, symbolic link or device */
+	const char *obstacle; /* why it cannot be read, or NULL */
 } Member;
 
 extern bool looks_like_archive(Text head);

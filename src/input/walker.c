@@ -116,8 +116,16 @@ Encounter
 walker_enter(Walker *walker)
 {
 	int layers = walker->depth > 0 ? walker->levels[walker->depth - 1].layers : 0;
-	Text head = window_start(&walker->window, walker->member.stream,
-							 walker->depth == 0 ? &walker->file : NULL);
+	Text head;
+
+	if (walker->member.obstacle != NULL)
+	{
+		problem_set(&walker->fault, PROBLEM_UNSUPPORTED, "Unpack the archive.",
+					"%s, which cannot be read", walker->member.obstacle);
+		return MET_FAULT;
+	}
+	head = window_start(&walker->window, walker->member.stream,
+						walker->depth == 0 ? &walker->file : NULL);
 
 	for (; looks_like_gzip(head) || looks_like_archive(head); layers++)
 	{

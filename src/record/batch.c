@@ -55,8 +55,7 @@ batch_values(Batch *batch, int column)
 Text
 write_civil_day(char *out, int64_t civil)
 {
-	int digits =
-		CIVIL_YEAR(civil) * 1000000 + CIVIL_MONTH(civil) * 1000 + CIVIL_DAY_OF_MONTH(civil);
+	int digits = CIVIL_MONTH(civil) * 1000 + CIVIL_DAY_OF_MONTH(civil);
 	int year = CIVIL_YEAR(civil);
 
 	for (int at = DAY_TEXT_LENGTH - 1; at >= 4; at--, digits /= 10)
@@ -130,7 +129,10 @@ batch_clear(Batch *batch)
 	if (batch->row_arena_used)
 		arena_reset(batch->row_arena);
 	batch->row_arena_used = false;
-	batch->count = 0;
+	if (batch->cells_found > 0)
+		batch->cells_found_before = batch->cells_found;
+	batch->count = batch->cells_found = 0;
+	batch->has_separators = false;
 }
 
 void
@@ -161,6 +163,7 @@ batch_keep(Batch *batch, const uint8_t *kept)
 			vector->texts[i] = vector->texts[rows[i]];
 	}
 	batch->count = count;
+	batch->is_regular = false;
 }
 
 static Span
@@ -179,9 +182,49 @@ find_part(const char *text, Span cell, int part)
 	}
 }
 
+/* Listing every separator costs as much as searching for one cell in so many. */
+#define CELLS_LISTED_FOR_ONE 2
+#define MAX_LISTED_CELLS 48
+
+static void
+find_column_cells(Batch *batch, int index, Span *cells)
+{
+	const Span *records = batch->records;
+	int width = batch->source->found.line.count - 1;
+	int count = batch->count;
+	const uint32_t *after;
+
+	batch->cells_found += batch->is_regular;
+	if (!batch->is_regular || count == 0 || width == 0 || width > MAX_LISTED_CELLS ||
+		batch->cells_found_before * CELLS_LISTED_FOR_ONE <= width + 1)
+	{
+		batch->ops->find_cells(batch->frame, records, count, index, cells);
+		return;
+	}
+	if (batch->separators == NULL)
+		batch->separators =
+			arena_alloc(batch->arena, (MAX_LISTED_CELLS * BATCH_ROWS + 64) * sizeof(uint32_t));
+	if (!batch->has_separators)
+		batch->ops->list_separators(batch->frame, (Span){records[0].start, records[count - 1].end},
+									batch->separators);
+	batch->has_separators = true;
+
+	after = batch->separators + index;
+	if (index == 0)
+		for (int row = 0; row < count; row++, after += width)
+			cells[row] = (Span){records[row].start, *after};
+	else if (index == width)
+		for (int row = 0; row < count; row++, after += width)
+			cells[row] = (Span){after[-1] + 1, records[row].end};
+	else
+		for (int row = 0; row < count; row++, after += width)
+			cells[row] = (Span){after[-1] + 1, *after};
+	unquote_cells(batch->frame, cells, count);
+}
+
 /* Fills VECTOR_LANES more cells than the batch has rows. */
 void
-batch_cells(const Batch *batch, Place place, Span *cells)
+batch_cells(Batch *batch, Place place, Span *cells)
 {
 	const Source *source = place.source;
 	const Span *from = batch->records;
@@ -194,7 +237,7 @@ batch_cells(const Batch *batch, Place place, Span *cells)
 	}
 	if (place.cell >= 0)
 	{
-		batch->ops->find_cells(batch->frame, from, count, place.cell, cells);
+		find_column_cells(batch, place.cell, cells);
 		from = cells;
 	}
 	for (int row = 0; source->part > 0 && row < count; row++)

@@ -9,7 +9,7 @@
 #include "base/problem.h"
 #include "record/line.h"
 
-#define BATCH_ROWS 1024
+#define BATCH_ROWS MAX_VECTOR_ROWS
 #define BATCH_ROOM (BATCH_ROWS + VECTOR_LANES)
 
 /* A source, resolved for the current file. */
@@ -37,6 +37,11 @@ struct Batch
 	int count;
 	Span records[BATCH_ROOM];
 	uint8_t slots[BATCH_ROOM];
+	bool is_regular; /* its records are neighbours with equally many cells */
+	int cells_found;
+	int cells_found_before; /* in the last such batch */
+	uint32_t *separators;	/* of a regular batch, once enough of its cells are wanted */
+	bool has_separators;
 
 	const Schema *schema;
 	const Layout *layout;
@@ -80,7 +85,7 @@ extern void batch_clear(Batch *batch);
 
 /* For decoders. */
 extern Vector *batch_vector(Batch *batch, int column); /* that a decoder fills on the side */
-extern void batch_cells(const Batch *batch, Place place, Span *cells);
+extern void batch_cells(Batch *batch, Place place, Span *cells);
 extern Text batch_cell(const Batch *batch, Place place, int row); /* a whole one, of a CSV row */
 extern char *batch_alloc(Batch *batch, size_t size);
 extern void batch_reject(Batch *batch, int row, const Vector *vector, ProblemKind kind, Text data,

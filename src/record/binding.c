@@ -62,6 +62,20 @@ keep_line(Records *records)
 	}
 }
 
+static Ordinary
+describe_ordinary(const Recognition *found)
+{
+	const Layout *layout = found->layout;
+	const char *header = layout->header != NULL ? layout->header :
+						 found->has_header		? found->line.text.bytes :
+												  NULL;
+
+	return (Ordinary){
+		layout->least_length, found->line.count,
+		header != NULL ? (uint32_t) load_word(header + (header[0] == '"')) | FOLD_CASE : 0,
+		layout->landmark};
+}
+
 void
 records_bind(Records *records)
 {
@@ -71,6 +85,7 @@ records_bind(Records *records)
 
 	keep_line(records);
 	records->batch.layout = layout;
+	records->ordinary = describe_ordinary(&records->found);
 	for (Vector *vector = records->batch.vectors; vector < records->batch.vectors + MAX_COLUMNS;
 		 vector++)
 	{

@@ -8,6 +8,9 @@
 #define OVERHANG_BYTES 4096
 #define FIRST_LINE (-1)
 
+/* Without quotes nothing needs proof, and a block is framed in runs that stay in the cache. */
+#define RUN_BYTES ((int64_t) 32 * 1024)
+
 /* About as long as a neighbour needs to frame its block. */
 #define PATIENT_POLLS 100000
 
@@ -191,13 +194,14 @@ frame_run(Blocks *blocks)
 	Frame *frame = &blocks->frame;
 	int64_t end = block_end(blocks);
 	int64_t from = blocks->next;
+	int64_t stop = frame->dialect.quotes ? end : LESSER(end, from + RUN_BYTES);
 	Text text;
 
 	blocks->fault.kind = PROBLEM_NONE;
 	for (int64_t until = end + OVERHANG_BYTES;; until = end + MAX_RECORD_BYTES + 1)
 	{
 		text = load(blocks, from, until);
-		blocks->ops->frame(frame, text, end - from);
+		blocks->ops->frame(frame, text, stop - from);
 		if (frame->complete || blocks->window->at_end || until > end + MAX_RECORD_BYTES)
 			break;
 	}
@@ -225,8 +229,9 @@ frame_run(Blocks *blocks)
 	{
 		blocks->finished = !frame->complete;
 		blocks->next_is_first_line =
-			!frame->multi_line || blocks->finished ||
-			blocks->next == after_line_break(blocks, text_from(text, end - 1 - from), end - 1);
+			!frame->multi_line || blocks->next < end ||
+			blocks->next + blocks->finished ==
+				after_line_break(blocks, text_from(text, end - 1 - from), end - 1);
 	}
 }
 

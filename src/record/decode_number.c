@@ -40,8 +40,9 @@ parse_cells(Batch *batch, Vector *out, const Span *cells, Rounding rounding, int
 								  NULL_VALUE :
 								  parse_carefully(batch, row, out, batch_text(batch, cells[row]),
 												  rounding, largest);
-	for (int row = 0; missing != 0 && row < count; row++)
-		values[row] = values[row] == missing ? NULL_VALUE : values[row];
+	if (missing != 0)
+		for (int row = 0; row < count; row++)
+			values[row] = values[row] == missing ? NULL_VALUE : values[row];
 }
 
 void

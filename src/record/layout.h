@@ -131,14 +131,6 @@ typedef struct Slots
 	const char *empty; /* how an unused one starts */
 } Slots;
 
-/* A character near the start of every line; without it a line gets a careful look. */
-typedef struct Landmark
-{
-	int position; /* at most TEXT_PADDING */
-	char bits;
-	char varies; /* bits that may be anything */
-} Landmark;
-
 typedef enum Match
 {
 	MATCH_NONE,
@@ -163,7 +155,7 @@ typedef struct Layout
 	int field_count;
 
 	int least_length;	/* of a fixed-width line */
-	const char *header; /* how a fixed-width header line starts */
+	const char *header; /* how a fixed-width header line starts: eight bytes or more */
 	Slots slots;
 	Landmark landmark;
 	bool strict;	  /* machine-written numbers: never blank, never rounded */

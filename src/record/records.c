@@ -6,8 +6,6 @@
 
 /* How far a packed text is read on, to see whether damage explains a bad record. */
 #define DAMAGE_SEARCH_BYTES (INT64_C(256) << 20)
-#define FOLD_CASE 0x20202020
-#define NO_HEADER 0
 
 Records *
 records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink)
@@ -29,12 +27,6 @@ records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink)
 	for (int column = 0; column < MAX_COLUMNS; column++)
 		batch->vectors[column].column = schema->columns[column];
 	return records;
-}
-
-static inline uint32_t
-folded_start(const char *record)
-{
-	return (uint32_t) load_word(record + (record[0] == '"')) | FOLD_CASE;
 }
 
 /* Most files in a folder start with the same header as the one before. */
@@ -79,11 +71,6 @@ records_recognise(Records *records)
 	else
 	{
 		records_bind(records);
-		records->header_start =
-			found->layout->header != NULL ?
-				folded_start(arena_text(records->layout_arena, text_of(found->layout->header))) :
-			found->has_header ? folded_start(found->line.text.bytes) :
-								NO_HEADER;
 		return found;
 	}
 	found->verdict = TEXT_UNRECOGNISED;
@@ -166,13 +153,16 @@ is_fixed_header(const Layout *layout, Text line)
 
 /* The careful look at a record that is out of the ordinary; true if it is a row. */
 static bool
-vet_record(Records *records, Span *record, uint32_t cells)
+vet_record(Records *records, Span *record)
 {
 	const Layout *layout = records->found.layout;
 	Text text = without_byte_order_mark(batch_text(&records->batch, *record));
 	Problem problem = {0};
+	uint32_t cells = 0;
 	uint32_t same;
 
+	if (layout->framing != FRAME_LINES)
+		records->blocks.ops->count_cells(&records->blocks.frame, record, 1, &cells);
 	record->start = record->end - text.length;
 	if (text_trim(text).length == 0 || text_is(text, "\x1a"))
 		return false;
@@ -210,82 +200,24 @@ vet_record(Records *records, Span *record, uint32_t cells)
 	return false;
 }
 
-/* Whether a record that starts so needs the careful look. */
-static inline bool
-starts_oddly(uint32_t start, uint32_t header_start)
-{
-	uint8_t first = start;
-
-	/* A header, a total, blanks, a separator, or a byte-order mark. */
-	return ((start | FOLD_CASE) == header_start) |
-		   ((start | FOLD_CASE) == (uint32_t) load_word("total   ")) | (first <= ' ') |
-		   (first == ',') | (first == ';') | (first == '|') | (first == 0xef);
-}
-
-/* Nearly every batch is wholly ordinary, and this finds that out without a branch. */
-static bool
-are_ordinary(const Records *records, const Span *spans, int count, const uint32_t *cells)
-{
-	const char *text = records->blocks.frame.text;
-	uint32_t least = records->found.layout->least_length;
-	uint32_t expected = records->found.line.count;
-	uint32_t header_start = records->header_start;
-	Landmark landmark = records->found.layout->landmark;
-	uint32_t starts[BATCH_ROWS];
-	uint32_t odd = 0;
-
-	if (records->blocks.frame.has_quotes)
-		for (int i = 0; i < count; i++)
-		{
-			uint64_t word = load_word(text + spans[i].start);
-
-			/* An empty first cell looks like a separator. */
-			starts[i] = (uint16_t) word == ('"' << 8 | '"') ? ',' :
-						(uint8_t) word == '"'				? word >> 8 :
-															  word;
-		}
-	else if (landmark.position > 0)
-		for (int i = 0; i < count; i++)
-		{
-			/* A line that is too short for its landmark is odd anyway. */
-			char found = text[spans[i].start + landmark.position - 1];
-
-			starts[i] = load_word(text + spans[i].start);
-			odd |= (found & ~landmark.varies) ^ landmark.bits;
-		}
-	else
-		for (int i = 0; i < count; i++)
-			starts[i] = load_word(text + spans[i].start);
-	for (int i = 0; i < count; i++)
-		odd |= starts_oddly(starts[i], header_start) | (spans[i].end - spans[i].start < least);
-	for (int i = 0; cells != NULL && i < count; i++)
-		odd |= cells[i] ^ expected;
-	return odd == 0;
-}
-
 /* Copies the records that are rows, and returns how many. */
 static int
 take_rows(Records *records, const Span *from, int count, Span *to)
 {
-	Frame *frame = &records->blocks.frame;
-	uint32_t counted[BATCH_ROWS];
-	const uint32_t *cells = frame->dialect.framing != FRAME_LINES ? counted : NULL;
+	uint32_t odd[BATCH_ROWS];
 	int kept = 0;
 
-	frame->last_cell = -1;
-	if (cells != NULL)
-		records->blocks.ops->count_cells(frame, from, count, counted);
-	if (are_ordinary(records, from, count, cells))
+	records->batch.is_regular = !records->blocks.ops->find_odd(&records->blocks.frame, from, count,
+															   &records->ordinary, odd);
+	if (records->batch.is_regular)
 	{
-		frame->last_cell = records->found.line.count - 1;
 		memcpy(to, from, count * sizeof(Span));
 		return count;
 	}
 	for (int i = 0; i < count; i++)
 	{
 		to[kept] = from[i];
-		kept += are_ordinary(records, from + i, 1, cells != NULL ? cells + i : NULL) ||
-				vet_record(records, &to[kept], cells != NULL ? cells[i] : 0);
+		kept += !RARELY(odd[i]) || vet_record(records, &to[kept]);
 	}
 	return kept;
 }

@@ -30,7 +30,7 @@ typedef struct Records
 
 	Recognition found; /* with its own copy of the line */
 	uint32_t cells_needed;
-	uint32_t header_start;	 /* folded, to spot the header's return */
+	Ordinary ordinary;
 	uint64_t header_columns; /* a bit for each of the table's that the file has */
 	Habits habits;
 

@@ -44,12 +44,31 @@ typedef struct Frame
 	int count;
 	uint64_t *separators; /* a bit for each byte */
 	uint32_t *ranks;	  /* separators before each word of that bitmap */
-	int last_cell;		  /* if its user knows that no record has more; otherwise -1 */
+
 	bool has_quotes;
 	bool complete;	 /* the last record's end was seen */
 	bool in_quote;	 /* if not, whether a quote is to blame */
 	bool multi_line; /* some record has a quoted line break */
 } Frame;
+
+/* A character near the start of every line of a layout. */
+typedef struct Landmark
+{
+	int position; /* from 1, and at most TEXT_PADDING; 0 for none */
+	char bits;
+	char varies; /* bits that may be anything */
+} Landmark;
+
+#define FOLD_CASE 0x20202020
+
+/* What a record is like if it needs no careful look. */
+typedef struct Ordinary
+{
+	uint32_t least_length;
+	uint32_t cells;		   /* 0 if it is not split */
+	uint32_t header_start; /* which it must not have: four bytes with FOLD_CASE, or 0 */
+	Landmark landmark;
+} Ordinary;
 
 /* Every value but text is a 64-bit integer, and this one is NULL. */
 #define NULL_VALUE INT64_MIN
@@ -70,12 +89,18 @@ typedef struct Stats
 
 /* Arrays may be read and written up to the next multiple of this. */
 #define VECTOR_LANES 4
+#define MAX_VECTOR_ROWS 1024
 
 typedef struct VectorOps
 {
 	/* Frames records until one ends at or after stop - 1. */
 	void (*frame)(Frame *frame, Text text, size_t stop);
 	void (*count_cells)(const Frame *frame, const Span *records, int count, uint32_t *cells);
+	/* Sets a flag for each of some neighbouring records, and returns whether any is odd. */
+	bool (*find_odd)(const Frame *frame, const Span *records, int count, const Ordinary *ordinary,
+					 uint32_t *odd);
+	/* All those from one offset to another.  The array needs room for 64 more. */
+	void (*list_separators)(const Frame *frame, Span stretch, uint32_t *offsets);
 	/* Without its quotes.  Each record must have the cell. */
 	void (*find_cells)(const Frame *frame, const Span *records, int count, int index, Span *cells);
 
@@ -92,6 +117,8 @@ typedef struct VectorOps
 	void (*scatter_values)(int64_t *base, const uint32_t *offsets, const int64_t *values,
 						   int count);
 } VectorOps;
+
+extern void unquote_cells(const Frame *frame, Span *cells, int count);
 
 extern bool use_vector_instructions;
 extern const VectorOps *vector_ops(void);

@@ -189,8 +189,9 @@ parse_days(int64_t *values, int count)
 const VectorOps *
 avx2_ops(void)
 {
-	static const VectorOps ops = {frame_text, count_cells, find_cells, parse_decimals,
-								  parse_days, count_lines, add_values, scatter_values};
+	static const VectorOps ops = {frame_text, count_cells,	  find_odd,	  list_separators,
+								  find_cells, parse_decimals, parse_days, count_lines,
+								  add_values, scatter_values};
 
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
 				   __builtin_cpu_supports("pclmul") ?

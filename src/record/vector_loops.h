@@ -195,7 +195,6 @@ frame_text(Frame *frame, Text text, size_t stop)
 
 	frame->text = text.bytes;
 	frame->has_quotes = false;
-	frame->last_cell = -1;
 	if (framing == FRAME_LINES)
 		frame_lines(frame, text, stop);
 	else if (framing == FRAME_WORDS)
@@ -267,24 +266,14 @@ bitmap_window(const char *bitmap, uint32_t at)
 	return load_word(bitmap + at / 8) >> at % 8 & ((UINT64_C(1) << WINDOW_BITS) - 1);
 }
 
-static Span
-unquote_loosely(const char *text, Span cell)
-{
-	Text inner = text_trim((Text){text + cell.start, cell.end - cell.start});
-
-	if (inner.length >= 2 && inner.bytes[0] == '"' && inner.bytes[inner.length - 1] == '"')
-		return (Span){inner.bytes + 1 - text, inner.bytes + inner.length - 1 - text};
-	return cell;
-}
-
 INLINE Span
-find_cell(const char *bitmap, Span record, int index, bool is_first, bool is_last)
+find_cell(const char *bitmap, Span record, int index)
 {
 	uint32_t at = record.start;
 	uint64_t bits = bitmap_window(bitmap, at);
 	Span cell = record;
 
-	if (!is_first)
+	if (index > 0)
 	{
 		uint64_t bit;
 
@@ -294,8 +283,6 @@ find_cell(const char *bitmap, Span record, int index, bool is_first, bool is_las
 		cell.start = at + lowest_bit(bit) + 1;
 		bits &= -bit << 1;
 	}
-	if (is_last)
-		return cell;
 	while (bits == 0 && (at += WINDOW_BITS) < record.end)
 		bits = bitmap_window(bitmap, at);
 	cell.end = LESSER(record.end, at + lowest_bit(bits));
@@ -306,28 +293,79 @@ static TARGET void
 find_cells(const Frame *frame, const Span *records, int count, int index, Span *cells)
 {
 	const char *bitmap = (const char *) frame->separators;
+
+	for (int i = 0; i < count; i++)
+		cells[i] = find_cell(bitmap, records[i], index);
+	unquote_cells(frame, cells, count);
+}
+
+static TARGET void
+list_separators(const Frame *frame, Span stretch, uint32_t *offsets)
+{
+	const uint64_t *bitmap = frame->separators;
+	uint64_t kept = ~bits_below(stretch.start % 64, 0);
+	uint32_t base = stretch.start / 64 * 64;
+
+	for (; base + 64 <= stretch.end; base += 64, kept = UINT64_MAX)
+		offsets = write_offsets(offsets, base, load_word(&bitmap[base / 64]) & kept);
+	write_offsets(offsets, base,
+				  load_word(&bitmap[base / 64]) & kept & bits_below(stretch.end, base));
+}
+
+/* Leaves each record's first four bytes, or a separator if it is odd already. */
+INLINE void
+load_starts(const Frame *frame, const Span *records, int count, Landmark landmark, uint32_t *starts)
+{
 	const char *text = frame->text;
 
-	if (index == 0)
+	if (frame->has_quotes)
 		for (int i = 0; i < count; i++)
-			cells[i] = find_cell(bitmap, records[i], 0, true, false);
-	else if (index == frame->last_cell)
+		{
+			uint64_t word = load_word(text + records[i].start);
+
+			word >>= (uint8_t) word == '"' ? 8 : 0;
+			starts[i] = (uint8_t) word == '"' ? ',' : word;
+		}
+	else if (landmark.position > 0)
 		for (int i = 0; i < count; i++)
-			cells[i] = find_cell(bitmap, records[i], index, false, true);
+		{
+			const char *line = text + records[i].start;
+			bool has_landmark = (line[landmark.position - 1] & ~landmark.varies) == landmark.bits;
+
+			starts[i] = has_landmark ? load_word(line) : ',';
+		}
 	else
 		for (int i = 0; i < count; i++)
-			cells[i] = find_cell(bitmap, records[i], index, false, false);
+			starts[i] = load_word(text + records[i].start);
+}
 
-	for (int i = 0, quoted = frame->has_quotes ? count : 0; i < quoted; i++)
+static TARGET bool
+find_odd(const Frame *frame, const Span *records, int count, const Ordinary *shared,
+		 uint32_t *restrict odd)
+{
+	const uint32_t total = 't' | 'o' << 8 | 't' << 16 | 'a' << 24;
+	Ordinary ordinary = *shared;
+	uint32_t cells[MAX_VECTOR_ROWS];
+	uint32_t any = 0;
+
+	load_starts(frame, records, count, ordinary.landmark, odd);
+	for (int i = 0; i < count; i++)
 	{
-		Span cell = cells[i];
-		char first = text[cell.start];
+		uint32_t folded = odd[i] | FOLD_CASE;
+		uint32_t first = odd[i] & 0xff;
 
-		if (first == '"' && cell.end - cell.start >= 2 && text[cell.end - 1] == '"')
-			cells[i] = (Span){cell.start + 1, cell.end - 1};
-		else if (RARELY(first == '"' || first == ' '))
-			cells[i] = unquote_loosely(text, cell);
+		/* A header, a total, blanks, a separator, or a byte-order mark. */
+		odd[i] = (folded == ordinary.header_start) | (folded == total) | (first <= ' ') |
+				 (first == ',') | (first == ';') | (first == '|') | (first == 0xef) |
+				 (records[i].end - records[i].start < ordinary.least_length);
+		any |= odd[i];
 	}
+	if (ordinary.cells == 0)
+		return any != 0;
+	count_cells(frame, records, count, cells);
+	for (int i = 0; i < count; i++)
+		any |= odd[i] |= cells[i] ^ ordinary.cells;
+	return any != 0;
 }
 
 /* Plain enough for the compiler to vectorize. */

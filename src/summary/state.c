@@ -67,11 +67,14 @@ record_success(Oid source, const RefreshCounts *counts, const Published *publish
 				"  refreshed_at = clock_timestamp(), next_refresh_at = clock_timestamp() + " EVERY
 				","
 				"  rows_rejected = $2, signature = $3,"
-				"  station_share = $4, year_share = $5, date_share = $6 "
+				"  station_share = $4, year_share = $5, date_share = $6,"
+				"  values_rejected = $7, files_rejected = $8 "
 				"WHERE source = $1",
 				ARGUMENTS(OID_ARGUMENT(source), INT8_ARGUMENT(published->counts[BROKEN_RECORDS]),
 						  INT8_ARGUMENT((int64) signature), FLOAT8_ARGUMENT(shares[0]),
-						  FLOAT8_ARGUMENT(shares[1]), FLOAT8_ARGUMENT(shares[2])));
+						  FLOAT8_ARGUMENT(shares[1]), FLOAT8_ARGUMENT(shares[2]),
+						  INT8_ARGUMENT(published->counts[BAD_VALUES]),
+						  INT8_ARGUMENT(published->counts[BAD_FILES])));
 	add_history(source, counts, NULL);
 }
 

@@ -1,0 +1,182 @@
+/*
+ * zip.c
+ *		Two things about a zip file on disk that libarchive does not do well enough.
+ */
+#include "input/zip.h"
+
+#include "input/inflate.h"
+
+/* libarchive looks no further back than this for the end record. */
+#define END_SEARCH_BYTES 16384
+#define END_RECORD_BYTES 22
+#define END_DIRECTORY_SIZE_AT 12
+#define END_DIRECTORY_OFFSET_AT 16
+#define ZIP64_LOCATOR_BYTES 20
+#define ZIP64_END_OFFSET_AT 8
+#define ZIP64_END_BYTES 56
+
+#define HEADER_SEARCH_BYTES 2048
+#define HEADER_BYTES 30
+#define HEADER_FLAGS_AT 6
+#define HEADER_METHOD_AT 8
+#define HEADER_CHECKSUM_AT 14
+#define HEADER_NAME_LENGTH_AT 26
+#define HEADER_EXTRA_LENGTH_AT 28
+#define FLAG_ENCRYPTED 1
+#define FLAG_CHECKSUM_FOLLOWS 8
+#define METHOD_DEFLATE 8
+
+struct ZipMember
+{
+	Stream stream;
+	FileStream *file;
+	Inflater *inflater;
+	int64_t *allowance;
+	int64_t offset; /* of the next packed byte to read */
+	int64_t unread; /* by the directory's word */
+	bool checksum_follows;
+	uint32_t checksum;
+	bool ended;
+	Text input;
+	char buffer[HEAD_BYTES];
+};
+
+static uint64_t
+number_at(const char *bytes, size_t width)
+{
+	return load_word(bytes) & first_bytes(width);
+}
+
+/* Leaves the file's own position, which is libarchive's, alone. */
+static Text
+read_at(FileStream *file, int64_t offset, char *buffer, size_t size)
+{
+	int64_t position = file->offset;
+	size_t length;
+
+	file->offset = offset;
+	length = file->stream.read(&file->stream, buffer, size);
+	file->offset = position;
+	return (Text){buffer, length};
+}
+
+bool
+zip_directory_is_sound(const FileStream *file)
+{
+	char buffer[END_SEARCH_BYTES + 8] = {0};
+	int64_t from = GREATER(0, file->size - END_SEARCH_BYTES);
+	FileStream copy = *file;
+	Text tail = read_at(&copy, from, buffer, END_SEARCH_BYTES);
+	int64_t at = (int64_t) tail.length - END_RECORD_BYTES;
+	const char *locator;
+
+	while (at >= 0 && !text_begins(text_from(tail, at), "PK\5\6"))
+		at--;
+	if (at < 0)
+		return false;
+	locator = at >= ZIP64_LOCATOR_BYTES ? buffer + at - ZIP64_LOCATOR_BYTES : "";
+	if (strncmp(locator, "PK\6\7", 4) == 0)
+		return number_at(locator + ZIP64_END_OFFSET_AT, 8) + ZIP64_END_BYTES +
+				   ZIP64_LOCATOR_BYTES ==
+			   (uint64_t) (from + at);
+	return number_at(buffer + at + END_DIRECTORY_OFFSET_AT, 4) +
+			   number_at(buffer + at + END_DIRECTORY_SIZE_AT, 4) ==
+		   (uint64_t) (from + at);
+}
+
+/* A checksum that follows the data may have a signature before it. */
+static bool
+checksum_matches(ZipMember *member)
+{
+	uint32_t actual = inflater_checksum(member->inflater);
+	int64_t end =
+		member->offset - (int64_t) (member->input.length + inflater_surplus(member->inflater));
+	char after[16] = {0};
+
+	if (!member->checksum_follows)
+		return actual == member->checksum;
+	read_at(member->file, end, after, 8);
+	return actual == number_at(after + (strncmp(after, "PK\7\10", 4) == 0 ? 4 : 0), 4);
+}
+
+static size_t
+read_member(Stream *stream, char *buffer, size_t size)
+{
+	ZipMember *member = (ZipMember *) stream;
+	size_t done = 0;
+
+	while (done < size && !member->ended)
+	{
+		size_t got = size - done;
+		InflateResult result;
+		bool has_input;
+
+		host_check_interrupts();
+		if (member->input.length == 0)
+		{
+			member->input =
+				read_at(member->file, member->offset, member->buffer,
+						LESSER(HEAD_BYTES, GREATER(member->unread, 0) + HEADER_SEARCH_BYTES));
+			member->offset += (int64_t) member->input.length;
+		}
+		has_input = member->input.length > 0;
+		result = inflater_run(member->inflater, &member->input, buffer + done, &got);
+		done += got;
+		member->unread -= (int64_t) got;
+		member->ended = result != INFLATE_MORE || (got == 0 && !has_input) || member->unread < 0;
+		if (member->ended &&
+			(result != INFLATE_END || member->unread != 0 || !checksum_matches(member)))
+			problem_set(stream->fault, PROBLEM_DAMAGED, "Download the file again.",
+						"the zip archive is damaged: the member is corrupt or fails its checksum");
+		member->ended |= !spend_allowance(member->allowance, got, stream->fault);
+	}
+	return stream_keep_fault(stream, done, size);
+}
+
+ZipMember *
+zip_member_create(Arena *arena)
+{
+	ZipMember *member = arena_alloc(arena, sizeof(ZipMember));
+
+	member->inflater = inflater_create(arena);
+	return member;
+}
+
+static const char *
+find_header(Text before)
+{
+	for (int64_t at = (int64_t) before.length - HEADER_BYTES; at >= 0; at--)
+	{
+		const char *header = before.bytes + at;
+
+		if (strncmp(header, "PK\3\4", 4) == 0 &&
+			at + HEADER_BYTES + number_at(header + HEADER_NAME_LENGTH_AT, 2) +
+					number_at(header + HEADER_EXTRA_LENGTH_AT, 2) ==
+				before.length)
+			return header;
+	}
+	return NULL;
+}
+
+Stream *
+zip_member_start(ZipMember *member, FileStream *file, int64_t data_offset, int64_t size,
+				 int64_t *allowance)
+{
+	char before[HEADER_SEARCH_BYTES + 8] = {0};
+	int64_t length = LESSER(data_offset, HEADER_SEARCH_BYTES);
+	const char *header = find_header(read_at(file, data_offset - length, before, length));
+
+	if (header == NULL || size <= 0 || number_at(header + HEADER_METHOD_AT, 2) != METHOD_DEFLATE ||
+		(header[HEADER_FLAGS_AT] & FLAG_ENCRYPTED) != 0 || !inflater_restart_bare(member->inflater))
+		return NULL;
+	member->stream = (Stream){read_member, file->stream.fault};
+	member->file = file;
+	member->allowance = allowance;
+	member->offset = data_offset;
+	member->unread = size;
+	member->checksum_follows = (header[HEADER_FLAGS_AT] & FLAG_CHECKSUM_FOLLOWS) != 0;
+	member->checksum = number_at(header + HEADER_CHECKSUM_AT, 4);
+	member->ended = false;
+	member->input = text_of("");
+	return &member->stream;
+}

@@ -1,0 +1,25 @@
+/*
+ * zip.h
+ *		Two things about a zip file on disk that libarchive does not do well enough.
+ */
+#ifndef NCDC_ZIP_H
+#define NCDC_ZIP_H
+
+#include "input/stream.h"
+
+/*
+ * Whether the directory at the end is this file's own.  libarchive would take that
+ * of an inner zip, at which a truncated download happens to end, for the whole.
+ */
+extern bool zip_directory_is_sound(const FileStream *file);
+
+/* A deflated member, inflated as gzip is; libarchive's zlib takes three times as long. */
+typedef struct ZipMember ZipMember;
+
+extern ZipMember *zip_member_create(Arena *arena);
+
+/* NULL if no member's header ends at that offset, or the build has nothing faster. */
+extern Stream *zip_member_start(ZipMember *member, FileStream *file, int64_t data_offset,
+								int64_t size, int64_t *allowance);
+
+#endif
