@@ -290,16 +290,17 @@ find_in_large_table(Groups *groups, const int64_t *const *words, int key_words, 
 	HashSlots table = groups->slots;
 	const int64_t *rows = row_at(groups, 0);
 	uint32_t *front = groups->front;
+	uint8_t is_missed[BATCH_ROWS];
 	uint16_t missed[BATCH_ROWS];
 	uint32_t slots[BATCH_ROWS];
-	int misses = 0;
+	int misses;
 
 	for (int row = 0; row < count; row++)
 	{
 		offsets[row] = front[(hash_of_words(words, key_words, row) * GOLDEN_RATIO) >> FRONT_SHIFT];
-		missed[misses] = row;
-		misses += key_difference(rows + offsets[row], words, key_words, row) != 0;
+		is_missed[row] = key_difference(rows + offsets[row], words, key_words, row) != 0;
 	}
+	misses = list_marked_rows(is_missed, count, missed);
 	for (int i = 0; i < misses; i++)
 		__builtin_prefetch(
 			&table.slots[slots[i] = first_slot(table, hash_of_words(words, key_words, missed[i]))]);
@@ -311,7 +312,8 @@ find_in_large_table(Groups *groups, const int64_t *const *words, int key_words, 
 			&front[(hash_of_words(words, key_words, missed[i]) * GOLDEN_RATIO) >> FRONT_SHIFT];
 		uint32_t found = offsets[missed[i]] = find_row(groups, table, words, key_words, missed[i]);
 
-		*kept = *kept - 1 < found ? *kept : found;
+		if (RARELY(*kept - 1 >= found))
+			*kept = found;
 	}
 }
 
@@ -332,8 +334,13 @@ find_rows(Groups *groups, const int64_t *const *words, int key_words, int count,
 		find_in_large_table(groups, words, key_words, count, offsets);
 	}
 	counts = row_at(groups, 0) + key_words;
-	for (int row = 0; row < count; row++)
-		counts[offsets[row]]++;
+	for (uint32_t row = 0, next = offsets[0]; row < (uint32_t) count; row++)
+	{
+		int64_t *counted = counts + next;
+
+		next = offsets[row + 1];
+		(*counted)++;
+	}
 }
 
 /* Returns the group's row count, which its Stats follow. */
@@ -420,9 +427,10 @@ static void
 add_one_by_one(Groups *groups, const int64_t *const *words, Batch *batch)
 {
 	const Grouping *grouping = groups->grouping;
-	uint32_t offsets[BATCH_ROWS];
+	uint32_t offsets[BATCH_ROOM];
 	int count = batch->count;
 
+	offsets[count] = 0;
 	if (groups->key_words == 1)
 		find_by_one_word(groups, words, count, offsets);
 	else if (groups->key_words == 2)

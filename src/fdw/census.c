@@ -11,12 +11,14 @@
 
 #include "fdw/report.h"
 
+#define SAMPLED_FILES 500
+
 typedef struct Census
 {
 	Observer observer;
 	Sink sink;
 	Reader *reader;
-	bool thorough;
+	CensusDepth depth;
 	Finding pending; /* a text that was recognised, and then turned out damaged */
 	void (*note)(void *context, const Finding *finding);
 	void *context;
@@ -62,7 +64,7 @@ note_passed(Observer *observer, Reader *reader, Passed reason)
 		finding = (Finding){.format = reader->records->found.format,
 							.layout = reader->records->found.layout,
 							.status = "data"};
-		if (census->thorough && reader->walker->window.file == NULL)
+		if (census->depth == CENSUS_WHOLE && reader->walker->window.file == NULL)
 			walker_drain(reader->walker->window.stream, PG_INT64_MAX);
 	}
 	if (reader->walker->fault.kind == PROBLEM_NONE)
@@ -86,22 +88,24 @@ note_problem(Sink *sink, const Problem *problem)
 }
 
 void
-take_census(const char *path, bool follow_links, bool thorough,
+take_census(const char *path, bool follow_links, CensusDepth depth,
 			void (*note)(void *context, const Finding *finding), void *context)
 {
 	Arena *arena = arena_create(current_arena());
 	MemoryContext caller = MemoryContextSwitchTo((MemoryContext) arena);
 	Census census = {{.passed = note_passed}, {note_problem},
-					 .thorough = thorough,	  .note = note,
+					 .depth = depth,		  .note = note,
 					 .context = context,	  .scratch = (MemoryContext) arena_create(arena)};
 
 	/* To a table without a format, every data file is of another format. */
 	Schema schema = {.known_formats = formats};
 	WorkBuilder work;
+	int stride;
 
 	require_file_privilege();
 	work = work_builder(arena, list_path(path, follow_links));
-	for (int file = 0; file < work.listing->count; file++)
+	stride = depth == CENSUS_SAMPLE ? work.listing->count / SAMPLED_FILES | 1 : 1;
+	for (int file = 0; file < work.listing->count; file += stride)
 		work_add(&work, file);
 	census.reader =
 		reader_create(arena, &(ReaderSetup){&schema, work.listing, .observer = &census.observer,
@@ -144,6 +148,6 @@ ncdc_inspect(PG_FUNCTION_ARGS)
 					  "path", (Node *) makeString(text_to_cstring(PG_GETARG_TEXT_PP(0))), -1)),
 				  &options);
 	InitMaterializedSRF(fcinfo, 0);
-	take_census(options.path, false, true, add_row, fcinfo->resultinfo);
+	take_census(options.path, false, CENSUS_WHOLE, add_row, fcinfo->resultinfo);
 	PG_RETURN_VOID();
 }

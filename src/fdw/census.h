@@ -18,8 +18,15 @@ typedef struct Finding
 	const char *hint;
 } Finding;
 
-/* "thorough" reads packed data to its end, to find damage.  Needs the privilege to read files. */
-extern void take_census(const char *path, bool follow_links, bool thorough,
+typedef enum CensusDepth
+{
+	CENSUS_SAMPLE, /* the starts of some hundred files, evenly spread */
+	CENSUS_STARTS,
+	CENSUS_WHOLE /* reads packed data to its end, to find damage */
+} CensusDepth;
+
+/* Needs the privilege to read files. */
+extern void take_census(const char *path, bool follow_links, CensusDepth depth,
 						void (*note)(void *context, const Finding *finding), void *context);
 
 #endif

@@ -12,6 +12,8 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
+#include "fdw/replay.h"
+
 static bool
 is_aggregate(const Execution *execution)
 {
@@ -53,19 +55,47 @@ ncdcIterateForeignScan(ForeignScanState *node)
 		memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
 		execution->started = true;
 	}
-	if (is_aggregate(execution) ? aggregate_scan_next(execution, slot) :
-								  row_scan_next(execution, slot))
-		ExecStoreVirtualTuple(slot);
-	return slot;
+	if (execution->replay != NULL && replay_next(execution->replay, slot))
+		return ExecStoreVirtualTuple(slot);
+	if (!(is_aggregate(execution) ? aggregate_scan_next(execution, slot) :
+									row_scan_next(execution, slot)))
+		return slot;
+	if (execution->replay != NULL)
+		replay_keep(execution->replay, slot);
+	return ExecStoreVirtualTuple(slot);
+}
+
+static void
+end_replay(Execution *execution)
+{
+	if (execution->replay != NULL)
+		replay_end(execution->replay);
+	execution->replay = NULL;
 }
 
 void
 ncdcReScanForeignScan(ForeignScanState *node)
 {
 	Execution *execution = node->fdw_state;
+	bool repeats =
+		execution->started && node->ss.ps.chgParam == NULL && !node->ss.ps.plan->parallel_aware;
 
+	execution->has_new_parameters |= node->ss.ps.chgParam != NULL;
+	if (repeats && execution->replay != NULL)
+	{
+		replay_rewind(execution->replay);
+		return;
+	}
+	if (repeats)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(execution->scan->context);
+
+		execution->replay = replay_create(node->ss.ss_ScanTupleSlot->tts_tupleDescriptor);
+		MemoryContextSwitchTo(caller);
+	}
+	else if (execution->started || node->ss.ps.chgParam != NULL)
+		end_replay(execution);
 	execution->started = false;
-	execution->was_rescanned = true;
 }
 
 void
@@ -73,6 +103,7 @@ ncdcEndForeignScan(ForeignScanState *node)
 {
 	Execution *execution = node->fdw_state;
 
+	end_replay(execution);
 	if (is_aggregate(execution))
 		aggregate_scan_end(execution);
 	else

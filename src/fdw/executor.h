@@ -14,9 +14,10 @@ typedef struct Execution
 	ForeignScan *plan;
 	FileScan *scan;
 	Scope scope;
-	bool started; /* since the last rescan */
-	bool was_rescanned;
-	int workers; /* that the last aggregate started */
+	bool started;			 /* since the last rescan */
+	bool has_new_parameters; /* it has been rescanned with some, so it will be again */
+	int workers;			 /* that the last aggregate started */
+	struct Replay *replay;	 /* once it is rescanned with the same parameters */
 	struct RowScan *rows;
 	struct Aggregation *aggregation;
 } Execution;

@@ -59,10 +59,14 @@ arena_resize(Arena *arena, void *memory, size_t size)
 	return memory != NULL ? repalloc_huge(memory, size) : arena_alloc(arena, size);
 }
 
+void (*reading_watchdog)(void);
+
 void
 host_check_interrupts(void)
 {
 	CHECK_FOR_INTERRUPTS();
+	if (reading_watchdog != NULL && InterruptHoldoffCount == 0)
+		reading_watchdog();
 }
 
 void

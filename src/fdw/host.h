@@ -18,6 +18,10 @@ current_arena(void)
 	return (Arena *) CurrentMemoryContext;
 }
 
+/* If set, this is called with each check for interrupts while files are read. */
+extern void (*reading_watchdog)(void);
+#define WATCHDOG_MS 50
+
 /* A string that is valid in the database's encoding, with \xNN for bytes that are not. */
 extern char *printable(Text bytes);
 

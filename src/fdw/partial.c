@@ -12,6 +12,7 @@
 #include "common/int.h"
 #include "libpq/pqformat.h"
 #include "utils/array.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #define NUMERIC_NEGATIVE 0x4000
@@ -37,6 +38,26 @@ find_kind(Oid function, AggregateKind *kind)
 	return false;
 }
 
+/* A widening cast, which BI tools put around integers, is as if the column had that type. */
+static const Attribute *
+argument_attribute(const Scope *scope, Node *argument)
+{
+	FuncExpr *cast = (FuncExpr *) argument;
+	const Attribute *attribute;
+	Attribute *widened;
+
+	if (!IsA(argument, FuncExpr) ||
+		(cast->funcid != F_NUMERIC_INT2 && cast->funcid != F_NUMERIC_INT4 &&
+		 cast->funcid != F_NUMERIC_INT8 && cast->funcid != F_INT8_INT2 &&
+		 cast->funcid != F_INT8_INT4 && cast->funcid != F_INT4_INT2))
+		return scope_attribute(scope, argument);
+	if ((attribute = scope_attribute(scope, linitial(cast->args))) == NULL)
+		return NULL;
+	widened = palloc(sizeof(Attribute));
+	*widened = (Attribute){attribute->column, cast->funcresulttype, -1, true};
+	return widened;
+}
+
 bool
 find_partial(const Scope *scope, const Aggref *aggregate, Partial *partial)
 {
@@ -53,7 +74,7 @@ find_partial(const Scope *scope, const Aggref *aggregate, Partial *partial)
 	argument = (Node *) linitial_node(TargetEntry, aggregate->args)->expr;
 	if (IsA(argument, Const))
 		return partial->kind == AGGREGATE_COUNT && !((Const *) argument)->constisnull;
-	partial->attribute = scope_attribute(scope, argument);
+	partial->attribute = argument_attribute(scope, argument);
 	if (partial->attribute == NULL || partial->kind == AGGREGATE_COUNT)
 		return partial->attribute != NULL;
 

@@ -77,7 +77,7 @@ plan_work(Execution *execution)
 		return work_finish(&nothing, true);
 	}
 	if (row_scan->outlines == NULL && row_scan->shared == NULL && summaries_enabled &&
-		execution->was_rescanned && scan->filter != NO_FILTER)
+		execution->has_new_parameters && scan->filter != NO_FILTER)
 		row_scan->outlines = outlines_load(scan);
 
 	scan_show_progress(scan, NULL, false);
@@ -156,7 +156,7 @@ load_batch(Execution *execution)
 		scan_end_progress(execution->scan);
 
 		/* An Append keeps all its partitions' nodes, so one that is done gives its memory back. */
-		if (!execution->was_rescanned)
+		if (!execution->has_new_parameters)
 		{
 			arena_delete(row_scan->reader->arena);
 			row_scan->reader = NULL;

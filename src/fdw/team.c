@@ -329,9 +329,10 @@ team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *grou
 		take_part(team, assignment, work);
 	for (receive_all(team); team->unfinished > 0; receive_all(team))
 	{
-		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH, -1, PG_WAIT_EXTENSION);
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, WATCHDOG_MS,
+						 PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
+		host_check_interrupts();
 	}
 	WaitForParallelWorkersToFinish(team->parallel);
 	DestroyParallelContext(team->parallel);

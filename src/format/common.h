@@ -76,7 +76,7 @@
 	{                                                                                              \
 		COLUMN_LOCAL_DATE, "local_date", TYPE_DATE, 0,                                             \
 			"The station's day, by the option timezone or else by its longitude",                  \
-			derive_local_date                                                                      \
+			derive_local_date, .indexed = true                                                     \
 	}
 
 #define TEMP_COLUMN(scale, what)                                                                   \

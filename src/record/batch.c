@@ -135,19 +135,39 @@ batch_clear(Batch *batch)
 	batch->has_separators = false;
 }
 
+int
+list_marked_rows(const uint8_t *marks, int count, uint16_t *rows)
+{
+	int listed = 0;
+	int row = 0;
+
+	for (; row + 8 <= count; row += 8)
+	{
+		uint64_t eight = load_word(marks + row);
+
+		for (int i = 0; i < 8 && !RARELY(i == 0 && eight == 0); i++, eight >>= 8)
+		{
+			rows[listed] = row + i;
+			listed += (int) (eight & 1);
+		}
+	}
+	for (; row < count; row++)
+	{
+		rows[listed] = row;
+		listed += marks[row];
+	}
+	return listed;
+}
+
 void
 batch_keep(Batch *batch, const uint8_t *kept)
 {
-	uint16_t rows[BATCH_ROOM];
-	int count = 0;
+	uint16_t rows[BATCH_ROWS];
+	int count;
 
 	if (memchr(kept, 0, batch->count) == NULL)
 		return;
-	for (int row = 0; row < batch->count; row++)
-	{
-		rows[count] = row;
-		count += kept[row];
-	}
+	count = list_marked_rows(kept, batch->count, rows);
 	for (int i = 0; i < count; i++)
 	{
 		batch->records[i] = batch->records[rows[i]];

@@ -217,7 +217,8 @@ take_rows(Records *records, const Span *from, int count, Span *to)
 	for (int i = 0; i < count; i++)
 	{
 		to[kept] = from[i];
-		kept += !RARELY(odd[i]) || vet_record(records, &to[kept]);
+		if (!RARELY(odd[i]) || vet_record(records, &to[kept]))
+			kept++;
 	}
 	return kept;
 }
@@ -235,13 +236,16 @@ spread_slots(Batch *batch, const Span *lines, int count)
 	for (int i = 0; i < count; i++)
 	{
 		const char *slot = batch->frame->text + lines[i].start + slots.position - 1;
+		Span line = lines[i];
 		int rows = batch->count;
+		uint64_t used = 0;
 
 		for (int s = 0; s < slots.count; s++, slot += slots.width)
+			used |= (uint64_t) ((load_word(slot) & first_bytes(length)) != empty) << s;
+		for (; used != 0; used &= used - 1, rows++)
 		{
-			batch->records[rows] = lines[i];
-			batch->slots[rows] = s;
-			rows += (load_word(slot) & first_bytes(length)) != empty;
+			batch->records[rows] = line;
+			batch->slots[rows] = __builtin_ctzll(used);
 		}
 		batch->count = rows;
 	}

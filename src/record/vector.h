@@ -113,7 +113,8 @@ typedef struct VectorOps
 	/* CR LF counts once, at the CR.  The byte before the text must be readable. */
 	int64_t (*count_lines)(Text text);
 	void (*add_values)(Stats *stats, const int64_t *values, int count);
-	/* Adds each value to the Stats that stand so many words after the base. */
+	/* Adds each value to the Stats that stand so many words after the base.  One more offset is
+	 * read. */
 	void (*scatter_values)(int64_t *base, const uint32_t *offsets, const int64_t *values,
 						   int count);
 } VectorOps;

@@ -4,17 +4,20 @@
  *
  * The including file defines TARGET, Lanes, load_lanes, match_byte,
  * match_set, prefix_xor, lowest_bit and select_bit.
+ *
+ * A store whose address is not known yet can hold up the loads after it, so loops
+ * with such stores load ahead.
  */
 #define INLINE static inline __attribute__((always_inline)) TARGET
 
 /* Bits that an unaligned load of the bitmap is sure to yield. */
 #define WINDOW_BITS 56
+#define STEPS_AT_ONCE ((size_t) 4)
 
 /* A frame in the making, 64 bytes a step. */
 typedef struct Framer
 {
 	char separator;
-	uint32_t *offsets; /* the next one */
 	uint32_t rank;
 	uint64_t *bitmap;
 	uint32_t *ranks;
@@ -94,11 +97,12 @@ write_offsets(uint32_t *out, uint32_t base, uint64_t bits)
 
 /*
  * Frames the bytes that "kept" marks.  Near the end, "final" marks those at which
- * a record's end is the frame's; the result marks the bytes that were framed.
+ * a record's end is the frame's; the result marks the bytes that were framed, and
+ * the edges where records start and end.
  */
 INLINE uint64_t
 frame_step(Frame *frame, Framer *framer, const char *text, size_t base, Framing framing,
-		   bool has_quotes, uint64_t kept, uint64_t final)
+		   bool has_quotes, uint64_t kept, uint64_t final, uint64_t *edges)
 {
 	Lanes lanes = load_lanes(text + base);
 	uint64_t terminators = match_set(lanes, framing == FRAME_WORDS ? WHITE_SPACE : LINE_BREAKS);
@@ -140,8 +144,7 @@ frame_step(Frame *frame, Framer *framer, const char *text, size_t base, Framing 
 	}
 	if (RARELY(hidden & kept))
 		frame->multi_line = true;
-	framer->offsets =
-		write_offsets(framer->offsets, base, terminators ^ (terminators << 1 | framer->terminator));
+	*edges = terminators ^ (terminators << 1 | framer->terminator);
 	framer->terminator = terminators >> 63;
 	return kept;
 }
@@ -155,24 +158,37 @@ bits_below(size_t end, size_t base)
 INLINE void
 frame_as(Frame *frame, Text text, size_t stop, Framing framing, bool has_quotes)
 {
-	Framer framer = {frame->dialect.separator, &frame->records->start, .bitmap = frame->separators,
-					 .ranks = frame->ranks,	   .terminator = 1,		   .boundary = 1};
+	Framer framer = {frame->dialect.separator, .bitmap = frame->separators, .ranks = frame->ranks,
+					 .terminator = 1, .boundary = 1};
 	size_t last = GREATER(stop, 1) - 1;
-	size_t whole_steps = LESSER(last, text.length) / 64 * 64;
+	size_t whole_steps = LESSER(last, text.length) / (64 * STEPS_AT_ONCE) * (64 * STEPS_AT_ONCE);
+	uint32_t *offsets = &frame->records->start;
+	uint64_t edges[STEPS_AT_ONCE];
 	uint64_t kept = UINT64_MAX;
 	size_t base;
 
 	frame->complete = frame->multi_line = false;
-	for (base = 0; base < whole_steps; base += 64)
-		frame_step(frame, &framer, text.bytes, base, framing, has_quotes, UINT64_MAX, 0);
+	for (base = 0; base < whole_steps; base += 64 * STEPS_AT_ONCE)
+	{
+#pragma GCC unroll 4
+		for (size_t i = 0; i < STEPS_AT_ONCE; i++)
+			frame_step(frame, &framer, text.bytes, base + 64 * i, framing, has_quotes, UINT64_MAX,
+					   0, &edges[i]);
+#pragma GCC unroll 4
+		for (size_t i = 0; i < STEPS_AT_ONCE; i++)
+			offsets = write_offsets(offsets, base + 64 * i, edges[i]);
+	}
 	for (; kept == UINT64_MAX && !frame->complete; base += 64)
+	{
 		kept = frame_step(frame, &framer, text.bytes, base, framing, has_quotes,
-						  bits_below(text.length, base), ~bits_below(last, base));
+						  bits_below(text.length, base), ~bits_below(last, base), edges);
+		offsets = write_offsets(offsets, base, edges[0]);
+	}
 
 	if (framing == FRAME_SEPARATED || framing == FRAME_SPACED)
 		frame->separators[base / 64] = frame->separators[base / 64 + 1] = 0;
 	frame->length = base - 64 + __builtin_popcountll(kept);
-	frame->count = (int) ((framer.offsets - &frame->records->start) / 2);
+	frame->count = (int) ((offsets - &frame->records->start) / 2);
 	frame->in_quote = !frame->complete && framer.quoted != 0;
 }
 
@@ -303,40 +319,34 @@ static TARGET void
 list_separators(const Frame *frame, Span stretch, uint32_t *offsets)
 {
 	const uint64_t *bitmap = frame->separators;
-	uint64_t kept = ~bits_below(stretch.start % 64, 0);
 	uint32_t base = stretch.start / 64 * 64;
+	uint64_t bits = load_word(&bitmap[base / 64]) & ~bits_below(stretch.start, base);
 
-	for (; base + 64 <= stretch.end; base += 64, kept = UINT64_MAX)
-		offsets = write_offsets(offsets, base, load_word(&bitmap[base / 64]) & kept);
-	write_offsets(offsets, base,
-				  load_word(&bitmap[base / 64]) & kept & bits_below(stretch.end, base));
+	for (; base + 64 <= stretch.end; base += 64)
+	{
+		uint64_t next = load_word(&bitmap[base / 64 + 1]);
+
+		offsets = write_offsets(offsets, base, bits);
+		bits = next;
+	}
+	write_offsets(offsets, base, bits & bits_below(stretch.end, base));
 }
 
-/* Leaves each record's first four bytes, or a separator if it is odd already. */
-INLINE void
-load_starts(const Frame *frame, const Span *records, int count, Landmark landmark, uint32_t *starts)
+/* A record's first four bytes inside any quote, or a separator if it is odd already. */
+INLINE uint32_t
+start_of(const char *record, bool has_quotes, Landmark landmark)
 {
-	const char *text = frame->text;
+	uint64_t word = load_word(record);
 
-	if (frame->has_quotes)
-		for (int i = 0; i < count; i++)
-		{
-			uint64_t word = load_word(text + records[i].start);
+	if (has_quotes)
+		word >>= (uint8_t) word == '"' ? 8 : 0;
+	if (landmark.position > 0 &&
+		RARELY((record[landmark.position - 1] & ~landmark.varies) != landmark.bits))
+		word = ',';
 
-			word >>= (uint8_t) word == '"' ? 8 : 0;
-			starts[i] = (uint8_t) word == '"' ? ',' : word;
-		}
-	else if (landmark.position > 0)
-		for (int i = 0; i < count; i++)
-		{
-			const char *line = text + records[i].start;
-			bool has_landmark = (line[landmark.position - 1] & ~landmark.varies) == landmark.bits;
-
-			starts[i] = has_landmark ? load_word(line) : ',';
-		}
-	else
-		for (int i = 0; i < count; i++)
-			starts[i] = load_word(text + records[i].start);
+	/* This keeps the compiler from gathering the loads into vectors, which is slower. */
+	__asm__("" : "+r"(word));
+	return word;
 }
 
 static TARGET bool
@@ -344,20 +354,30 @@ find_odd(const Frame *frame, const Span *records, int count, const Ordinary *sha
 		 uint32_t *restrict odd)
 {
 	const uint32_t total = 't' | 'o' << 8 | 't' << 16 | 'a' << 24;
+	const char *text = frame->text;
 	Ordinary ordinary = *shared;
 	uint32_t cells[MAX_VECTOR_ROWS];
 	uint32_t any = 0;
 
-	load_starts(frame, records, count, ordinary.landmark, odd);
+	if (ordinary.landmark.position > 0)
+		for (int i = 0; i < count; i++)
+			odd[i] = start_of(text + records[i].start, false, ordinary.landmark);
+	else if (frame->has_quotes)
+		for (int i = 0; i < count; i++)
+			odd[i] = start_of(text + records[i].start, true, (Landmark){0});
+	else
+		for (int i = 0; i < count; i++)
+			odd[i] = start_of(text + records[i].start, false, (Landmark){0});
+
+	/* A header, a total, blanks or punctuation, a byte-order mark, or a short line. */
 	for (int i = 0; i < count; i++)
 	{
 		uint32_t folded = odd[i] | FOLD_CASE;
-		uint32_t first = odd[i] & 0xff;
+		int32_t first = (int32_t) (odd[i] & 0xff);
 
-		/* A header, a total, blanks, a separator, or a byte-order mark. */
-		odd[i] = (folded == ordinary.header_start) | (folded == total) | (first <= ' ') |
-				 (first == ',') | (first == ';') | (first == '|') | (first == 0xef) |
-				 (records[i].end - records[i].start < ordinary.least_length);
+		odd[i] = -(folded == ordinary.header_start) | -(folded == total) | -(first <= ',') |
+				 -(first == (unsigned char) frame->dialect.separator) | -(first == 0xef) |
+				 -((int32_t) (records[i].end - records[i].start) < (int32_t) ordinary.least_length);
 		any |= odd[i];
 	}
 	if (ordinary.cells == 0)
@@ -392,11 +412,14 @@ add_values(Stats *stats, const int64_t *values, int count)
 static TARGET void
 scatter_values(int64_t *base, const uint32_t *offsets, const int64_t *values, int count)
 {
+	uint32_t next = offsets[0];
+
 	for (int i = 0; i < count; i++)
 	{
-		Stats *stats = (Stats *) (base + offsets[i]);
+		Stats *stats = (Stats *) (base + next);
 		int64_t value = values[i];
 
+		next = offsets[i + 1];
 		if (value == NULL_VALUE)
 			continue;
 		stats->count++;

@@ -179,11 +179,12 @@ read_stale_files(Refresh *refresh, const Definition *definition)
 	/* Read any sooner, a file would have to be read again by every query. */
 	while ((assignment.started_ns = now_ns()) < settled_ns)
 	{
-		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-						 (settled_ns - assignment.started_ns) / MILLISECOND_NS + 1,
-						 PG_WAIT_EXTENSION);
+		(void) WaitLatch(
+			MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+			Min((settled_ns - assignment.started_ns) / MILLISECOND_NS + 1, WATCHDOG_MS),
+			PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
+		host_check_interrupts();
 	}
 	team_read(refresh->scan, &assignment, work, NULL, spool_surveyed, spool);
 	store_entries(refresh, work, spool);
@@ -250,6 +251,27 @@ require_testable_bounds(const Table *table)
 				errhint("Partition by ranges or lists of columns."));
 }
 
+static Schedule watched;
+
+/* A step can be long, and readers would queue behind DDL that waits for it. */
+static void
+give_way_if_asked(void)
+{
+	static TimestampTz next_look;
+	LOCKTAG tags[3] = {summary_lock_tag(watched.source, LOCK_EDIT)};
+
+	if (GetCurrentTimestamp() < next_look)
+		return;
+	next_look = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), WATCHDOG_MS);
+	SET_LOCKTAG_RELATION(tags[1], MyDatabaseId, watched.source);
+	SET_LOCKTAG_RELATION(tags[2], MyDatabaseId, watched.summary);
+	if (LockHasWaiters(&tags[0], ExclusiveLock, false) ||
+		LockHasWaiters(&tags[1], AccessShareLock, false) ||
+		LockHasWaiters(&tags[2], RowExclusiveLock, false))
+		ereport(ERROR, errcode(ERRCODE_GAVE_WAY),
+				errmsg("the refresh gave way to a change of its table"));
+}
+
 static void
 start_scan(Refresh *refresh)
 {
@@ -311,7 +333,10 @@ refresh_step(Refresh *refresh)
 	{
 		Identity identity = become(relation_owner(refresh->source));
 
+		watched = schedule;
+		reading_watchdog = refresh->waits ? NULL : give_way_if_asked;
 		outcome = step_as_owner(refresh, &schedule);
+		reading_watchdog = NULL;
 		restore_identity(identity);
 	}
 	SPI_finish();

@@ -17,6 +17,9 @@ typedef enum Outcome
 	REFRESH_GIVEN_UP /* the summary is gone, has been changed, or is being changed */
 } Outcome;
 
+/* Ends a step that must not wait, when another session waits for it.  It is no failure. */
+#define ERRCODE_GAVE_WAY ERRCODE_OBJECT_IN_USE
+
 typedef struct Refresh
 {
 	Oid source;

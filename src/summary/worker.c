@@ -135,7 +135,7 @@ static void
 run_refresh(Oid source)
 {
 	MemoryContext context = (MemoryContext) arena_create((Arena *) TopMemoryContext);
-	const char *volatile error = NULL;
+	ErrorData *volatile error = NULL;
 
 	pgstat_report_activity(STATE_RUNNING, psprintf("SELECT ncdc.refresh(%u)", source));
 	PG_TRY();
@@ -144,13 +144,12 @@ run_refresh(Oid source)
 	}
 	PG_CATCH();
 	{
-		ErrorData *data;
-
 		HOLD_INTERRUPTS();
+		reading_watchdog = NULL;
 		MemoryContextSwitchTo(TopMemoryContext);
-		data = CopyErrorData();
-		error = data->hint != NULL ? psprintf("%s. %s", data->message, data->hint) : data->message;
-		EmitErrorReport();
+		error = CopyErrorData();
+		if (error->sqlerrcode != ERRCODE_GAVE_WAY)
+			EmitErrorReport();
 		FlushErrorState();
 		AbortOutOfAnyTransaction();
 		RESUME_INTERRUPTS();
@@ -160,7 +159,10 @@ run_refresh(Oid source)
 	MemoryContextSwitchTo(TopMemoryContext);
 	MemoryContextDelete(context);
 	if (error != NULL)
-		record_setback(source, error);
+		record_setback(source,
+					   error->sqlerrcode == ERRCODE_GAVE_WAY ? NULL :
+					   error->hint != NULL ? psprintf("%s. %s", error->message, error->hint) :
+											 error->message);
 	pgstat_report_activity(STATE_IDLE, NULL);
 }
 
