@@ -118,9 +118,8 @@ pass_over(Reader *reader, Passed reason)
 	}
 	NOTIFY(reader, passed, reason);
 
-	/* What looked like a companion or like nothing may be a stream that broke off. */
-	if (reader->walker->fault.kind != PROBLEM_NONE &&
-		(reason != PASSED_OTHER_FORMAT || reader->setup.schema->format == NULL))
+	/* It may only look like something else because it broke off. */
+	if (reader->walker->fault.kind != PROBLEM_NONE)
 		report_fault(reader);
 }
 

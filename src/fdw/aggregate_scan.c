@@ -7,7 +7,6 @@
 #include "fdw/grain.h"
 #include "fdw/merger.h"
 #include "fdw/partial.h"
-#include "summary/index.h"
 
 /* A column that the keys use, and where a group has its value. */
 typedef struct KeyColumn
@@ -165,7 +164,6 @@ aggregate_scan_start(Execution *execution)
 {
 	FileScan *scan = execution->scan;
 	Aggregation *aggregation;
-	Triage *triage;
 	Work *work;
 
 	aggregate_scan_end(execution);
@@ -174,14 +172,7 @@ aggregate_scan_start(Execution *execution)
 	plan_keys(execution, aggregation);
 	plan_partials(execution, aggregation);
 	aggregation->merger = merger_create(scan, &aggregation->assignment);
-	if (scan_is_futile(scan))
-		return;
-
-	scan_show_progress(scan, NULL, false);
-	triage = scan_triage(scan);
-	work = triage_by_index(scan, triage, aggregation->merger->groups,
-						   &aggregation->assignment.grouping);
-	scan_show_progress(scan, work, false);
+	work = plan_work(execution, aggregation->merger->groups, &aggregation->assignment.grouping);
 	execution->workers =
 		team_read(scan, &aggregation->assignment, work, aggregation->merger->groups, merger_receive,
 				  aggregation->merger);

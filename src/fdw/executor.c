@@ -12,12 +12,37 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
+#include "fdw/outlines.h"
 #include "fdw/replay.h"
+#include "summary/index.h"
 
 static bool
 is_aggregate(const Execution *execution)
 {
 	return execution->plan->scan.scanrelid == 0;
+}
+
+Work *
+plan_work(Execution *execution, Groups *groups, const Grouping *wanted)
+{
+	FileScan *scan = execution->scan;
+	bool repeats = execution->has_new_parameters && summaries_enabled &&
+				   scan->filter != NO_FILTER && !execution->plan->scan.plan.parallel_aware;
+	Schedule schedule;
+	Triage *triage;
+	Work *work;
+
+	scan_show_progress(scan, NULL, false);
+	triage = scan_triage(scan);
+	triage->found_data |= scan_is_futile(scan);
+	if (scan_is_futile(scan))
+		work = triage_finish(triage);
+	else if (repeats && (groups == NULL || !load_schedule(scan->table->id, &schedule)))
+		work = triage_by_outlines(scan, triage);
+	else
+		work = triage_by_index(scan, triage, groups, wanted);
+	scan_show_progress(scan, work, false);
+	return work;
 }
 
 /* Files are not listed before the first row is asked for, since it may never be. */

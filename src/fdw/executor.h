@@ -22,6 +22,9 @@ typedef struct Execution
 	struct Aggregation *aggregation;
 } Execution;
 
+/* executor.c: what the pass must read.  With groups, stored ones are added to them. */
+extern Work *plan_work(Execution *execution, Groups *groups, const Grouping *wanted);
+
 /* row_scan.c */
 extern void row_scan_begin(Execution *execution);
 extern void row_scan_start(Execution *execution);

@@ -34,7 +34,9 @@ hint_at_choices(const char *given, const char *what, List *choices)
 											  (int) strlen(choice), 1, 1, 1, true);
 
 		appendStringInfo(&all, "%s%s", all.len > 0 ? ", " : "", choice);
-		if (distance < least && distance <= strlen(given) / 2)
+		if (distance <= strlen(given) / 2 &&
+			(distance < least ||
+			 (closest != NULL && distance == least && strlen(choice) == strlen(given))))
 		{
 			least = distance;
 			closest = choice;

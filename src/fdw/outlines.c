@@ -6,14 +6,14 @@
 
 #include "summary/index.h"
 
-struct Outlines
+typedef struct Outlines
 {
 	Arena *arena;
 	int count;
 	Text *files; /* each one's pieces, without groups; NULL_TEXT if nothing is known */
 	ByteBuffer scratch;
 	Observer *learner;
-};
+} Outlines;
 
 static void
 keep(Outlines *outlines, int file, Entry entry)
@@ -48,10 +48,9 @@ learn(void *context, int file, bool is_piece, Text body)
 	keep(context, file, (Entry){&piece, 1});
 }
 
-Outlines *
-outlines_load(FileScan *scan)
+static Outlines *
+load_outlines(FileScan *scan, Triage *triage)
 {
-	Triage *triage = scan_triage(scan);
 	Outlines *outlines = arena_zalloc((Arena *) scan->context, sizeof(Outlines));
 	IndexCursor *index = open_index(scan->table, scan->listing);
 
@@ -75,13 +74,21 @@ outlines_load(FileScan *scan)
 }
 
 Work *
-outlines_triage(Outlines *outlines, Triage *triage)
+triage_by_outlines(FileScan *scan, Triage *triage)
 {
+	Outlines *outlines = scan->outlines != NULL ? scan->outlines : load_outlines(scan, triage);
 	ByteBuffer *pieces = &outlines->scratch;
 
+	/* A condition on the name leaves members unread, and nothing can be learnt of those. */
+	bool can_learn = !filter_uses(triage->filter, COLUMN_FILE);
+
+	scan->outlines = outlines;
 	for (int file = 0; file < outlines->count; file++)
 	{
 		CHECK_FOR_INTERRUPTS();
+		if (can_learn && is_unknown(outlines, file) &&
+			scan->listing->files[file].status == FILE_READABLE)
+			scan->learner = outlines->learner;
 		pieces->length = 0;
 		for (Text rest = outlines->files[file]; rest.length > 0;)
 			*(Piece *) buffer_extend(pieces, sizeof(Piece)) = piece_read(&rest);
@@ -89,10 +96,4 @@ outlines_triage(Outlines *outlines, Triage *triage)
 					(Entry){(Piece *) pieces->bytes, (int) (pieces->length / sizeof(Piece))});
 	}
 	return triage_finish(triage);
-}
-
-Observer *
-outlines_learner(Outlines *outlines, const Filter *filter)
-{
-	return filter != NULL && filter_uses(filter, COLUMN_FILE) ? NULL : outlines->learner;
 }

@@ -10,12 +10,7 @@
 
 #include "fdw/scan.h"
 
-typedef struct Outlines Outlines;
-
-extern Outlines *outlines_load(FileScan *scan);
-extern Work *outlines_triage(Outlines *outlines, Triage *triage);
-
-/* NULL if the filter leaves parts of files unread. */
-extern Observer *outlines_learner(Outlines *outlines, const Filter *filter);
+/* Decides on every file of the scan's pass, and sets its learner. */
+extern Work *triage_by_outlines(FileScan *scan, Triage *triage);
 
 #endif

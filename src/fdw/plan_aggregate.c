@@ -114,8 +114,8 @@ find_leaves(const Planning *planning, PathTarget *target, List **columns, List *
 			*aggregates = lappend(*aggregates, aggregate);
 	}
 
-	/* A time that is grouped by month takes two keys. */
-	return room.key_count + 2 * list_length(*columns) <= MAX_KEYS;
+	/* The calendar's times, two at most in any format, may each take a second key for the month. */
+	return room.key_count + list_length(*columns) + 2 <= MAX_KEYS;
 }
 
 /* A pair of integers for each column: the grain, and whether a zone is involved. */

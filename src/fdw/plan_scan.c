@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "access/sysattr.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -110,23 +111,55 @@ static bool
 is_own_member(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *class,
 			  EquivalenceMember *member, void *attribute)
 {
-	return scope_attribute(&((Planning *) rel->fdw_private)->scope, (Node *) member->em_expr) ==
-		   attribute;
+	Operand operand;
+
+	return find_operand(&((Planning *) rel->fdw_private)->scope, member->em_expr, &operand) &&
+		   operand.attribute == attribute;
 }
 
-/* The part of the files that the index leaves of an equality on one of its columns. */
-static double
-share_left_by(const Planning *planning, const Profile *profile, RestrictInfo *condition)
+/* The column that a pushed comparison narrows, if the index knows it; or NULL. */
+static const Column *
+narrowed_column(const Planning *planning, const Profile *profile, RestrictInfo *condition)
 {
 	OpExpr *call = (OpExpr *) condition->clause;
-	const Attribute *attribute;
+	Operand operand;
 
-	if (condition->mergeopfamilies == NIL || !is_pushed(planning, condition))
-		return 1;
-	if ((attribute = scope_attribute(&planning->scope, linitial(call->args))) == NULL &&
-		(attribute = scope_attribute(&planning->scope, lsecond(call->args))) == NULL)
-		return 1;
-	return profile_share(profile, attribute->column->id);
+	if (!is_opclause(call) || !is_pushed(planning, condition) ||
+		(!find_operand(&planning->scope, linitial(call->args), &operand) &&
+		 !find_operand(&planning->scope, lsecond(call->args), &operand)))
+		return NULL;
+	return profile_share(profile, operand.attribute->column->id) < 1 ? operand.attribute->column :
+																	   NULL;
+}
+
+/* The part of the files that the index leaves, given the conditions of a join. */
+static double
+share_left_by(PlannerInfo *root, RelOptInfo *rel, const Profile *profile, List *conditions)
+{
+	double least = 1;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		const Column *column = narrowed_column(rel->fdw_private, profile, lfirst(cell));
+		List *together = NIL;
+		double share;
+		ListCell *other;
+
+		if (column == NULL)
+			continue;
+		foreach(other, conditions)
+			if (narrowed_column(rel->fdw_private, profile, lfirst(other)) == column)
+				together = lappend(together, lfirst(other));
+		share = profile_share(profile, column->id);
+
+		/* The profile is of one value; a range leaves at least its own part. */
+		if (lfirst_node(RestrictInfo, cell)->mergeopfamilies == NIL)
+			share = Max(share,
+						clauselist_selectivity(root, together, (int) rel->relid, JOIN_INNER, NULL));
+		least = Min(least, share);
+	}
+	return least;
 }
 
 /* A nested loop is offered only where the index keeps each turn from reading much. */
@@ -156,18 +189,16 @@ add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
 		Relids outer = bms_del_member(bms_union(condition->clause_relids, rel->lateral_relids),
 									  (int) rel->relid);
 		ParamPathInfo *parameters;
-		double share = 1;
-		ListCell *clause;
+		double share;
 
 		if (!join_clause_is_movable_to(condition, rel) || bms_is_empty(outer) ||
-			share_left_by(planning, &profile, condition) >= 1)
+			narrowed_column(planning, &profile, condition) == NULL)
 			continue;
 		parameters = get_baserel_parampathinfo(root, rel, outer);
 		if (list_member_ptr(tried, parameters))
 			continue;
 		tried = lappend(tried, parameters);
-		foreach(clause, parameters->ppi_clauses)
-			share = Min(share, share_left_by(planning, &profile, lfirst(clause)));
+		share = share_left_by(root, rel, &profile, parameters->ppi_clauses);
 		add_path(rel, scan_path(root, rel, outer,
 								Min(parameters->ppi_rows, clamp_row_est(rel->rows * share)), share,
 								planning->files * COST_OF_JUDGED_FILE));

@@ -8,9 +8,7 @@
 #include "executor/executor.h"
 
 #include "engine/top.h"
-#include "fdw/outlines.h"
 #include "fdw/rows.h"
-#include "summary/index.h"
 
 /* The listing follows it, and then the work. */
 typedef struct SharedScan
@@ -28,7 +26,6 @@ typedef struct RowScan
 	bool at_end;
 	Top top; /* unused if its limit is 0 */
 	ExprState *other_bounds;
-	Outlines *outlines; /* if the scan is repeated with other parameters */
 	SharedScan *shared;
 } RowScan;
 
@@ -63,30 +60,6 @@ shared_work(SharedScan *shared)
 	return (Work *) ((char *) shared + shared->work_offset);
 }
 
-static Work *
-plan_work(Execution *execution)
-{
-	FileScan *scan = execution->scan;
-	RowScan *row_scan = execution->rows;
-	Work *work;
-
-	if (scan_is_futile(scan))
-	{
-		WorkBuilder nothing = work_builder(current_arena(), scan_listing(scan));
-
-		return work_finish(&nothing, true);
-	}
-	if (row_scan->outlines == NULL && row_scan->shared == NULL && summaries_enabled &&
-		execution->has_new_parameters && scan->filter != NO_FILTER)
-		row_scan->outlines = outlines_load(scan);
-
-	scan_show_progress(scan, NULL, false);
-	work = row_scan->outlines != NULL ? outlines_triage(row_scan->outlines, scan_triage(scan)) :
-										triage_by_index(scan, scan_triage(scan), NULL, NULL);
-	scan_show_progress(scan, work, false);
-	return work;
-}
-
 void
 row_scan_start(Execution *execution)
 {
@@ -100,13 +73,11 @@ row_scan_start(Execution *execution)
 	if (shared == NULL || IsParallelWorker())
 		scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
 	MemoryContextSwitchTo(scan->pass_context);
-	work = shared != NULL ? shared_work(shared) : plan_work(execution);
+	work = shared != NULL ? shared_work(shared) : plan_work(execution, NULL, NULL);
 
 	setup = scan_reader_setup(scan);
 	if (shared != NULL)
 		setup.progress = progress_in_slot(shared->activity);
-	if (row_scan->outlines != NULL)
-		setup.observer = outlines_learner(row_scan->outlines, setup.filter);
 	if (row_scan->reader == NULL)
 		row_scan->reader = reader_create(arena_create((Arena *) scan->context), &setup);
 	row_scan->reader->setup = setup;
@@ -232,7 +203,7 @@ ncdcReInitializeDSMForeignScan(ForeignScanState *node, ParallelContext *context,
 	Work *work;
 
 	scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
-	work = plan_work(execution);
+	work = plan_work(execution, NULL, NULL);
 	memcpy(shared_work(shared), work, work->size);
 	shared->activity = activity_slot(scan->activity);
 	execution->started = false;

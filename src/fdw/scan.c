@@ -42,6 +42,7 @@ scan_start_pass(FileScan *scan, const Scope *scope, List *conditions)
 	scan_end_progress(scan);
 	MemoryContextReset(scan->pass_context);
 	MemoryContextSwitchTo(scan->pass_context);
+	scan->learner = NULL;
 	scan->filters = (ByteBuffer){.arena = current_arena()};
 	scan->filter = compile_conditions(scope, conditions, &scan->filters);
 	bounds = list_difference_ptr(scan->table->bounds, scan->other_bounds);
@@ -118,6 +119,7 @@ scan_reader_setup(FileScan *scan)
 						 .listing = scan->listing,
 						 .bounds = filter_at(scan->filters.bytes, scan->bounds),
 						 .filter = filter_at(scan->filters.bytes, scan->filter),
+						 .observer = scan->learner,
 						 .progress = scan->activity != NULL ? &scan->activity->progress : NULL,
 						 .sink = error_sink(recipe->may_quote_data),
 						 .ignores_problems = recipe->options.ignores_problems};

@@ -22,10 +22,12 @@ typedef struct FileScan
 	ByteBuffer filters;
 	int64 filter; /* offsets, or NO_FILTER */
 	int64 bounds;
+	Observer *learner; /* of outlines, if this pass can add some; it reads alone then */
 	Activity *activity;
 	Arena *activity_arena;
 
 	List *other_bounds; /* of a partition, which the engine cannot test */
+	struct Outlines *outlines;
 	Tally tally;
 	bool read_to_end;
 } FileScan;

@@ -316,7 +316,8 @@ team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *grou
 
 	if (work->count == 0 && work->found_data)
 		return 0;
-	if (wanted == 0 || IsParallelWorker() || !IsUnderPostmaster || !ActiveSnapshotSet())
+	if (wanted == 0 || scan->learner != NULL || IsParallelWorker() || !IsUnderPostmaster ||
+		!ActiveSnapshotSet())
 	{
 		take_part(team, assignment, work);
 		return 0;

@@ -304,7 +304,7 @@ settle_unit(Batch *batch)
 
 	if (habits->unit_sought)
 		return habits->duration_unit_us;
-	records_scout(batch->source, look_for_unit, &evidence);
+	records_scout(batch->source, look_for_unit, &evidence, sizeof(evidence));
 	habits->unit_sought = true;
 	habits->duration_unit_us = line_has(&batch->source->found.line, "Rental Id") ?
 								   SECOND_US :
@@ -366,49 +366,45 @@ read_duration(Batch *batch, int row, const Vector *out, Text cell)
 	return NULL_VALUE;
 }
 
-/* For a row whose times may be unreadable.  Within one day the date's order does not matter. */
+/* Within one day the order of day and month does not matter. */
 static int64_t
-elapsed_or_report(Batch *batch, int row, const Vector *out)
+elapsed_in_either_order(const Batch *batch, int row)
 {
-	const Vector *clocks = &batch->vectors[COLUMN_START_CLOCK];
 	Moment moments[2];
-	bool needs_no_order = batch->schema->zone == NULL;
-	int64_t elapsed = 0;
 
 	for (int end = 0; end < 2; end++)
-		needs_no_order = needs_no_order &&
-						 parse_moment(batch_cell(batch, clocks[end].value, row), &moments[end]) &&
-						 moments[end].has_time && moment_order(&moments[end]) == ORDER_UNKNOWN &&
-						 moment_day(&moments[end], ORDER_MDY) != NULL_VALUE &&
-						 !moments[end].is_ordered;
-	if (needs_no_order && on_one_day(&moments[0], &moments[1]))
-		return whole_seconds(batch, row, out, moments[1].time_us - moments[0].time_us);
-
-	for (int end = 0; end < 2; end++)
-	{
-		int64_t clock = clocks[end].field != NULL ?
-							read_clock(batch, row, &clocks[end], &(int64_t){0}) :
-							NULL_VALUE;
-
-		elapsed = clock == NULL_VALUE || elapsed == NULL_VALUE ? NULL_VALUE : clock - elapsed;
-	}
-	return elapsed != NULL_VALUE ? whole_seconds(batch, row, out, elapsed) : NULL_VALUE;
+		if (!parse_moment(batch_cell(batch, batch->vectors[COLUMN_START_CLOCK + end].value, row),
+						  &moments[end]) ||
+			!moments[end].has_time || moments[end].is_ordered ||
+			moment_order(&moments[end]) != ORDER_UNKNOWN ||
+			moment_day(&moments[end], ORDER_MDY) == NULL_VALUE)
+			return NULL_VALUE;
+	if (batch->schema->zone != NULL || !on_one_day(&moments[0], &moments[1]))
+		return NULL_VALUE;
+	return floor_divide(moments[1].time_us - moments[0].time_us, SECOND_US);
 }
 
-/* For the rows that are NOT_PARSED.  The others do not need their times, so all are read quietly.
- */
+/* For the rows that are NOT_PARSED.  Bad times are reported only if one of those needs them. */
 static void
 fill_unstated(Batch *batch, Vector *out)
 {
 	Hush hush = batch_hush(batch);
 	const int64_t *elapsed = batch_values(batch, COLUMN_ELAPSED);
 	bool all_readable = batch_unhush(batch, hush);
+	bool lacks_any = false;
 
 	for (int row = 0, count = batch->count; row < count; row++)
 		if (out->values[row] == NOT_PARSED)
+		{
 			out->values[row] = all_readable || elapsed[row] != NULL_VALUE ?
 								   elapsed[row] :
-								   elapsed_or_report(batch, row, out);
+								   elapsed_in_either_order(batch, row);
+			lacks_any |=
+				!all_readable && out->values[row] == NULL_VALUE &&
+				!is_null_word(batch_cell(batch, batch->vectors[COLUMN_END_CLOCK].value, row));
+		}
+	if (lacks_any)
+		batch_values(batch, COLUMN_ELAPSED);
 }
 
 void

@@ -267,7 +267,9 @@ member_is_duplicate(Duplicates *duplicates, Walker *walker)
 
 	expected = find_unpacked(duplicates, walker->levels[depth].path, walker->member.name,
 							 depth > 0 ? level_members(walker, depth - 1) : NULL, &inflated);
-	if (expected == ABSENT && name_ends_with(walker->path, GZIP_SUFFIX))
+
+	/* Listing each inner archive would mean walking the outer one again for each. */
+	if (expected == ABSENT && depth == 0 && name_ends_with(walker->path, GZIP_SUFFIX))
 	{
 		inflated = true;
 		expected = members_find(level_members(walker, depth),

@@ -76,7 +76,7 @@ settle_date_order(Batch *batch, const Vector *vector)
 		return habits->order;
 	if (layout->start_column != 0)
 		evidence = (Evidence){.columns = {layout->start_column, layout->end_column}, .count = 2};
-	records_scout(batch->source, look_for_order, &evidence);
+	records_scout(batch->source, look_for_order, &evidence, sizeof(evidence));
 
 	if (evidence.order == ORDER_UNKNOWN && layout->usual_order != NULL)
 		evidence.order = layout->usual_order(&batch->source->found.line, text_of(evidence.example));

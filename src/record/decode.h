@@ -37,7 +37,6 @@ extern void decode_date(Batch *batch, Vector *out);
 extern void decode_clock(Batch *batch, Vector *out);
 extern void decode_instant(Batch *batch, Vector *out); /* in UTC unless it says otherwise */
 extern void parse_clocks(Batch *batch, Vector *out, int64_t *offsets);
-extern int64_t read_clock(Batch *batch, int row, const Vector *out, int64_t *offset);
 
 extern void derive_day(Batch *batch, Vector *out); /* of the field's input, a clock */
 extern void derive_date(Batch *batch, Vector *out);

@@ -164,7 +164,7 @@ is_split(const Vector *clock)
 }
 
 static int64_t
-read_clock_in(Batch *batch, int row, const Vector *out, Text date, int64_t *offset)
+read_clock(Batch *batch, int row, const Vector *out, Text date, int64_t *offset)
 {
 	Moment moment;
 	int64_t day = read_moment(batch, row, out, date, true, &moment);
@@ -182,12 +182,6 @@ read_clock_in(Batch *batch, int row, const Vector *out, Text date, int64_t *offs
 	}
 	*offset = moment.offset_us;
 	return civil_to_days(day) * DAY_US + moment.time_us;
-}
-
-int64_t
-read_clock(Batch *batch, int row, const Vector *out, int64_t *offset)
-{
-	return read_clock_in(batch, row, out, batch_cell(batch, out->value, row), offset);
 }
 
 /* The offsets, from UTC, are NULL_VALUE where the cell gives none. */
@@ -223,7 +217,7 @@ parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 		if (time != NOT_PARSED)
 			clocks[row] = civil_to_days(clocks[row]) * DAY_US + time;
 		else
-			clocks[row] = read_clock_in(batch, row, out, cell, &offsets[row]);
+			clocks[row] = read_clock(batch, row, out, cell, &offsets[row]);
 	}
 }
 

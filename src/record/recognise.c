@@ -229,7 +229,9 @@ recognise(const Recogniser *recogniser, const char *path, Text head, bool is_who
 	if (first_line.bytes == NULL)
 		first_line = text_slice(head, 0, 0);
 	else if (!name_is_document(path) && strncasecmp(path_base(path), "station", 7) != 0 &&
-			 try_line(recogniser, first_line, true, &result))
+			 try_line(recogniser, first_line, true, &result) &&
+			 (result.line.count > 1 || recogniser->expected == NULL ||
+			  result.format == recogniser->expected))
 		return result.has_header ? (Recognition){TEXT_COMPANION} : result;
 	return name_is_companion(path) ? (Recognition){TEXT_COMPANION} :
 									 unrecognised(head, first_line, problem);

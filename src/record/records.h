@@ -52,8 +52,9 @@ extern Batch *records_next(Records *records); /* NULL at the block's end */
 /* For a record that starts at this offset of the frame. */
 extern void records_report(Records *records, Problem *problem, uint32_t start);
 
-/* Shows the batches of the whole text to a function, quietly, until it returns false. */
-extern void records_scout(Records *records, bool (*look)(Batch *, void *), void *findings);
+/* scout.c: shows the text's batches to a function, quietly, until it returns false. */
+extern void records_scout(Records *records, bool (*look)(Batch *, void *), void *findings,
+						  size_t size);
 
 /* binding.c */
 extern void records_bind(Records *records);
