@@ -1,8 +1,11 @@
 """What the tests of summaries, rights and faults share."""
 
 import gzip
+import os
 import time
 from collections import Counter, namedtuple
+from contextlib import suppress
+from pathlib import Path
 
 from samples import isd_line, write
 
@@ -70,3 +73,20 @@ def write_years(folder, years=(1950, 1951, 1952)):
             isd_line(f"{year}-01-15 06:00", 10 * n, station=station),
             isd_line(f"{year}-07-15 15:00", 100 + 10 * n, station=station),
         )
+
+
+def open_files(pid):
+    names = []
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            names.append(os.readlink(descriptor))
+    return names
+
+
+def private_kb(pid):
+    (line,) = (s for s in Path(f"/proc/{pid}/status").read_text().split("\n") if "RssAnon" in s)
+    return int(line.split()[1])
+
+
+def segments(pid):
+    return Path(f"/proc/{pid}/maps").read_text().count("/PostgreSQL.")

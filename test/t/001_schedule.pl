@@ -74,6 +74,17 @@ write_file("$folder/d", report(1953, 1));
 $node->becomes(q{SELECT state, last_error FROM ncdc.summaries WHERE source = 't'::regclass},
 	'ok|', 'a mended file clears the error');
 
+# As after many failures, the next attempt is minutes away, and the launcher has had time to learn it.
+write_file("$folder/d", report(1953, 1), "cut short\n");
+$node->sql(q{UPDATE ncdc.states SET failures = 20 WHERE source = 't'::regclass})
+  until $node->sql(q{SELECT next_refresh_at > now() + '5 min' FROM ncdc.summaries
+					 WHERE source = 't'::regclass}) eq 't';
+sleep 2;
+unlink "$folder/d";
+$node->sql(q{SELECT ncdc.refresh('t')});
+unlink "$folder/b";
+$node->becomes($years, '1952:7.0', 'a refresh on request ends the pause');
+
 $node->add_database('odd');
 $node->sql(
 	q{ALTER DATABASE odd SET default_transaction_read_only = on;
