@@ -196,20 +196,20 @@ start_text(Reader *reader)
 	else if (!take_whole(reader))
 		return;
 
-	if (found->verdict == TEXT_UNRECOGNISED)
+	/* Damage further on explains nonsense at the start best. */
+	if (!is_data && walker->window.file == NULL && walker->fault.kind <= PROBLEM_UNRECOGNISED &&
+		(found->verdict == TEXT_UNRECOGNISED ||
+		 (found->verdict == TEXT_DATA && found->layout->last_resort)))
 	{
-		/* Damage further on explains nonsense at the start better than "unrecognised" does. */
-		Problem unrecognised = walker->fault;
+		Problem nonsense = walker->fault;
 
-		if (unrecognised.kind == PROBLEM_UNRECOGNISED && walker->window.file == NULL)
-		{
-			walker->fault.kind = PROBLEM_NONE;
-			walker_drain(walker->window.stream, WINDOW_BYTES);
-			if (walker->fault.kind == PROBLEM_NONE)
-				walker->fault = unrecognised;
-		}
-		report_fault(reader);
+		walker->fault.kind = PROBLEM_NONE;
+		walker_drain(walker->window.stream, WINDOW_BYTES);
+		if (walker->fault.kind == PROBLEM_NONE)
+			walker->fault = nonsense;
 	}
+	if (found->verdict == TEXT_UNRECOGNISED)
+		report_fault(reader);
 	else if (!is_data)
 		pass_over(reader, found->verdict == TEXT_BLANK	   ? PASSED_EMPTY :
 						  found->verdict == TEXT_COMPANION ? PASSED_COMPANION :

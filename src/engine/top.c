@@ -1,6 +1,6 @@
 /*
  * top.c
- *		Dropping rows that cannot be among the first few of an ORDER BY.
+ *		Dropping rows or groups that cannot be among the first few of an ORDER BY.
  */
 #include "engine/top.h"
 
@@ -29,26 +29,29 @@ replace_worst(Top *top, int64_t rank)
 	top->ranks[at] = rank;
 }
 
-/* A row goes only if as many rows as the limit, each at least as good, have been kept. */
-void
-top_apply(Top *top, Batch *batch)
+bool
+top_admits(Top *top, int64_t value)
 {
-	const int64_t *values = batch_values(batch, top->column);
-	int64_t null_rank = top->nulls_first ? INT64_MAX : INT64_MIN;
-	int64_t flip = top->descending ? 0 : -1;
+	int64_t rank = value == NULL_VALUE ? (top->nulls_first ? INT64_MAX : INT64_MIN) :
+				   top->descending	   ? value :
+										 ~value;
+
+	if (top->count < top->limit)
+		add_rank(top, rank);
+	else if (RARELY(rank > top->ranks[0]))
+		replace_worst(top, rank);
+	else
+		return top->keeps_ties && rank == top->ranks[0];
+	return true;
+}
+
+void
+top_apply(Top *top, Batch *batch, int column)
+{
+	const int64_t *values = batch_values(batch, column);
 	uint8_t kept[BATCH_ROWS];
 
-	for (int row = 0; row < batch->count; row++)
-	{
-		int64_t rank = values[row] == NULL_VALUE ? null_rank : values[row] ^ flip;
-
-		kept[row] = 1;
-		if (top->count < top->limit)
-			add_rank(top, rank);
-		else if (rank > top->ranks[0])
-			replace_worst(top, rank);
-		else
-			kept[row] = top->keeps_ties && rank == top->ranks[0];
-	}
+	for (int row = 0, count = batch->count; row < count; row++)
+		kept[row] = top_admits(top, values[row]);
 	batch_keep(batch, kept);
 }

@@ -1,6 +1,6 @@
 /*
  * top.h
- *		Dropping rows that cannot be among the first few of an ORDER BY.
+ *		Dropping rows or groups that cannot be among the first few of an ORDER BY.
  */
 #ifndef NCDC_TOP_H
 #define NCDC_TOP_H
@@ -9,15 +9,16 @@
 
 typedef struct Top
 {
-	int column;
+	int limit; /* 0 if nothing is to be dropped */
 	bool descending;
 	bool nulls_first;
 	bool keeps_ties; /* for later sort keys, or WITH TIES */
-	int limit;
 	int count;
 	int64_t *ranks; /* the best so far, as a heap with the worst of them first */
 } Top;
 
-extern void top_apply(Top *top, Batch *batch);
+/* False only if as many as the limit, each at least as good, have been admitted. */
+extern bool top_admits(Top *top, int64_t value);
+extern void top_apply(Top *top, Batch *batch, int column);
 
 #endif

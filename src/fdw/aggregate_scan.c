@@ -4,6 +4,8 @@
  */
 #include "fdw/executor.h"
 
+#include "utils/memutils.h"
+
 #include "fdw/grain.h"
 #include "fdw/merger.h"
 #include "fdw/partial.h"
@@ -195,14 +197,32 @@ key_datum(KeyColumn *key, const FineGroup *group, bool *is_null)
 	return convert_value(&key->converter, value, is_null);
 }
 
+static bool
+next_group(Execution *execution)
+{
+	Aggregation *aggregation = execution->aggregation;
+
+	while (merger_next(aggregation->merger, &aggregation->group))
+		if (execution->top.limit == 0 ||
+			top_admits(&execution->top, partial_value(&aggregation->partials[execution->top_place],
+													  &aggregation->group)))
+			return true;
+	return false;
+}
+
 bool
 aggregate_scan_next(Execution *execution, TupleTableSlot *slot)
 {
 	Aggregation *aggregation = execution->aggregation;
 	int place = 0;
 
-	if (!merger_next(aggregation->merger, &aggregation->group))
+	if (aggregation == NULL || !next_group(execution))
+	{
+		/* An Append keeps all its partitions' nodes, so one that is done gives its memory back. */
+		aggregate_scan_end(execution);
+		MemoryContextReset(execution->scan->pass_context);
 		return false;
+	}
 	for (int i = 0; i < aggregation->column_count; i++, place++)
 		slot->tts_values[place] =
 			key_datum(&aggregation->columns[i], &aggregation->group, &slot->tts_isnull[place]);

@@ -13,10 +13,10 @@
 enum
 {
 	PRIVATE_TABLE, /* a list of its OID */
+	PRIVATE_TOP,   /* NIL, or integers by TOP_* */
 
 	/* A scan that returns rows. */
 	PRIVATE_ATTRIBUTES, /* the numbers of those that it fills */
-	PRIVATE_TOP,		/* NIL, or integers by TOP_* */
 
 	/* An aggregate, whose scanrelid is 0. */
 	PRIVATE_GRAINS = PRIVATE_ATTRIBUTES, /* for each leading Var of fdw_scan_tlist */
@@ -25,7 +25,7 @@ enum
 
 enum
 {
-	TOP_ATTRIBUTE,
+	TOP_PLACE, /* of the first sort key, among the attributes or the aggregates; from 0 */
 	TOP_LIMIT,
 	TOP_DESCENDING,
 	TOP_NULLS_FIRST,

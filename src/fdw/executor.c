@@ -50,6 +50,7 @@ void
 ncdcBeginForeignScan(ForeignScanState *node, int flags)
 {
 	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
+	List *top = list_nth(plan->fdw_private, PRIVATE_TOP);
 	Execution *execution = palloc0(sizeof(Execution));
 
 	node->fdw_state = execution;
@@ -58,6 +59,14 @@ ncdcBeginForeignScan(ForeignScanState *node, int flags)
 	execution->scan = scan_create(linitial_oid(list_nth(plan->fdw_private, PRIVATE_TABLE)));
 	execution->scope = (Scope){execution->scan->table, 0, plan->fdw_scan_tlist, &node->ss.ps,
 							   node->ss.ps.ps_ExprContext};
+	if (top != NIL)
+	{
+		execution->top_place = list_nth_int(top, TOP_PLACE);
+		execution->top =
+			(Top){list_nth_int(top, TOP_LIMIT), list_nth_int(top, TOP_DESCENDING),
+				  list_nth_int(top, TOP_NULLS_FIRST), list_nth_int(top, TOP_KEEPS_TIES),
+				  .ranks = palloc(list_nth_int(top, TOP_LIMIT) * sizeof(int64_t))};
+	}
 	if (!is_aggregate(execution))
 		row_scan_begin(execution);
 }
@@ -78,6 +87,7 @@ ncdcIterateForeignScan(ForeignScanState *node)
 			row_scan_start(execution);
 		MemoryContextSwitchTo(caller);
 		memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
+		execution->top.count = 0;
 		execution->started = true;
 	}
 	if (execution->replay != NULL && replay_next(execution->replay, slot))
@@ -189,10 +199,8 @@ ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
 		ExplainPropertyText(
 			"Pushed Filter",
 			deparse(execution, explain, (Node *) make_ands_explicit(plan->fdw_exprs)), explain);
-	if (!is_aggregate(execution) && list_nth(plan->fdw_private, PRIVATE_TOP) != NIL)
-		ExplainPropertyInteger("Pushed Top Rows", NULL,
-							   list_nth_int(list_nth(plan->fdw_private, PRIVATE_TOP), TOP_LIMIT),
-							   explain);
+	if (execution->top.limit > 0)
+		ExplainPropertyInteger("Pushed Top Rows", NULL, execution->top.limit, explain);
 	if (explain->verbose)
 		ExplainPropertyText("Path", execution->scan->table->recipe.options.path, explain);
 	if (!explain->analyze)

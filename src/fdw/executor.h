@@ -8,12 +8,16 @@
 #include "fdw/callbacks.h"
 #include "fdw/scan.h"
 
+#include "engine/top.h"
+
 typedef struct Execution
 {
 	ForeignScanState *node;
 	ForeignScan *plan;
 	FileScan *scan;
 	Scope scope;
+	Top top;
+	int top_place;
 	bool started;			 /* since the last rescan */
 	bool has_new_parameters; /* it has been rescanned with some, so it will be again */
 	int workers;			 /* that the last aggregate started */

@@ -71,6 +71,7 @@ load_partition(Merger *merger)
 bool
 merger_next(Merger *merger, FineGroup *group)
 {
+	CHECK_FOR_INTERRUPTS();
 	while (merger->has_spilled || merger->next_group == groups_count(merger->groups))
 	{
 		if (merger->has_spilled)

@@ -188,20 +188,33 @@ serialized_sum(const Partial *partial, const FineGroup *group)
 	return PointerGetDatum(pq_endtypsend(&state));
 }
 
+int64
+partial_value(const Partial *partial, const FineGroup *group)
+{
+	const Stats *stats = &group->stats[Max(partial->measure, 0)];
+
+	if (partial->kind == AGGREGATE_COUNT)
+		return partial->measure >= 0 ? stats->count : group->rows;
+	if (stats->count == 0)
+		return NULL_VALUE;
+	return partial->kind == AGGREGATE_MIN ? stats->min :
+		   partial->kind == AGGREGATE_MAX ? stats->max :
+											exact_sum(stats);
+}
+
 Datum
 partial_state(Partial *partial, const FineGroup *group, bool *is_null)
 {
-	const Stats *stats;
+	const Stats *stats = &group->stats[Max(partial->measure, 0)];
 	bool is_small_integer;
 
 	*is_null = false;
 	if (partial->key >= 0)
 		return convert_text(&partial->converter, group->keys[partial->key].text, is_null);
-	if (partial->measure < 0)
-		return Int64GetDatum(group->rows);
-	stats = &group->stats[partial->measure];
 	if (partial->kind == AGGREGATE_COUNT)
-		return Int64GetDatum(stats->count);
+		return Int64GetDatum(partial_value(partial, group));
+	if (partial->kind == AGGREGATE_MIN || partial->kind == AGGREGATE_MAX)
+		return convert_value(&partial->converter, partial_value(partial, group), is_null);
 
 	is_small_integer = partial->attribute->type == INT2OID || partial->attribute->type == INT4OID;
 	if (partial->kind == AGGREGATE_AVG && is_small_integer)
@@ -210,8 +223,5 @@ partial_state(Partial *partial, const FineGroup *group, bool *is_null)
 							2, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 	if ((*is_null = stats->count == 0))
 		return (Datum) 0;
-	if (partial->kind == AGGREGATE_MIN || partial->kind == AGGREGATE_MAX)
-		return convert_value(&partial->converter,
-							 partial->kind == AGGREGATE_MIN ? stats->min : stats->max, is_null);
 	return is_small_integer ? Int64GetDatum(exact_sum(stats)) : serialized_sum(partial, group);
 }

@@ -111,7 +111,7 @@ find_leaves(const Planning *planning, PathTarget *target, List **columns, List *
 					 &room))
 			return false;
 		else
-			*aggregates = lappend(*aggregates, aggregate);
+			*aggregates = list_append_unique(*aggregates, aggregate);
 	}
 
 	/* The calendar's times, two at most in any format, may each take a second key for the month. */
@@ -137,60 +137,6 @@ plan_grains(List *keys, List *columns, const char **zone)
 	}
 	return grains;
 }
-
-/* NULL if the engine cannot yield the target. */
-static Path *
-partial_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, PathTarget *target,
-			 List *clause)
-{
-	const Planning *planning = input->fdw_private;
-	List *keys = key_expressions(target, clause);
-	List *columns = NIL;
-	List *aggregates = NIL;
-	const char *zone = NULL;
-	List *targets;
-	List *grains;
-	double groups;
-	Cost cost;
-	Path *path;
-
-	if (contain_volatile_functions((Node *) keys) || contain_subplans((Node *) keys) ||
-		expression_returns_set((Node *) keys) ||
-		!find_leaves(planning, target, &columns, &aggregates))
-		return NULL;
-
-	/* In PostgreSQL's own partial target, a key that a condition fixes shows only its columns. */
-	if (list_length(keys) < list_length(clause))
-		grains = plan_grains(columns, columns, &zone);
-	else
-		grains = plan_grains(keys, columns, &zone);
-
-	/* The conditions' columns are listed only so that they can be named; they stay NULL. */
-	targets = add_to_flat_tlist(add_to_flat_tlist(NIL, columns), aggregates);
-	targets = add_to_flat_tlist(targets, pull_var_clause((Node *) planning->pushed, 0));
-
-	groups = keys != NIL ? estimate_num_groups(root, keys, input->rows, NULL, NULL) : 1;
-	cost = planning->reading_cost * AGGREGATE_COST_SHARE;
-	path = (Path *) create_foreign_upper_path(
-		root, output, target, PATH_ROWS(groups), cost, cost + groups * cpu_operator_cost, NIL,
-		PATH_PRIVATE(list_make3(planning->pushed, targets,
-								list_make3(list_make1_oid(planning->scope.table->id), grains,
-										   makeString(pstrdup(zone != NULL ? zone : ""))))));
-
-	/* Under a Gather, each of its processes would compute the whole aggregate. */
-	path->parallel_safe = false;
-	return path;
-}
-
-typedef struct Merge
-{
-	PathTarget *target;
-	AggSplit split;
-	List *clause;
-	List *pathkeys;
-	List *having;
-	bool has_keys; /* the clause can be empty because a condition fixes them all */
-} Merge;
 
 /* Whether the engine's groups are the query's own, so that each comes exactly once. */
 static bool
@@ -219,6 +165,63 @@ groups_are_final(const Scope *scope, const PathTarget *target, List *clause)
 			return false;
 	return true;
 }
+
+/* NULL if the engine cannot yield the target. */
+static Path *
+partial_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, PathTarget *target,
+			 List *clause)
+{
+	const Planning *planning = input->fdw_private;
+	List *keys = key_expressions(target, clause);
+	List *columns = NIL;
+	List *aggregates = NIL;
+	const char *zone = NULL;
+	List *targets;
+	List *grains;
+	List *top = NIL;
+	double groups;
+	Cost cost;
+	Path *path;
+
+	if (contain_volatile_functions((Node *) keys) || contain_subplans((Node *) keys) ||
+		expression_returns_set((Node *) keys) ||
+		!find_leaves(planning, target, &columns, &aggregates))
+		return NULL;
+
+	/* In PostgreSQL's own partial target, a key that a condition fixes shows only its columns. */
+	if (list_length(keys) < list_length(clause))
+		grains = plan_grains(columns, columns, &zone);
+	else
+		grains = plan_grains(keys, columns, &zone);
+
+	/* The conditions' columns are listed only so that they can be named; they stay NULL. */
+	targets = add_to_flat_tlist(add_to_flat_tlist(NIL, columns), aggregates);
+	targets = add_to_flat_tlist(targets, pull_var_clause((Node *) planning->pushed, 0));
+
+	if (aggregates != NIL && groups_are_final(&planning->scope, target, clause))
+		top = plan_top_groups(root, input, aggregates);
+	groups = keys != NIL ? estimate_num_groups(root, keys, input->rows, NULL, NULL) : 1;
+	cost = planning->reading_cost * AGGREGATE_COST_SHARE;
+	path = (Path *) create_foreign_upper_path(
+		root, output, target, PATH_ROWS(groups), cost, cost + groups * cpu_operator_cost, NIL,
+		PATH_PRIVATE(list_make3(planning->pushed, targets,
+								list_make4(list_make1_oid(planning->scope.table->id), top, grains,
+										   makeString(pstrdup(zone != NULL ? zone : ""))))));
+
+	/* Under a Gather, each of its processes would compute the whole aggregate. */
+	path->parallel_safe = false;
+	return path;
+}
+
+typedef struct Merge
+{
+	PathTarget *target;
+	AggSplit split;
+	List *clause;
+	List *pathkeys;
+	List *having;
+	bool has_keys; /* the clause can be empty because a condition fixes them all */
+} Merge;
 
 static void
 add_merge_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, Path *partial,

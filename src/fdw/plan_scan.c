@@ -15,7 +15,6 @@
 #include "optimizer/planmain.h"
 #include "optimizer/restrictinfo.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "fdw/rows.h"
 #include "fdw/team.h"
@@ -28,8 +27,6 @@
 #define COST_OF_RECORD 0.001
 #define COST_OF_LISTED_FILE 0.05
 #define COST_OF_JUDGED_FILE 0.005
-
-#define MAX_TOP_ROWS 100000
 
 static void
 estimate_size(RelOptInfo *rel, Planning *planning)
@@ -236,38 +233,6 @@ needed_attributes(RelOptInfo *rel, List *conditions)
 	return needed;
 }
 
-/*
- * For ORDER BY with a LIMIT straight over the scan.  The sort stays; it just
- * gets few rows.  limit_tuples is unset under grouping, DISTINCT and windows.
- */
-static List *
-plan_top(PlannerInfo *root, RelOptInfo *rel)
-{
-	const Planning *planning = rel->fdw_private;
-	Query *query = root->parse;
-	SortGroupClause *first = query->sortClause != NIL ? linitial(query->sortClause) : NULL;
-	const Attribute *attribute;
-	TypeCacheEntry *type;
-
-	if (!pushdown_enabled || first == NULL || root->limit_tuples < 1 ||
-		root->limit_tuples > MAX_TOP_ROWS || query->rowMarks != NIL || planning->kept != NIL ||
-		planning->has_other_bounds || rel->reloptkind != RELOPT_BASEREL ||
-		bms_membership(root->all_baserels) != BMS_SINGLETON || !IsA(query->limitCount, Const) ||
-		(query->limitOffset != NULL && !IsA(query->limitOffset, Const)))
-		return NIL;
-	attribute =
-		scope_attribute(&planning->scope, get_sortgroupclause_expr(first, root->processed_tlist));
-	if (attribute == NULL || attribute->column->type >= TYPE_CIVIL_DAY)
-		return NIL;
-	type = lookup_type_cache(attribute->type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
-	if (first->sortop != type->lt_opr && first->sortop != type->gt_opr)
-		return NIL;
-	return list_make5_int(
-		(int) (attribute - planning->scope.table->attributes) + 1, (int) root->limit_tuples,
-		first->sortop == type->gt_opr, first->nulls_first,
-		list_length(query->sortClause) > 1 || query->limitOption == LIMIT_OPTION_WITH_TIES);
-}
-
 ForeignScan *
 ncdcGetForeignPlan(PlannerInfo *root, RelOptInfo *rel, Oid table_id, ForeignPath *path,
 				   List *targets, List *clauses, Plan *outer_plan)
@@ -290,8 +255,8 @@ ncdcGetForeignPlan(PlannerInfo *root, RelOptInfo *rel, Oid table_id, ForeignPath
 		else
 			kept = lappend(kept, condition->clause);
 	}
-	return make_foreignscan(
-		targets, kept, rel->relid, pushed,
-		list_make3(list_make1_oid(table_id), needed_attributes(rel, kept), plan_top(root, rel)),
-		NIL, copyObject(pushed), outer_plan);
+	return make_foreignscan(targets, kept, rel->relid, pushed,
+							list_make3(list_make1_oid(table_id), plan_top_rows(root, rel),
+									   needed_attributes(rel, kept)),
+							NIL, copyObject(pushed), outer_plan);
 }

@@ -19,6 +19,10 @@ typedef struct Planning
 	bool has_other_bounds;
 } Planning;
 
+/* plan_top.c: a plan's PRIVATE_TOP.  The sort stays; it just gets few rows. */
+extern List *plan_top_rows(PlannerInfo *root, RelOptInfo *rel);
+extern List *plan_top_groups(PlannerInfo *root, RelOptInfo *input, List *aggregates);
+
 /* plan_aggregate.c */
 extern ForeignScan *plan_aggregate(ForeignPath *path, List *targets);
 

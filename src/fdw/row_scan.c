@@ -7,7 +7,6 @@
 #include "access/parallel.h"
 #include "executor/executor.h"
 
-#include "engine/top.h"
 #include "fdw/rows.h"
 
 /* The listing follows it, and then the work. */
@@ -24,7 +23,6 @@ typedef struct RowScan
 	Rows rows;
 	Reader *reader;
 	bool at_end;
-	Top top; /* unused if its limit is 0 */
 	ExprState *other_bounds;
 	SharedScan *shared;
 } RowScan;
@@ -34,18 +32,10 @@ row_scan_begin(Execution *execution)
 {
 	RowScan *row_scan = execution->rows = palloc0(sizeof(RowScan));
 	const Table *table = execution->scan->table;
-	List *top = list_nth(execution->plan->fdw_private, PRIVATE_TOP);
 
 	rows_init(&row_scan->rows, table, list_nth(execution->plan->fdw_private, PRIVATE_ATTRIBUTES),
 			  execution->scope.context);
 	row_scan->other_bounds = ExecInitQual(execution->scan->other_bounds, &execution->node->ss.ps);
-	if (top != NIL)
-		row_scan->top = (Top){table->attributes[list_nth_int(top, TOP_ATTRIBUTE) - 1].column->id,
-							  list_nth_int(top, TOP_DESCENDING),
-							  list_nth_int(top, TOP_NULLS_FIRST),
-							  list_nth_int(top, TOP_KEEPS_TIES),
-							  list_nth_int(top, TOP_LIMIT),
-							  .ranks = palloc(list_nth_int(top, TOP_LIMIT) * sizeof(int64_t))};
 }
 
 static Listing *
@@ -83,7 +73,6 @@ row_scan_start(Execution *execution)
 	row_scan->reader->setup = setup;
 	reader_start(row_scan->reader, work);
 	rows_load(&row_scan->rows, NULL);
-	row_scan->top.count = 0;
 	row_scan->at_end = false;
 }
 
@@ -112,8 +101,9 @@ load_batch(Execution *execution)
 	RowScan *row_scan = execution->rows;
 	Batch *batch = row_scan->at_end ? NULL : reader_next(row_scan->reader);
 
-	if (batch != NULL && row_scan->top.limit > 0)
-		top_apply(&row_scan->top, batch);
+	if (batch != NULL && execution->top.limit > 0)
+		top_apply(&execution->top, batch,
+				  execution->scan->table->attributes[execution->top_place].column->id);
 	rows_load(&row_scan->rows, batch);
 	if (batch != NULL || row_scan->at_end)
 		return batch != NULL;

@@ -117,6 +117,7 @@ parse_decimals(const char *text, const Span *cells, int count, int scale, int64_
 	const __m256i powers = _mm256_setr_epi32(1, 10, 100, 1000, 10000, 100000, 1000000, 10000000);
 	__m256i any_fault = scale > MAX_FAST_SCALE ? WORDS(1) : ZERO;
 	const __m256i scale_fault = any_fault;
+	const __m256i point_fault = scale == 0 ? WORDS(-1) : ZERO;
 
 	for (int i = 0; i < count; i += VECTOR_LANES)
 	{
@@ -149,7 +150,8 @@ parse_decimals(const char *text, const Span *cells, int count, int scale, int64_
 		/* All but the digits must be blanks or the sign, and before the point. */
 		faults = ~(digits | signs | bytes_equal(word, ' ')) | (~digits & (~digits + WORDS(1))) |
 				 _mm256_cmpeq_epi64(digits, ZERO) | _mm256_cmpgt_epi64(ZERO, missing_zeros) |
-				 (~digits & ~no_point & _mm256_cmpgt_epi8(moved, BYTES(-1))) | scale_fault;
+				 (~digits & ~no_point & _mm256_cmpgt_epi8(moved, BYTES(-1))) | scale_fault |
+				 (point & point_fault);
 
 		number = join_pairs(digit_pairs(word & digits), 100, 100);
 		number = _mm256_mul_epu32(number, WORDS(10000)) + _mm256_srli_epi64(number, 32);
