@@ -54,6 +54,27 @@ damaged(Arena *arena, Text whole)
 	return out.length > 0 ? buffer_text(&out) : text_slice(whole, 0, 1);
 }
 
+static int
+count_names(Text file)
+{
+	int count = 0;
+
+	for (size_t at = 0; at < file.length; at++)
+		count += file.bytes[at] == SAMPLE_NAME[0] && text_begins(text_from(file, at), SAMPLE_NAME);
+	return count;
+}
+
+/*
+ * Without its first bytes a packed file is text, in which anything is a word.
+ * And no checksum covers a zip member's name, which can hide it or name its station.
+ */
+static bool
+is_same_file(Text content, Text whole)
+{
+	return text_equal(text_slice(content, 0, 2), text_slice(whole, 0, 2)) &&
+		   (!text_begins(whole, "PK") || count_names(content) >= count_names(whole));
+}
+
 /* With a checksum, a file that raises no problem must have all of its rows unchanged. */
 static void
 damage_files(Arena *arena, const Packing *packings, int packing_count, int damages,
@@ -83,9 +104,7 @@ damage_files(Arena *arena, const Packing *packings, int packing_count, int damag
 			outcome = run_scan(arena, scan);
 			noticed += outcome->problems > 0;
 
-			/* Without its first bytes it may be text in its own right, in which anything is a word.
-			 */
-			if (has_checksum && text_equal(text_slice(content, 0, 2), text_slice(whole, 0, 2)))
+			if (has_checksum && is_same_file(content, whole))
 				REQUIRE_THAT(outcome->problems > 0 || has_same_rows(outcome, sound),
 							 "%lld of %lld rows passed as whole", (long long) outcome->rows,
 							 (long long) sound->rows);

@@ -82,9 +82,11 @@ troubled_trips(Arena *arena)
 	put(&out, TRIP_HEADER "%s", line_end);
 	for (size_t edges = 2 + random_below(4); edges > 0; edges--)
 	{
-		bool quoted = one_in(3);
+		const char *quote = one_in(3) ? "\"" : "";
 
-		approach_edge(&out, quoted ? "###,\"" : "###,", quoted ? "\",#" : ",#", line_end);
+		/* The thousands of a duration tell the blocks apart. */
+		approach_edge(&out, printed(arena, "%zu###,%s", edges, quote),
+					  printed(arena, "%s,#", quote), line_end);
 		for (size_t count = random_below(5); count > 0; count--)
 			put_trouble(&out, line_end);
 	}
@@ -113,6 +115,48 @@ TEST(sharing_troubled_csv)
 	}
 	REQUIRE_EQUAL(kinds, 1 << PROBLEM_VALUE | 1 << PROBLEM_ENCODING | 1 << PROBLEM_RECORD |
 							 1 << PROBLEM_LONG_RECORD);
+}
+
+static void
+keep_piece(void *pieces, int file, bool is_piece, Text body)
+{
+	Text copy = {arena_text(((ByteBuffer *) pieces)->arena, body), body.length};
+	Piece piece = piece_read(&copy);
+
+	buffer_append(pieces, &piece, sizeof(piece));
+}
+
+TEST(sharing_an_index_skips_only_blocks_without_a_match)
+{
+	int64_t skipped = 0;
+
+	for (int seed = 0; seed < 120; seed++, arena_reset(arena))
+	{
+		ByteBuffer pieces = {arena};
+		ByteBuffer filter = {arena};
+		SurveySetup survey = {.emit = keep_piece, .context = &pieces};
+		Scan scan = {default_schema(arena, "bike"), temporary_folder(arena),
+					 .readers = 1 + seed % 3, .survey = &survey};
+		Filter model = {.kind = FILTER_VALUES, .column = column_id(scan.schema, "duration_s")};
+		int64_t least = seed % 4 * 1000;
+		Outcome *unaided;
+		Outcome *aided;
+
+		describe_case("seed %d", seed);
+		seed_random(seed);
+		write_file(scan.path, "trips", troubled_trips(arena));
+		filter_add_values(&filter, &model, (int64_t[]){least, least + 1000}, 2);
+		scan.filter = (const Filter *) filter.bytes;
+		unaided = run_scan(arena, scan);
+
+		scan.survey = NULL;
+		scan.entry = (Entry){(const Piece *) pieces.bytes, (int) (pieces.length / sizeof(Piece))};
+		aided = run_scan(arena, scan);
+		REQUIRE_EQUAL(aided->rows, unaided->rows);
+		REQUIRE(has_same_rows(aided, unaided));
+		skipped += aided->tally.counts[BLOCKS_SKIPPED];
+	}
+	REQUIRE(skipped > 20);
 }
 
 /* CR LF counts once. */

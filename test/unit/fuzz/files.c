@@ -125,12 +125,12 @@ run(Arena *arena, Text input)
 	else if (!scan.stops)
 	{
 		group_by_all(schema, &indexed.grouping);
-		scan.observer = survey_create(arena, schema, &survey);
+		scan.survey = &survey;
 	}
 	other = run_scan(arena, scan);
 
 	require_same_outcome(plain, other);
-	if (scan.observer != NULL)
+	if (scan.survey != NULL)
 	{
 		REQUIRE_EQUAL(indexed.rows_counted, plain->rows);
 		REQUIRE_EQUAL(indexed.rows_grouped, plain->rows);

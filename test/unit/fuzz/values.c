@@ -11,6 +11,7 @@
 
 #include "../support/samples.h"
 #include "../support/scan.h"
+#include "input/names.h"
 #include "record/parse.h"
 #include "targets.h"
 
@@ -19,8 +20,8 @@
 #define MAX_NUMBER_LENGTH 120
 #define MOST_DIGITS 18
 
-/* Only this one reads a file, so it gets a small share of the choices. */
-#define DURATION_CHOICE 200
+/* The last few parsers need files, so each gets only one value of the choosing byte. */
+#define SLOW_PARSERS 2
 
 /* As C writes it; NULL if the text is not a number. */
 static char *
@@ -68,7 +69,7 @@ scale_naively(const char *plain, int scale, Rounding rounding, int64_t *value)
 		digit = digits < end ? *digits++ - '0' : 0;
 		half |= whole == 0 && digit >= 5;
 		any_dropped |= whole <= 0 && digit != 0;
-		if (whole > 0 && (*value = *value * 10 + digit) > 0 && ++significant > MOST_DIGITS)
+		if (whole > 0 && (*value = *value * 10 + digit) != 0 && ++significant > MOST_DIGITS)
 			return false;
 	}
 	*value += rounding == ROUND_NEAREST ? half : negative && any_dropped;
@@ -192,6 +193,7 @@ check_stored(Arena *arena, unsigned setting, Text input)
 	extents_init(&extents, schema->format);
 	for (rest = stored; rest.length > 0;)
 		extents_add_written(&extents, &rest);
+	first.length = second.length = 0;
 	for (int round = 0; round < 2; round++)
 	{
 		Groups *groups =
@@ -200,7 +202,40 @@ check_stored(Arena *arena, unsigned setting, Text input)
 		groups_add_segment(groups, round == 0 ? stored : buffer_text(&first));
 		groups_flush(groups, round == 0 ? &first : &second);
 	}
-	REQUIRE(second.length <= first.length);
+	REQUIRE_EQUAL(second.length, first.length);
+}
+
+/* Without dots, no glob can lead out of the folder. */
+static void
+check_glob(Arena *arena, unsigned setting, Text input)
+{
+	const char *folder = temporary_folder(arena);
+	char *glob = printed(arena, "%s/%s", folder, arena_text(arena, input));
+	Problem fault = {0};
+	const Listing *listing;
+
+	for (char *dot = glob + strlen(folder); (dot = strchr(dot, '.')) != NULL;)
+		*dot = 'o';
+	write_file(folder, "one", input);
+	write_file(folder, "two", input);
+	listing = list_files(arena, glob, setting & 1, &fault);
+	REQUIRE((listing == NULL) == (fault.kind != PROBLEM_NONE));
+	for (int i = 1; listing != NULL && i < listing->count; i++)
+		REQUIRE(strcmp(listing_path(listing, &listing->files[i - 1]),
+					   listing_path(listing, &listing->files[i])) < 0);
+}
+
+static void
+check_name(Arena *arena, unsigned setting, Text input)
+{
+	const char *path = arena_text(arena, input);
+	bool is_part;
+	Text month = citibike_month(path, &is_part);
+
+	REQUIRE(month.bytes == NULL ||
+			(text_has_shape(month, "999999") && month.bytes >= path_base(path)));
+	REQUIRE(!name_is_document(path) || name_is_companion(path));
+	REQUIRE(!name_is_hidden(path_base(path)) || path_is_hidden(path));
 }
 
 static void
@@ -265,6 +300,8 @@ static const struct
 	{check_any_moment, {"%Y-%m-%dT%H:%M:00.###~0#:30", "%d Mar %Y #:%M pm", "17########", "%H:%M"}},
 	{check_written_moment, {"#####", "~####", "a####", " ####"}},
 	{check_stored, {"#<##>##########", "\2\4ab#\2###", "\10\2a\2b\10##", "<\4\2>"}},
+	{check_name, {"a/%Y%m-citibike-tripdata_#.csv", "__MACOSX/._#", "a/README.txt", "#.gz.part"}},
+	{check_glob, {"{one,t{w,#}o}", "*/[a-z]?", "{{,},{o,t}*", "{a,b}{a,b}{a,b}{a,b}{a,b}{,}"}},
 	{check_durations, {"###1,###.0\n#h #m", "###1.###\n#:##:##", "####d #s\nNaN", "###-#.#e#"}},
 };
 
@@ -273,9 +310,10 @@ run(Arena *arena, Text input)
 {
 	unsigned choice = take_byte(&input);
 	unsigned setting = take_byte(&input);
-	int last = COUNT_OF(parsers) - 1;
 
-	parsers[choice == DURATION_CHOICE ? last : choice % last].check(arena, setting, input);
+	if (choice >= COUNT_OF(parsers))
+		choice %= COUNT_OF(parsers) - SLOW_PARSERS;
+	parsers[choice].check(arena, setting, input);
 }
 
 static void
@@ -283,7 +321,7 @@ invent(ByteBuffer *input)
 {
 	int chosen = (int) random_below(COUNT_OF(parsers));
 
-	put_run(input, (char) (chosen == COUNT_OF(parsers) - 1 ? DURATION_CHOICE : chosen), 1);
+	put_run(input, (char) chosen, 1);
 	put_run(input, (char) random_bits(), 1);
 	put_pattern(input, PICK(parsers[chosen].patterns));
 }

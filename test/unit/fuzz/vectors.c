@@ -111,6 +111,18 @@ check_cells(const VectorOps *ops, const Frame *frame, const Expected *expected, 
 }
 
 static void
+check_separators(const VectorOps *ops, const Frame *frame, const Expected *expected, Span stretch)
+{
+	static uint32_t offsets[MAX_TEXT + 64];
+	const uint32_t *next = offsets;
+
+	ops->list_separators(frame, stretch, offsets);
+	for (uint32_t at = stretch.start; at < stretch.end; at++)
+		if (expected->separates[at])
+			REQUIRE_EQUAL(*next++, at);
+}
+
+static void
 check_decimals(const VectorOps *ops, const Frame *frame, Span *cells, int count, int scale)
 {
 	int64_t values[MAX_TEXT + 2 * VECTOR_LANES];
@@ -185,9 +197,9 @@ check_ops(Arena *arena, const VectorOps *ops, Dialect dialect, Text text, size_t
 	for (int i = 0; i < frame.count; i++)
 		if (has_cells)
 		{
-			frame.last_cell = scale % 2 == 0 ? -1 : (int) cell_counts[i] - 1;
 			REQUIRE_EQUAL(check_cells(ops, &frame, &expected, frame.records[i], cells + count),
 						  cell_counts[i]);
+			check_separators(ops, &frame, &expected, frame.records[i]);
 			count += (int) cell_counts[i];
 		}
 		else

@@ -132,21 +132,24 @@ read_all(Arena *arena, const Scan *scan, Collector *collector)
 {
 	Problem fault = {0};
 	Listing *listing = list_files(arena, scan->path, false, &fault);
-	ReaderSetup setup = {scan->schema, listing, .observer = scan->observer,
-						 .sink = &collector->sink};
+	ReaderSetup setup = {scan->schema, listing, .filter = scan->filter, .sink = &collector->sink};
 	Reader *readers[MAX_READERS];
 	int count = GREATER(scan->readers, 1);
-	WorkBuilder builder;
+	Triage *triage;
 	Work *work;
 
 	REQUIRE_THAT(listing != NULL, "%s", fault.cause);
 	mark_duplicates(arena, listing);
-	builder = work_builder(arena, listing);
+	triage = triage_create(arena, scan->schema, listing, scan->filter, &collector->outcome->tally);
 	for (int file = 0; file < listing->count; file++)
-		work_add(&builder, file);
-	work = work_finish(&builder, false);
+		triage_file(triage, file, file == 0 ? scan->entry : (Entry){0});
+	work = triage_finish(triage);
 	for (int i = 0; i < count; i++)
+	{
+		if (scan->survey != NULL)
+			setup.observer = survey_create(arena, scan->schema, scan->survey);
 		reader_start(readers[i] = reader_create(arena, &setup), work);
+	}
 
 	for (int turn = 0; count > 0;)
 	{

@@ -5,7 +5,7 @@
 #ifndef NCDC_TEST_SCAN_H
 #define NCDC_TEST_SCAN_H
 
-#include "engine/survey.h"
+#include "engine/triage.h"
 #include "format/formats.h"
 #include "support.h"
 
@@ -17,7 +17,9 @@ typedef struct Scan
 	const char *path;
 	int readers; /* that share the work, and take turns at random; 0 means 1 */
 	bool stops;	 /* at the first problem */
-	Observer *observer;
+	const Filter *filter;
+	const SurveySetup *survey;
+	Entry entry; /* of the first file */
 
 	/* Gets each batch instead of the digest. */
 	void (*look)(Batch *batch, void *context);
