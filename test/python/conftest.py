@@ -56,7 +56,9 @@ class Database:
     def attach(self, path, format=None, *, name="t", **options):
         """Makes `name` a foreign table over `path`, in place of any earlier one."""
         self.execute(f"DROP FOREIGN TABLE IF EXISTS {name} CASCADE")
-        self.execute("SELECT ncdc.attach(%s, %s, %s, %s)", (name, str(path), format, Jsonb(options)))
+        self.execute(
+            "SELECT ncdc.attach(%s, %s, %s, %s)", (name, str(path), format, Jsonb(options))
+        )
 
     def use_workers(self, count):
         """Gives every scan `count` parallel workers, however small its files are."""

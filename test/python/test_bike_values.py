@@ -1,0 +1,275 @@
+"""Durations, dates, labels and named headers of trips."""
+
+import gzip
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+from samples import TRIP_HEADER, trip_line, write, zipped
+
+TIMES = "started_at,ended_at"
+
+
+@pytest.fixture
+def trips(db, folder):
+    def attach(*lines, **options):
+        db.attach(write(folder / "trips.csv", "\n".join(lines) + "\n"), "bike", **options)
+        return db
+
+    return attach
+
+
+def durations(db):
+    return db.column("SELECT duration_s FROM t")
+
+
+def dates(db):
+    return db.column("SELECT date FROM t")
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [
+        ('"95"', 95),
+        ("489.966", 489),
+        ("-0.5", -1),
+        ('"2,904.0"', 2904),
+        ('"9,020,280"', 9020280),
+        ("27h 4min. 9sec.", 97449),
+        ("0h 6m 1s", 361),
+        ("12m 16s", 736),
+        ("1d 1h 0m 1s", 90001),
+        ("01:02:03", 3723),
+        ("", 300),
+        ("NULL", 300),
+    ],
+)
+def test_stated_duration(trips, cell, seconds):
+    db = trips(f"tripduration,{TIMES}", f"{cell},2016-05-06 07:00,2016-05-06 07:05")
+    assert durations(db) == [seconds]
+
+
+@pytest.mark.parametrize(
+    "cell", ["soon", "1.5h", "500 ms", "500 msec", "2 months", "9" * 11, "12:30"]
+)
+def test_unreadable_duration(trips, cell):
+    db = trips(f"tripduration,{TIMES}", f"{cell},2016-05-06 07:00,2016-05-06 07:05")
+    code, message = db.error("SELECT duration_s FROM t")
+    assert code == "22P02"
+    assert "line 2, field duration_s" in message
+
+
+def test_end_minus_start_is_rounded_down(trips):
+    db = trips(
+        TIMES,
+        "2016-05-06 07:00:00.900,2016-05-06 07:01:00.400",
+        "2016-05-06 07:00:31,2016-05-06 07:00:00.500",
+        "2016-05-06 07:00:00,",
+    )
+    assert durations(db) == [59, -31, None]
+
+
+def test_the_stated_duration_beats_times_rounded_to_the_hour(trips):
+    db = trips("Departure,Return,Duration (sec.)", "2018-06-02 14:00,2018-06-02 14:00,845")
+    assert durations(db) == [845]
+
+
+def test_each_file_has_its_own_unit(db, folder):
+    for cell in ("7", "420", "420999"):
+        write(folder / cell, f"Duration,{TIMES}\n{cell},2016-05-06 07:00,2016-05-06 07:07\n")
+    db.attach(folder)
+    assert durations(db) == [420] * 3
+
+
+@pytest.mark.parametrize(("unit", "seconds"), [("ms", 4), ("s", 4200), ("min", 252000)])
+def test_a_unit_that_the_file_cannot_settle(trips, unit, seconds):
+    lines = f"Duration,{TIMES}", "4200,2016-05-06 07:00,2016-05-06 07:00"
+    assert "duration_unit" in trips(*lines).error("SELECT duration_s FROM t")[1]
+    assert durations(trips(*lines, duration_unit=unit)) == [seconds]
+
+
+def test_a_file_without_a_header(trips):
+    db = trips("612,2016-05-06 07:00,a", "-4,2016-05-06 08:00,b")
+    assert db.rows("SELECT duration_s, started_at FROM t") == [(612, None), (-4, None)]
+
+
+def test_a_file_without_a_header_is_read_under_any_name(db, folder):
+    write(folder / "between_stations.csv", "612,a\n")
+    write(folder / "other.csv", "30,b\n")
+    db.attach(folder, "bike")
+    assert sorted(durations(db)) == [30, 612]
+
+
+@pytest.mark.parametrize("style", ["ISO, MDY", "ISO, DMY"])
+def test_a_spelling_that_changes_under_one_header(trips, style):
+    db = trips(
+        "tripduration,starttime,stoptime",
+        "60,2014-06-30 10:00:00,2014-06-30 10:01:00",
+        "60,7/3/2014 10:00:00,7/3/2014 10:01:00",
+    )
+    db.execute(f"SET datestyle = '{style}'")
+    assert dates(db) == [date(2014, 6, 30), date(2014, 7, 3)]
+
+
+AMBIGUOUS = "05-06-2016 07:00,05-06-2016 07:05"
+
+
+def test_an_order_that_the_file_cannot_settle(trips):
+    code, message = trips(TIMES, AMBIGUOUS).error("SELECT date FROM t")
+    assert code == "22007"
+    assert "date_order" in message
+    assert dates(trips(TIMES, AMBIGUOUS, date_order="mdy")) == [date(2016, 5, 6)]
+    assert dates(trips(TIMES, AMBIGUOUS, date_order="dmy")) == [date(2016, 6, 5)]
+
+
+def test_durations_need_no_date_order(trips):
+    db = trips(f"tripduration,{TIMES}", f"301,{AMBIGUOUS}", f",{AMBIGUOUS}")
+    assert durations(db) == [301, 300]
+    assert durations(trips(TIMES, AMBIGUOUS)) == [300]
+
+
+@pytest.mark.parametrize(
+    "pack", [bytes, gzip.compress, lambda content: zipped({"trips.csv": content})]
+)
+@pytest.mark.parametrize("workers", [0, 2])
+def test_the_last_row_settles_the_order_for_all(db, folder, pack, workers):
+    content = f"{TIMES}\n" + f"{AMBIGUOUS}\n" * 40000 + "25-06-2016 07:00,25-06-2016 07:05\n"
+    db.use_workers(workers)
+    db.attach(write(folder / "trips", pack(content.encode())), date_order="mdy")
+    assert db.rows("SELECT month, count(*) FROM t GROUP BY month") == [(6, 40001)]
+
+
+def test_the_option_is_for_files_whose_publisher_has_no_habit(db, folder):
+    write(folder / "london", "Rental Id,Duration,Start Date\n1,60,05/06/2016 07:00\n")
+    write(folder / "unknown", f"{TIMES}\n{AMBIGUOUS}\n")
+    db.attach(folder, date_order="mdy")
+    assert db.column("SELECT month FROM t ORDER BY file") == [6, 5]
+
+
+def test_rides_across_midnight_settle_the_order(trips):
+    db = trips(TIMES, *["05-06-2016 23:58,06-06-2016 00:07"] * 3)
+    assert dates(db) == [date(2016, 6, 5)] * 3
+
+
+def test_a_file_with_both_orders_is_an_error(trips):
+    db = trips(TIMES, "25/06/2016 07:00,", "06/26/2016 07:00,")
+    assert "line 3, field started_at" in db.error("SELECT started_at FROM t")[1]
+
+
+@pytest.mark.parametrize(
+    ("cell", "clock"),
+    [
+        ("2016-05-26", "2016-05-26 00:00"),
+        ("2016/5/26 7:08", "2016-05-26 07:08"),
+        ("5/26/16 12:08:09 AM", "2016-05-26 00:08:09"),
+        ("5/26/2016 12:08 PM", "2016-05-26 12:08"),
+        ("26.05.2016 19:08", "2016-05-26 19:08"),
+        ("26-May-16 19:08", "2016-05-26 19:08"),
+        ("2016-05-26T19:08:09.123456789Z", "2016-05-26 19:08:09.123456"),
+        ("2016-05-26 24:00:00", "2016-05-27 00:00"),
+    ],
+)
+def test_spellings_of_a_time(trips, cell, clock):
+    db = trips(TIMES, f"{cell},")
+    assert db.value("SELECT started_at FROM t") == datetime.fromisoformat(clock)
+
+
+@pytest.mark.parametrize(
+    "cell", ["2015-02-29 07:00:00", "2016-05-26 25:00:00", "2016-05-26 07:60:00", "42516.3"]
+)
+def test_unreadable_time(trips, cell):
+    assert trips(TIMES, f"{cell},").error("SELECT started_at FROM t")[0] == "22007"
+
+
+def test_times_cut_by_a_spreadsheet_leave_the_durations(trips):
+    db = trips("tripduration,starttime,stoptime", "226,07:31.4,11:17.9")
+    assert durations(db) == [226]
+    assert "spreadsheet" in db.error("SELECT started_at FROM t")[1]
+
+
+def test_a_date_that_gained_a_midnight_keeps_its_time_column(trips):
+    db = trips(
+        "Fecha_Retiro,Hora_Retiro,Fecha_Arribo,Hora_Arribo",
+        "2016-05-06 00:00:00,07:00:00,2016-05-06 00:00:00,07:05:00",
+    )
+    assert db.row("SELECT started_at, duration_s FROM t") == (datetime(2016, 5, 6, 7), 300)
+
+
+def test_clock_changes(trips):
+    lines = (
+        TIMES,
+        "2019-11-03 01:52:00,2019-11-03 01:04:00",
+        "2019-11-03 01:10:00,2019-11-03 01:20:00",
+        "2019-11-03 00:30:00,2019-11-03 02:30:00",
+        "2019-03-10 01:57:00,2019-03-10 03:02:00",
+        "2019-07-01 12:00:20,2019-07-01 12:00:00",
+    )
+    assert durations(trips(*lines)) == [-2880, 600, 7200, 3900, -20]
+    assert durations(trips(*lines, timezone="America/New_York")) == [720, 600, 10800, 300, -20]
+
+
+def test_offsets_become_the_city_clock(trips):
+    lines = TIMES, "2019-12-31 23:30:00+00:00,2020-01-01 01:40:00+02:00"
+    query = "SELECT started_at, ended_at, year, duration_s FROM t"
+    assert trips(*lines).row(query) == (
+        *(datetime(2019, 12, 31, 23, 30), datetime(2020, 1, 1, 1, 40), 2019, 600),
+    )
+    assert trips(*lines, timezone="Europe/Oslo").row(query) == (
+        *(datetime(2020, 1, 1, 0, 30), datetime(2020, 1, 1, 0, 40), 2020, 600),
+    )
+
+
+def test_ids_and_names_are_each_rows_own(db, folder):
+    stations = [("5310.10", "A"), ("5310.1", "B"), ("007", "C"), ("007", "D"), ("88.0", "E")]
+    unknown = ["", '""', "NULL", "\\N"]
+    lines = [trip_line(start_id=id, start_name=name) for id, name in stations]
+    lines += [trip_line(start_id=cell, start_name=cell) for cell in unknown]
+    db.attach(write(folder / "trips.csv", TRIP_HEADER, *lines))
+    rows = db.rows("SELECT start_station_id, start_station_name FROM t")
+    assert rows == stations + [(None, None)] * len(unknown)
+
+
+def test_membership(trips):
+    labels = {
+        **dict.fromkeys(
+            ["Subscriber", "Registered", "member", "Annual Member", "Indego30", "1"], True
+        ),
+        **dict.fromkeys(["Customer", "casual", "Casual Member", "Walk-up", "Day Pass", "0"], False),
+        "Dependent": None,
+    }
+    db = trips("tripduration,usertype", *(f"60,{label}" for label in labels))
+    assert dict(db.rows("SELECT rider_type, is_member FROM t")) == labels
+
+
+def test_the_option_field_names_any_header(db, folder):
+    write(
+        folder / "a.csv",
+        "tripduration,Birth Year,Fare,Paid On,Año\n",
+        '60,1971,2.50,2016-05-06,x\n61,\\N,"",,\n62,1990.0,NA,,\n',
+    )
+    write(folder / "b.csv", "tripduration\n63\n")
+    db.attach(folder)
+    db.execute(f"""
+        CREATE FOREIGN TABLE extra (
+            seconds bigint OPTIONS (field 'duration_s'), born integer OPTIONS (field 'birth year'),
+            fare numeric OPTIONS (field 'Fare'), paid date OPTIONS (field 'paid_on'),
+            accented text OPTIONS (field 'Año')
+        ) SERVER ncdc OPTIONS (format 'bike', path '{folder}')""")
+    assert db.rows("SELECT * FROM extra ORDER BY 1") == [
+        (60, 1971, Decimal("2.5"), date(2016, 5, 6), "x"),
+        (61, None, None, None, None),
+        (62, 1990, None, None, None),
+        (63, None, None, None, None),
+    ]
+    assert db.value("SELECT sum(seconds) FROM extra WHERE born > 1980") == 62
+
+
+def test_a_field_that_no_file_has_is_an_error(db, folder):
+    db.attach(write(folder / "a.csv", TRIP_HEADER, trip_line()))
+    db.execute("ALTER FOREIGN TABLE t ADD born integer OPTIONS (field 'brith year')")
+    assert "brith year" in db.error("SELECT born FROM t")[1]
+
+
+def test_a_row_of_totals_is_no_trip(trips):
+    db = trips("trip_id,tripduration", "1,60", "2,90", "Total,150")
+    assert "line 4" in db.error("SELECT max(duration_s) FROM t")[1]

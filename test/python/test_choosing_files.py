@@ -1,0 +1,195 @@
+"""Which files a path stands for: globs, duplicates, what is passed over, and what is not data."""
+
+import gzip
+
+import pytest
+from samples import TRIP_HEADER, gsod_line, isd_line, tarred, trip_line, write, zipped
+
+REPORT = isd_line()
+PACKED = gzip.compress(REPORT.encode())
+TRIP = TRIP_HEADER + trip_line()
+MONTH = "201806-citibike-tripdata"
+
+
+def fill(folder, files):
+    for name, content in files.items():
+        write(folder / name, content)
+    return folder
+
+
+def files_read(db, folder):
+    return sorted(file.removeprefix(f"{folder}/") for file in db.column("SELECT file FROM t"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "files"),
+    [
+        ("", ["1990/a", "1990/b", "1991/a", "2000/x/a", "[old]/a"]),
+        ("1990/", ["1990/a", "1990/b"]),
+        ("*/a", ["1990/a", "1991/a", "[old]/a"]),
+        ("199?/[b-z]", ["1990/b"]),
+        ("199[!0]", ["1991/a"]),
+        ("{1991,2*}", ["1991/a", "2000/x/a"]),
+        ("{199{0,1},1990,none}/a", ["1990/a", "1991/a"]),
+        ("{1990/b,2000/x}", ["1990/b", "2000/x/a"]),
+        ("[old]", ["[old]/a"]),
+    ],
+)
+def test_globs(db, folder, pattern, files):
+    fill(folder, dict.fromkeys(["1990/a", "1990/b", "1991/a", "2000/x/a", "[old]/a"], REPORT))
+    db.attach(f"{folder}/{pattern}")
+    assert files_read(db, folder) == files
+
+
+@pytest.mark.parametrize("pattern", ["none", "*.gz", "a/*"])
+def test_a_path_that_matches_nothing(db, folder, pattern):
+    db.attach(fill(folder, {"a": REPORT}) / pattern, "isd")
+    code, message = db.error("SELECT * FROM t")
+    assert code == "58P01"
+    assert pattern in message
+
+
+def test_an_empty_folder_has_no_rows(db, folder):
+    db.attach(folder, "isd")
+    assert db.value("SELECT count(*) FROM t") == 0
+
+
+NOT_DATA = {
+    **dict.fromkeys([".a", ".git/a", "__MACOSX/a", "a.part", "a.tmp", "a.crdownload"], REPORT),
+    "_SUCCESS": "",
+    "empty": "",
+    "blank": "\r\n\n",
+    "README.txt": "A line looks like this:\n" + REPORT,
+    "format.pdf": b"%PDF-1.4\n\xe2\xe3",
+    "isd-history.csv": "USAF,WBAN,STATION NAME,ELEV(M)\n543210,99999,HILL TOP,432\n",
+    "docks.csv": "id,name,latitude,longitude\n1,Mill Lane,40.75,-73.99\n",
+}
+
+
+@pytest.mark.parametrize("prefix", ["", "all.zip/"])
+def test_passed_over_in_silence(db, folder, prefix):
+    files = NOT_DATA | {"data": REPORT}
+    db.attach(fill(folder, {"all.zip": zipped(files)} if prefix else files))
+    assert files_read(db, folder) == [prefix + "data"]
+    assert db.notices + db.warnings == []
+
+
+@pytest.mark.parametrize("on_error", ["stop", "ignore"])
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_path_where_every_file_is_passed_over(db, folder, on_error, workers):
+    db.use_workers(workers)
+    db.attach(fill(folder, NOT_DATA | {"trips": TRIP}), "isd", on_error=on_error)
+    for query in "SELECT * FROM t", "SELECT count(*) FROM t":
+        assert "passed over" in db.error(query)[1]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_other_formats_get_one_notice(db, folder, workers):
+    db.use_workers(workers)
+    db.attach(fill(folder, {"a": REPORT, "b": TRIP, "c": gsod_line()}), "isd")
+    assert files_read(db, folder) == ["a"]
+    assert len(db.notices) == 1
+    assert "2 files of another format" in db.notices[0]
+
+
+DUPLICATES = {
+    "gzip": ({"a": REPORT, "a.gz": PACKED}, ["a"]),
+    "gzip of several members": ({"a": REPORT * 2, "a.gz": PACKED * 2}, ["a", "a"]),
+    "zip": ({"a.zip": zipped({"a": REPORT, "b": REPORT}), "a": REPORT}, ["a", "a.zip/b"]),
+    "zip and its folder": ({"y.zip": zipped({"a": REPORT}), "y/a": REPORT}, ["y/a"]),
+    "tar, unpacked twice": ({"y.tar": tarred({"./a.gz": PACKED}), "a": REPORT}, ["a"]),
+    "all three": ({"y.tar": tarred({"a.gz": PACKED}), "a.gz": PACKED, "a": REPORT}, ["a"]),
+    "inside an archive": ({"y.zip": zipped({"a.gz": PACKED, "a": REPORT})}, ["y.zip/a"]),
+    "parts of a month": (
+        {f"{MONTH}.csv": TRIP, f"June/{MONTH}_1.csv": TRIP, f"June/{MONTH}_2.csv": TRIP},
+        [f"{MONTH}.csv"],
+    ),
+    "parts of a month in a zip": (
+        {"y.zip": zipped({f"June/{MONTH}_1.csv": TRIP, f"{MONTH}.csv": TRIP})},
+        [f"y.zip/{MONTH}.csv"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", DUPLICATES)
+def test_duplicates_are_read_once(db, folder, case):
+    files, read = DUPLICATES[case]
+    db.attach(fill(folder, files))
+    for workers in 0, 2:
+        db.use_workers(workers)
+        assert files_read(db, folder) == read
+        assert len(db.notices) == 1
+        assert "duplicate" in db.notices[0]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"2001/a": REPORT, "2002/a.gz": PACKED},
+        {"x.zip": zipped({"a": REPORT}), "y.zip": zipped({"a": REPORT})},
+        {f"{MONTH}_1.csv": TRIP, f"{MONTH}_2.csv": TRIP},
+        {f"JC-{MONTH}.csv": TRIP, f"{MONTH}_1.csv": TRIP},
+        {"y.zip": zipped({f"{MONTH}.csv": "", f"{MONTH}_1.csv": TRIP}), "other": TRIP},
+        {"y.zip": zipped({"a": TRIP, "README.txt": "one"}), "README.txt": "another", "b": TRIP},
+    ],
+)
+def test_like_names_that_are_different_files(db, folder, files):
+    db.attach(fill(folder, files))
+    assert db.value("SELECT count(*) FROM t") == 2
+
+
+def test_duplicates_are_settled_before_any_filter(db, folder):
+    db.attach(fill(folder, {"a": REPORT, "a.gz": PACKED}))
+    assert db.value("SELECT count(*) FROM t WHERE file = %s", [f"{folder}/a.gz"]) == 0
+
+
+@pytest.mark.parametrize("packed", [{"a.gz": PACKED}, {"a.zip": zipped({"a": REPORT})}])
+@pytest.mark.parametrize("on_error", ["stop", "ignore"])
+def test_copies_that_differ_are_an_error(db, folder, packed, on_error):
+    db.attach(fill(folder, {"a": REPORT * 2} | packed), "isd", on_error=on_error)
+    _, message = db.error("SELECT count(*) FROM t")
+    assert f'"{folder}/a"' in message
+    assert f'"{folder}/{next(iter(packed))}' in message
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("<!DOCTYPE html>\n<title>Not Found</title>\n", "HTML"),
+        ("version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        (TRIP.encode("utf-16"), "UTF-16"),
+        (TRIP.encode("utf-16-be"), "UTF-16"),
+        (zipped({"[Content_Types].xml": "<Types/>", "xl/workbook.xml": "<workbook/>"}), "xlsx"),
+        (b"\xfd7zXZ\0\0", "xz"),
+        (bytes(range(256)), "binary"),
+        ("colour,size\nred,7\n", "unrecognised"),
+    ],
+    ids=lambda value: value if len(value) < 13 and isinstance(value, str) else "",
+)
+def test_a_file_that_is_not_data_is_named_with_its_cause(db, folder, content, cause):
+    db.attach(fill(folder, {"good.csv": TRIP, "other.csv": content}))
+    _, message = db.error("SELECT count(*) FROM t")
+    assert f"{folder}/other.csv" in message
+    assert cause in message
+
+    db.attach(folder, on_error="ignore")
+    assert files_read(db, folder) == ["good.csv"]
+    assert len(db.warnings) == 1
+
+
+@pytest.mark.parametrize(
+    ("encoding", "codec", "name"),
+    [("LATIN1", "latin1", "Café"), ("WIN1252", "cp1252", "St – Quai"), ("SJIS", "sjis", "表参道")],
+)
+def test_encodings(db, folder, encoding, codec, name):
+    write(folder / "a", (TRIP_HEADER + trip_line(start_name=name)).encode(codec))
+    db.attach(folder)
+    assert db.value("SELECT sum(duration_s) FROM t") == 300
+    code, message = db.error("SELECT start_station_name FROM t")
+    assert code == "22021"
+    assert "option encoding" in message
+
+    db.attach(folder, encoding=encoding)
+    assert (
+        db.value("SELECT start_station_name FROM t WHERE start_station_name = %s", [name]) == name
+    )

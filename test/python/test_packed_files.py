@@ -1,0 +1,206 @@
+"""gzip, tar and zip: whole, nested and damaged."""
+
+import gzip
+import io
+import random
+import struct
+import tarfile
+import zipfile
+import zlib
+
+import pytest
+from samples import isd_line, tarred, write, zipped
+
+TEMPS = "SELECT (temp_c * 10)::integer FROM t ORDER BY 1"
+
+
+def reports(*temps):
+    return "".join(isd_line(temp=temp) for temp in temps).encode()
+
+
+def gzip_with_header(content, extra, name, comment):
+    header = b"\x1f\x8b\x08\x1e" + bytes(6) + struct.pack("<H", len(extra)) + extra
+    header += name + b"\0" + comment + b"\0"
+    return header + struct.pack("<H", zlib.crc32(header) & 0xFFFF) + gzip.compress(content)[10:]
+
+
+def zip64(members):
+    output = io.BytesIO()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(zipfile, "ZIP64_LIMIT", 1)
+        with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in members.items():
+                with archive.open(name, "w", force_zip64=True) as member:
+                    member.write(content)
+    assert b"PK\6\6" in output.getvalue()
+    return output.getvalue()
+
+
+def streamed_zip(members):
+    """Its sizes follow the data, as when a zip is written to a pipe."""
+
+    class Pipe(io.BytesIO):
+        def seek(self, *_):
+            raise OSError
+
+    output = Pipe()
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return output.getvalue()
+
+
+PACKERS = {
+    "tar": tarred,
+    "pax": lambda members: tarred(members, tarfile.PAX_FORMAT),
+    "tar.gz": lambda members: gzip.compress(tarred(members)),
+    "zip": zipped,
+    "stored zip": lambda members: zipped(members, zipfile.ZIP_STORED),
+    "zip64": zip64,
+    "streamed zip": streamed_zip,
+}
+GZIP_FORMS = {
+    "members": gzip.compress(reports(1)) + gzip.compress(b"") + gzip.compress(reports(2)),
+    "a line in two members": gzip.compress(reports(1, 2)[:150])
+    + gzip.compress(reports(1, 2)[150:]),
+    "padding": gzip.compress(reports(1, 2)) + bytes(100000),
+    "long header": gzip_with_header(reports(1, 2), b"e" * 65535, b"n" * 70000, b"c" * 70000),
+    "twice": gzip.compress(gzip.compress(reports(1, 2))),
+    "not packed at all": reports(1, 2),
+}
+
+
+@pytest.mark.parametrize("form", GZIP_FORMS)
+def test_gzip(db, folder, form):
+    db.attach(write(folder / "a.gz", GZIP_FORMS[form]))
+    assert db.column(TEMPS) == [1, 2]
+
+
+def test_a_gzip_member_that_ends_at_every_place_near_a_read(db, folder):
+    second = gzip_with_header(reports(2), b"extra", b"name", b"comment")
+    bare = len(gzip_with_header(reports(1), b"", b"", b""))
+    for shift in range(-50, 20):
+        first = gzip_with_header(reports(1), b"", b"n" * (65536 + shift - bare), b"")
+        write(folder / str(shift), first, second)
+    db.attach(folder, "isd")
+    assert db.column(TEMPS) == [1] * 70 + [2] * 70
+
+
+@pytest.mark.parametrize("outer", PACKERS)
+@pytest.mark.parametrize("workers", [0, 2])
+def test_archives_in_archives(db, folder, outer, workers):
+    members = {"plain": reports(1), "deep/" * 30 + "packed.gz": gzip.compress(reports(2))}
+    inner = {f"{name} copy": pack(members) for name, pack in PACKERS.items()}
+    path = write(folder / "download", PACKERS[outer](inner | {"last": reports(3), "empty": b""}))
+    expected = [f"{path}/{name}/{member}" for name in inner for member in members]
+    db.use_workers(workers)
+    db.attach(folder)
+    assert sorted(db.column("SELECT file FROM t")) == sorted([*expected, f"{path}/last"])
+    assert db.value("SELECT sum(temp_c * 10) FROM t") == 3 * len(inner) + 3
+    assert db.value("SELECT count(*) FROM t WHERE file = %s", [expected[3]]) == 1
+
+
+@pytest.mark.parametrize("packer", ["tar", "tar.gz", "zip"])
+def test_workers_read_each_member_once(db, folder, packer):
+    members = {f"{number}.gz": gzip.compress(reports(number) * 200) for number in range(300)}
+    db.use_workers(3)
+    db.attach(write(folder / "year", PACKERS[packer](members)))
+    counts = db.rows("SELECT (temp_c * 10)::integer, count(*) FROM t GROUP BY temp_c ORDER BY 1")
+    assert counts == [(number, 200) for number in range(300)]
+
+
+def test_an_empty_archive_is_passed_over(db, folder):
+    write(folder / "a.zip", zipped({}))
+    write(folder / "b.tar", tarred({}))
+    write(folder / "c.gz", gzip.compress(b""))
+    write(folder / "d", reports(1))
+    db.attach(folder)
+    assert db.column(TEMPS) == [1]
+
+
+def test_links_in_a_tar_are_not_followed(db, folder):
+    outside = write(folder / "outside", reports(9))
+    link = tarfile.TarInfo("link")
+    link.type, link.linkname = tarfile.SYMTYPE, str(outside)
+    db.attach(write(folder / "a.tar", link.tobuf(), tarred({"../../real": reports(1)})))
+    assert db.column(TEMPS) == [1]
+
+
+@pytest.mark.parametrize(("place", "byte"), [(6, 1), (8, 9)], ids=["encrypted", "Deflate64"])
+def test_a_zip_that_is_sound_but_unreadable(db, folder, place, byte):
+    content = bytearray(zipped({"a": reports(1)}))
+    content[place] = content[content.find(b"PK\1\2") + 2 + place] = byte
+    db.attach(write(folder / "a.zip", content), "isd")
+    assert db.error(TEMPS)[0] == "0A000"
+
+
+def test_an_error_names_the_member_and_line(db, folder):
+    inner = tarred({"station.gz": gzip.compress(reports(1, 2) + b"short\n")})
+    db.attach(write(folder / "a.zip", zipped({"year.tar": inner})))
+    assert f'"{folder}/a.zip/year.tar/station.gz", line 3' in db.error(TEMPS)[1]
+
+
+TWO_MEMBERS = {"a": reports(*range(4)), "b": reports(*range(4, 8))}
+WHOLE_FILES = {
+    "gzip": gzip.compress(reports(*range(8))),
+    "tar.gz": PACKERS["tar.gz"](TWO_MEMBERS),
+    "zip": zipped(TWO_MEMBERS),
+    "streamed zip": streamed_zip(TWO_MEMBERS),
+    "zip in a tar": zipped(TWO_MEMBERS),
+    "tar": tarred(TWO_MEMBERS)[:2560],
+}
+
+
+@pytest.mark.parametrize("kind", WHOLE_FILES)
+def test_no_cut_loses_rows_in_silence(db, folder, kind):
+    whole = WHOLE_FILES[kind]
+    for length in range(1, len(whole)):
+        cut = whole[:length]
+        write(folder / str(length), tarred({"inner": cut}) if kind == "zip in a tar" else cut)
+    db.attach(folder, "isd", on_error="ignore")
+    assert_whole_or_reported(db, folder)
+
+
+@pytest.mark.parametrize("kind", ["gzip", "tar.gz", "zip", "streamed zip"])
+def test_no_flipped_bit_changes_rows_in_silence(db, folder, kind):
+    chance = random.Random(1)
+    for place in range(len(WHOLE_FILES[kind])):
+        damaged = bytearray(WHOLE_FILES[kind])
+        damaged[place] ^= 1 << chance.randrange(8)
+        write(folder / str(place), damaged)
+    db.attach(folder, "isd", on_error="ignore")
+    assert_whole_or_reported(db, folder)
+
+
+def assert_whole_or_reported(db, folder):
+    name = f"split_part(substr(file, {len(str(folder)) + 2}), '/', 1)"
+    reported = db.column(f"SELECT {name} FROM ncdc.check('t')")
+    whole = db.column(
+        f"SELECT {name} FROM t GROUP BY 1"
+        " HAVING array_agg(temp_c * 10 ORDER BY temp_c) = '{0,1,2,3,4,5,6,7}'"
+    )
+    assert reported
+    assert {path.name for path in folder.iterdir()} - {*reported, *whole} == set()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda whole: whole[: len(whole) // 2], "truncated"),
+        (lambda whole: whole[:-8] + bytes(4) + whole[-4:], "checksum"),
+        (lambda whole: whole[:-4] + bytes(4), "corrupt"),
+        (lambda whole: whole + b"<html>", "garbage"),
+    ],
+)
+def test_damaged_gzip(db, folder, spoil, cause):
+    path = write(folder / "a.gz", spoil(gzip.compress(reports(*range(5000)))))
+    db.attach(path)
+    code, message = db.error("SELECT count(*) FROM t")
+    assert code == "22000"
+    assert cause in message
+
+    db.attach(path, on_error="ignore")
+    readable = db.column(TEMPS)
+    assert len(readable) > 2000
+    assert readable == list(range(len(readable)))
+    assert len(db.warnings) == 1
