@@ -1,0 +1,145 @@
+"""What the planner expects of a table, and how many files joins, LIMIT and ANALYZE read."""
+
+import gzip
+import re
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+from datasets import copy_to_heap, summarize
+from plans import foreign_scans, plan_nodes, text_rows
+from samples import GSOD_HEADER, gsod_line, write
+
+STATIONS = [f"{500000 + number}-99999" for number in range(40)]
+YEARS = range(2001, 2011)
+DAYS = 120
+FILES = len(STATIONS) * len(YEARS)
+
+
+def station_year(station, year):
+    days = (date(year, 1, 1) + timedelta(3 * day) for day in range(DAYS))
+    lines = (gsod_line(day, day.toordinal() * 37 % 900 / 10, station=station) for day in days)
+    return GSOD_HEADER + "".join(lines)
+
+
+@pytest.fixture
+def archive(db, folder):
+    for year in YEARS:
+        text = station_year(STATIONS[0], year)
+        for station in STATIONS:
+            write(folder / f"{year}/{station}.op", text.replace(STATIONS[0][:6], station[:6]))
+    db.attach(folder)
+    db.execute(
+        """CREATE TABLE shops (station text, year integer, date date);
+           INSERT INTO shops VALUES ('500003-99999', 2002, '2003-01-04'),
+                                    ('500017-99999', 2009, '2007-01-01'),
+                                    ('999999-99999', 1900, NULL)"""
+    )
+    return folder
+
+
+def files_read(db, query):
+    return sum(scan["Files Read"] for scan in foreign_scans(db, query, analyze=True))
+
+
+def estimate(db, query):
+    return plan_nodes(db, query)[0]["Plan Rows"]
+
+
+def test_estimates_without_statistics(db, archive):
+    rows = FILES * DAYS
+    assert rows / 2 < estimate(db, "SELECT * FROM t") < rows * 2
+    assert estimate(db, "SELECT * FROM t WHERE station = '500003-99999'") < rows / 10
+
+    for path in list(archive.glob("*/*.op")):
+        write(path.with_suffix(".op.gz"), gzip.compress(path.read_bytes(), 1))
+        path.unlink()
+    assert rows / 5 < estimate(db, "SELECT * FROM t") < rows * 5
+
+
+def test_planning_reads_no_file(db, archive):
+    if not Path("/proc/self/io").exists():
+        pytest.skip("this system does not count a process's reads")
+
+    def bytes_read_by(query):
+        counter = "SELECT substring(pg_read_file('/proc/self/io') FROM 'rchar: (\\d+)')::bigint"
+        db.execute(query)  # fills the caches of the catalogs
+        db.execute(counter)
+        before = db.value(counter)
+        db.execute(query)
+        return db.value(counter) - before
+
+    query = "SELECT station, max(temp_c) FROM t JOIN shops USING (station) GROUP BY station"
+    db.use_workers(0)
+    assert bytes_read_by(f"EXPLAIN {query}") < 1000
+    assert bytes_read_by(query) > FILES * DAYS * 100
+
+
+def test_limit_reads_only_its_first_file(db, archive):
+    assert files_read(db, "SELECT * FROM t LIMIT 10") == 1
+    assert files_read(db, "SELECT * FROM t LIMIT 0") == 0
+    assert files_read(db, "SELECT EXISTS (SELECT FROM t WHERE temp_c > 0)") == 1
+
+
+@pytest.mark.parametrize("analyzed", ["shops", "shops, t"])
+def test_join_to_a_small_table_reads_only_files_that_can_match(db, archive, analyzed):
+    copy_to_heap(db, "t")
+    summarize(db, "t")
+    db.execute(f"ANALYZE {analyzed}")
+    for query, files in {
+        "SELECT station, max(temp_c) FROM {} JOIN shops USING (station) GROUP BY 1": 20,
+        "SELECT station, temp_c FROM shops LEFT JOIN {} USING (station)": 20,
+        "SELECT count(*) FROM {} WHERE station IN (SELECT station FROM shops)": 20,
+        "SELECT avg(temp_c) FROM {} JOIN shops USING (year)": 80,
+        "SELECT temp_c FROM {} JOIN shops USING (date)": 80,
+        "SELECT temp_c FROM {} JOIN shops s ON t.date BETWEEN s.date AND s.date + 6": 80,
+        "SELECT (SELECT count(high_f) FROM {} WHERE t.station = s.station) FROM shops s": 20,
+        "SELECT temp_c FROM {} JOIN shops USING (station, year)": 2,
+        "SELECT temp_c FROM {} JOIN shops USING (station, date)": 2,
+    }.items():
+        assert files_read(db, query.format("t")) == files, query
+        rows = text_rows(db.execute(query.format("t")))
+        assert rows == text_rows(db.execute(query.format("heap.t"))), query
+
+
+@pytest.mark.parametrize("summarized", [False, True])
+def test_no_plan_reads_all_files_for_each_outer_row(db, archive, summarized):
+    copy_to_heap(db, "t")
+    if summarized:
+        summarize(db, "t")
+    db.execute(
+        """TRUNCATE shops;
+           INSERT INTO shops SELECT DISTINCT station, 2002, date '2003-01-04' FROM t
+                             WHERE station < '500012'"""
+    )
+    surprise = "WHERE s.year + 0 = 2002"  # the planner expects one such row
+    for statistics in (None, "shops"):
+        if statistics:
+            db.execute(f"ANALYZE {statistics}")
+        for query in [
+            "SELECT count(*) FROM shops JOIN t USING (station)",
+            "SELECT count(*) FROM shops s JOIN t ON t.date BETWEEN s.date - 3 AND s.date",
+            "SELECT count(*) FROM shops s WHERE NOT EXISTS (SELECT FROM t WHERE high_c = s.year)",
+            "SELECT (SELECT max(high_f) FROM t WHERE t.station = s.station) FROM shops s",
+            f"SELECT count(*) FROM shops s JOIN t USING (station) {surprise}",
+            f"SELECT count(t.year) FROM shops s LEFT JOIN t ON t.year > s.year {surprise}",
+            f"""SELECT * FROM shops s LEFT JOIN (SELECT year, max(high_f) FROM t GROUP BY year) y
+                ON y.year > s.year {surprise}""",
+        ]:
+            assert files_read(db, query) <= 3 * FILES, (statistics, query)
+            rows = text_rows(db.execute(query))
+            assert rows == text_rows(db.execute(re.sub(r"(FROM|JOIN) t\b", r"\1 heap.t", query)))
+
+
+def test_analyze_samples_a_large_folder(db, folder):
+    content = gzip.compress(station_year(STATIONS[0], 2001).encode(), 0)
+    for number in range(1500):
+        write(folder / f"{number}.op.gz", content)
+    db.attach(folder)
+    db.execute("ANALYZE VERBOSE t")
+
+    read = int(re.search(r"read (\d+) of 1500 files", "\n".join(db.notices))[1])
+    assert 30 <= read < 750
+    assert estimate(db, "SELECT * FROM t") == pytest.approx(1500 * DAYS, rel=0.05)
+    statistics = "SELECT n_distinct FROM pg_stats WHERE tablename = 't' AND attname = 'date'"
+    assert db.value(statistics) == DAYS
