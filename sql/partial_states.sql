@@ -22,7 +22,7 @@ FROM heap.isd;
 
 -- Some groups have only NULLs, and the key "month / 6" merges several states into one.
 SELECT name, shape, compare.*
-FROM unnest('{int2, int4, int8, whole, tenths, wider}'::text[]) AS name,
+FROM unnest('{int2, int4, int8, int2::int8, int4::numeric, whole, tenths, wider}'::text[]) AS name,
 	 unnest(ARRAY['', 'WHERE year = 1900', 'GROUP BY station, year, month',
 				  'GROUP BY month / 6']) AS shape,
 	 compare(format('SELECT count(%1$s), min(%1$s), max(%1$s), sum(%1$s), avg(%1$s) FROM typed %2$s',

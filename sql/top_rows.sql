@@ -21,5 +21,14 @@ SELECT query, compare.* FROM unnest(ARRAY[
 	'SELECT DISTINCT year FROM isd ORDER BY year LIMIT 2'
 ]) AS query, compare(query);
 
+-- Groups too, where each comes from the parser whole.
+SELECT query, compare.* FROM unnest(ARRAY[
+	'SELECT date, max(temp_c) FROM isd GROUP BY date ORDER BY 2 DESC NULLS LAST FETCH FIRST ROW WITH TIES',
+	'SELECT date, count(*) FROM isd GROUP BY date ORDER BY 2 DESC, 1 LIMIT 2 OFFSET 1',
+	'SELECT date, sum(temp_c) FROM isd GROUP BY date HAVING count(*) = 2 ORDER BY 2 LIMIT 2',
+	'SELECT month / 6, sum(temp_c) FROM isd GROUP BY 1 ORDER BY 2 DESC LIMIT 1',
+	'SELECT year, sum(count(temp_c)) OVER () FROM isd GROUP BY year ORDER BY count(temp_c) LIMIT 1'
+]) AS query, compare(query);
+
 -- A plain LIMIT just stops the scan.
 SELECT plan('SELECT * FROM isd LIMIT 1', run => true);
