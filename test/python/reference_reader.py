@@ -266,7 +266,7 @@ def isd_lite(path):
 
 
 def ghcn_element(station, when, element, written, flags):
-    in_tenths = element[:3] == "WSF" or element in (
+    in_tenths = element[:3] in ("WSF", "MDT") or element in (
         *("TMAX", "TMIN", "TAVG", "TOBS", "PRCP", "AWND", "WESD", "WESF", "EVAP", "MDPR"),
     )
     measurement, quality, source = map(text, flags)
