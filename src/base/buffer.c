@@ -39,7 +39,7 @@ buffer_extend(ByteBuffer *buffer, size_t size)
 void
 buffer_append(ByteBuffer *buffer, const void *bytes, size_t size)
 {
-	if (size > 0)
+	if (size > 0 && bytes != NULL)
 		memcpy(buffer_extend(buffer, size), bytes, size);
 }
 

@@ -4,10 +4,11 @@
  */
 #include "engine/filter.h"
 
-#define EACH_CHILD(child, parent)                                                                  \
-	for (const Filter *child = (parent) + 1;                                                       \
-		 (const char *) child < (const char *) (parent) + (parent)->size;                          \
-		 child = (const Filter *) ((const char *) child + child->size))
+static inline const Filter *
+end_of(const Filter *filter)
+{
+	return (const Filter *) ((const char *) filter + filter->size);
+}
 
 static inline const int64_t *
 payload(const Filter *filter)
@@ -174,9 +175,9 @@ filter_test(const Filter *filter, Batch *batch, uint8_t *matches)
 		bool needs_all = filter->kind == FILTER_ALL_OF;
 
 		memset(matches, needs_all, count);
-		EACH_CHILD(child, filter)
+		for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
 		{
-			uint8_t others[BATCH_ROWS];
+			uint8_t others[BATCH_ROWS] = {0};
 
 			filter_test(child, batch, others);
 			for (int row = 0; row < count; row++)
@@ -192,7 +193,7 @@ filter_apply(const Filter *filter, Batch *batch)
 
 	if (filter->kind == FILTER_ALL_OF)
 	{
-		EACH_CHILD(child, filter)
+		for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
 		{
 			filter_apply(child, batch);
 		}
@@ -209,7 +210,7 @@ filter_uses(const Filter *filter, int column)
 {
 	if (!has_children(filter))
 		return filter->column == column;
-	EACH_CHILD(child, filter)
+	for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
 	{
 		if (filter_uses(child, column))
 			return true;
@@ -261,7 +262,7 @@ filter_judge(const Filter *filter, const Extent *const *extents)
 
 	if (!has_children(filter))
 		return judge_leaf(filter, extents != NULL ? extents[filter->column] : NULL);
-	EACH_CHILD(child, filter)
+	for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
 	{
 		int possible = filter_judge(child, extents);
 
@@ -277,7 +278,7 @@ filter_is_settled(const Filter *filter, const Extent *const *extents, const bool
 		return true;
 	if (!has_children(filter))
 		return exact[filter->column];
-	EACH_CHILD(child, filter)
+	for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
 	{
 		if (!filter_is_settled(child, extents, exact))
 			return false;

@@ -57,6 +57,8 @@ struct Groups
 	ByteBuffer text_bytes;
 	HashSlots text_slots;
 
+	int64_t new_key[2 * MAX_KEYS];
+	const int64_t *words[2 * MAX_KEYS]; /* the current batch's keys */
 	int64_t *scratch[2 * MAX_KEYS + 1];
 	char short_texts[MAX_KEYS][SHORT_TEXT + TEXT_PADDING];
 	int level; /* of partitioning; 0 for none */
@@ -224,13 +226,13 @@ words_to_text(const Groups *groups, const int64_t *words, char *room)
 }
 
 static __attribute__((noinline)) uint32_t
-add_row(Groups *groups, const int64_t *key, uint32_t slot)
+add_row(Groups *groups, uint32_t slot)
 {
 	int64_t *added = buffer_extend(&groups->rows, groups->stride * sizeof(int64_t));
 	Stats *stats = (Stats *) (added + groups->key_words + 1);
 
 	for (int w = 0; w < groups->key_words; w++)
-		added[w] = key[w];
+		added[w] = groups->new_key[w];
 	added[groups->key_words] = 0;
 	for (int m = 0; m < groups->grouping->measure_count; m++)
 		stats[m] = NO_STATS;
@@ -264,7 +266,6 @@ find_row(Groups *groups, HashSlots table, const int64_t *const *words, int key_w
 {
 	uint64_t hash = hash_of_words(words, key_words, row);
 	size_t stride = groups->stride;
-	int64_t key[2 * MAX_KEYS];
 	uint32_t slot;
 
 	for (slot = first_slot(table, hash); !RARELY(table.slots[slot] == 0);
@@ -276,8 +277,8 @@ find_row(Groups *groups, HashSlots table, const int64_t *const *words, int key_w
 			return group;
 	}
 	for (int w = 0; w < key_words; w++)
-		key[w] = words[w][row];
-	return (add_row(groups, key, slot) - 1) * stride;
+		groups->new_key[w] = words[w][row];
+	return (add_row(groups, slot) - 1) * stride;
 }
 
 /*
@@ -466,7 +467,7 @@ void
 groups_add_batch(Groups *groups, Batch *batch)
 {
 	const Grouping *grouping = groups->grouping;
-	const int64_t *words[2 * MAX_KEYS] = {0};
+	const int64_t **words = groups->words;
 	int w = 0;
 
 	if (batch->count == 0)

@@ -75,6 +75,8 @@ entry_is_current(Triage *triage, int file, Entry entry, uint64_t signature)
 			char member[MAX_NESTING * (MAX_PATH_BYTES + 1) + TEXT_PADDING];
 			Text name = text_slice(take_text(&members), 0, sizeof(member) - TEXT_PADDING);
 
+			if (name.bytes == NULL)
+				return false;
 			memset((char *) memcpy(member, name.bytes, name.length) + name.length, 0, 8);
 			surroundings += member_surroundings(&triage->duplicates, path, member);
 		}

@@ -150,7 +150,7 @@ acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, doub
 
 	for (reader_start(reader, work); (batch = reader_next(reader)) != NULL;)
 	{
-		int places[BATCH_ROWS];
+		int places[BATCH_ROWS] = {0};
 		int count = batch->count;
 
 		sampling_delay_point();

@@ -53,10 +53,10 @@ extern void ncdcExplainForeignScan(ForeignScanState *node, struct ExplainState *
 /* row_scan.c */
 extern Size ncdcEstimateDSMForeignScan(ForeignScanState *node, ParallelContext *context);
 extern void ncdcInitializeDSMForeignScan(ForeignScanState *node, ParallelContext *context,
-										 void *shared);
+										 void *memory);
 extern void ncdcReInitializeDSMForeignScan(ForeignScanState *node, ParallelContext *context,
-										   void *shared);
-extern void ncdcInitializeWorkerForeignScan(ForeignScanState *node, shm_toc *toc, void *shared);
+										   void *memory);
+extern void ncdcInitializeWorkerForeignScan(ForeignScanState *node, shm_toc *toc, void *memory);
 extern void ncdcShutdownForeignScan(ForeignScanState *node);
 
 /* analyze.c */

@@ -17,7 +17,7 @@ write_id(char *out, size_t length, Text id)
 	id = text_trim(id);
 	if (id.length > 2 && text_is(text_from(id, id.length - 2), ".0"))
 		id.length -= 2;
-	if (id.length > length || (id.length < length && !text_all_digits(id)))
+	if (id.bytes == NULL || id.length > length || (id.length < length && !text_all_digits(id)))
 		return false;
 	memset(out, '0', length - id.length);
 	memcpy(out + length - id.length, id.bytes, id.length);

@@ -233,7 +233,7 @@ decode_additional(Batch *batch, Vector *out)
 {
 	size_t longest_line = GROUP_ID_LENGTH + MAX_GROUP_LENGTH + MAX_GROUP_FIELDS + 8;
 	ByteBuffer lines = {.arena = batch->row_arena};
-	size_t ends[BATCH_ROWS];
+	size_t ends[BATCH_ROWS] = {0};
 	GroupWalk walk;
 
 	batch->row_arena_used = true;

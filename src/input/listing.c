@@ -19,7 +19,9 @@
 #include "input/names.h"
 
 #define WILDCARDS "*?[{"
-#define SAMPLED_ENTRIES 12	 /* of each folder */
+#define SAMPLED_ENTRIES 12 /* of each folder */
+#define MAX_SAMPLED_NAMES 4096
+#define ENTRY_OVERHEAD 20	 /* bytes of a folder for each name, on common file systems */
 #define SAMPLING_BUDGET 2000 /* folder entries, after which one stands for its whole folder */
 
 typedef struct Walk
@@ -94,11 +96,11 @@ close_folder(void *folder)
 
 /* Collects the names that fit the glob's next component; returns how many, or -1. */
 static int
-read_names(DIR *folder, const char *component, ByteBuffer *names)
+read_names(DIR *folder, const char *component, int most, ByteBuffer *names)
 {
 	int count = 0;
 
-	for (;;)
+	while (count < most)
 	{
 		struct dirent *entry;
 
@@ -112,6 +114,19 @@ read_names(DIR *folder, const char *component, ByteBuffer *names)
 		buffer_append(names, entry->d_name, strlen(entry->d_name) + 1);
 		count++;
 	}
+	return count;
+}
+
+/* For a folder too large to list while planning: its size grows with its names. */
+static double
+guess_entries(DIR *folder, int listed, size_t name_bytes)
+{
+	struct stat status;
+
+	if (fstat(dirfd(folder), &status) != 0)
+		return listed;
+	return GREATER(listed,
+				   (double) status.st_size / (ENTRY_OVERHEAD + (double) name_bytes / listed));
 }
 
 static void
@@ -120,7 +135,8 @@ visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 	size_t component = strcspn(step.pattern, "/");
 	size_t length = strlen(walk->path);
 	ByteBuffer names = {.arena = arena};
-	int count = read_names(folder, arena_text(arena, (Text){step.pattern, component}), &names);
+	int count = read_names(folder, arena_text(arena, (Text){step.pattern, component}),
+						   walk->sample != NULL ? MAX_SAMPLED_NAMES : INT_MAX, &names);
 	int stride = 1;
 
 	if (count < 0)
@@ -131,7 +147,9 @@ visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 
 		stride = walk->sampled > SAMPLING_BUDGET ? count : GREATER(1, count / SAMPLED_ENTRIES);
 		visited = (count + stride - 1) / stride;
-		step.weight *= (double) count / visited;
+		step.weight *=
+			(count < MAX_SAMPLED_NAMES ? count : guess_entries(folder, count, names.length)) /
+			visited;
 		walk->sampled += count;
 	}
 

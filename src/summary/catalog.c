@@ -87,9 +87,12 @@ load_schedule(Oid source, Schedule *schedule)
 
 	if (!read_catalog_row("schedules", source, values, nulls))
 		return false;
-	*schedule = (Schedule){
-		source, DatumGetObjectId(values[SCHEDULE_SUMMARY]), DatumGetInt32(values[SCHEDULE_BUCKET]),
-		DatumGetInt32(values[SCHEDULE_OVERFLOW]), text_array_to_list(values[SCHEDULE_GROUP_BY])};
+	*schedule = (Schedule){source,
+						   DatumGetObjectId(values[SCHEDULE_SUMMARY]),
+						   DatumGetInt32(values[SCHEDULE_BUCKET]),
+						   DatumGetInt32(values[SCHEDULE_OVERFLOW]),
+						   text_array_to_list(values[SCHEDULE_GROUP_BY]),
+						   !nulls[SCHEDULE_EVERY]};
 	return true;
 }
 

@@ -16,6 +16,7 @@ typedef struct Schedule
 	int bucket_s;
 	int overflow_s;
 	List *group_by; /* of C strings */
+	bool is_periodic;
 } Schedule;
 
 typedef enum SummaryLock

@@ -90,6 +90,10 @@ create_summary(Oid source, const Definition *definition)
 	StringInfoData columns;
 	ListCell *cell;
 
+	if (OidIsValid(get_relname_relid(name, schema)))
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+				errmsg("relation \"%s\" already exists", name),
+				errhint("The summary needs that name. Drop or rename the other relation."));
 	initStringInfo(&columns);
 	foreach(cell, definition->columns)
 		appendStringInfo(&columns, "%s%s", columns.len > 0 ? ", " : "",
@@ -217,10 +221,19 @@ ncdc_refresh(PG_FUNCTION_ARGS)
 {
 	Refresh refresh = {PG_GETARG_OID(0), true, (MemoryContext) arena_create(current_arena())};
 	const RefreshCounts *counts = &refresh.counts;
+	LOCKTAG editing = summary_lock_tag(refresh.source, LOCK_EDIT);
 	TupleDesc descriptor;
 	Outcome outcome;
 
 	require_owner(refresh.source, "ncdc.refresh()");
+
+	/*
+	 * A transaction that is changing the summary may refresh it next, so it goes first.
+	 * A worker that is refreshing gives way.
+	 */
+	LockRelationOid(refresh.source, AccessShareLock);
+	lock_summary(refresh.source, LOCK_EDIT, true);
+	LockRelease(&editing, ExclusiveLock, false);
 	lock_summary(refresh.source, LOCK_REFRESH, true);
 	while ((outcome = refresh_step(&refresh)) == REFRESH_CONTINUES)
 		continue;
@@ -228,8 +241,8 @@ ncdc_refresh(PG_FUNCTION_ARGS)
 		report_no_summary(refresh.source);
 	MemoryContextDelete(refresh.context);
 
-	/* Without preloading, this is what takes up the schedules again after a restart. */
-	if (!launcher_is_preloaded())
+	/* This ends a back-off, and without preloading takes up the schedules after a restart. */
+	if (refresh.is_periodic)
 		call_worker_at_commit();
 
 	get_call_result_type(fcinfo, NULL, &descriptor);

@@ -45,7 +45,10 @@ preload_launcher(void)
 	BackgroundWorker launcher = describe_launcher();
 
 	preloaded = true;
-	RegisterBackgroundWorker(&launcher);
+
+	/* Nothing may write to a cluster that pg_upgrade has started. */
+	if (!IsBinaryUpgrade)
+		RegisterBackgroundWorker(&launcher);
 }
 
 bool
@@ -79,7 +82,7 @@ post_appointment(Appointment appointment)
 	BackgroundWorker launcher = describe_launcher();
 
 	lacks_launcher = false;
-	if (tell_launcher(appointment) || preloaded)
+	if (tell_launcher(appointment) || preloaded || IsBinaryUpgrade)
 		return;
 	lacks_launcher = !RegisterDynamicBackgroundWorker(&launcher, NULL);
 	shared_state()->lacks_worker = lacks_launcher;

@@ -323,6 +323,7 @@ refresh_step(Refresh *refresh)
 
 	if (!take_locks(refresh, &schedule))
 		return REFRESH_GIVEN_UP;
+	refresh->is_periodic = schedule.is_periodic;
 	CommandCounterIncrement();
 	PushCopiedSnapshot(GetTransactionSnapshot());
 	UpdateActiveSnapshotCommandId();

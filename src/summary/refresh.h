@@ -26,6 +26,7 @@ typedef struct Refresh
 	bool waits;			   /* for locks; the worker must not, as their holder may wait for it */
 	MemoryContext context; /* which outlives the transactions */
 	int steps;
+	bool is_periodic;
 
 	FileScan *scan;
 	uint64 signature;
