@@ -162,6 +162,15 @@ group_write(const Schema *schema, const Grouping *grouping, const FineGroup *gro
 	}
 }
 
+/* No key is empty or starts with a zero byte, and the table of groups relies on that. */
+static Text
+take_key_text(Text *segment)
+{
+	Text text = take_text(segment);
+
+	return text.length > 0 && text.bytes[0] != '\0' ? text : NULL_TEXT;
+}
+
 /* Text keys point into the segment. */
 bool
 group_read(const Schema *schema, const Grouping *grouping, Text *segment, FineGroup *group)
@@ -171,7 +180,7 @@ group_read(const Schema *schema, const Grouping *grouping, Text *segment, FineGr
 	group->rows = take_number(segment);
 	for (int i = 0; i < grouping->key_count; i++)
 		group->keys[i] = input_is_text(schema, &grouping->keys[i]) ?
-							 (Key){.text = take_text(segment)} :
+							 (Key){.text = take_key_text(segment)} :
 							 (Key){.value = take_number(segment)};
 	for (Stats *stats = group->stats; stats < group->stats + grouping->measure_count; stats++)
 	{

@@ -152,7 +152,6 @@ groups_create(Arena *arena, const Grouping *grouping, InputContext context, size
 	for (int i = 0; i < grouping->key_count; i++)
 		groups->key_words += input_is_text(context.schema, &grouping->keys[i]) ? 2 : 1;
 	buffer_extend(&groups->rows, 0);
-	buffer_extend(&groups->text_bytes, 0);
 	groups->stride = groups->key_words + 1 + grouping->measure_count * STATS_WORDS;
 	for (int w = 0; w <= groups->key_words; w++)
 		groups->scratch[w] = arena_alloc(arena, BATCH_ROWS * sizeof(int64_t));

@@ -20,7 +20,7 @@ current_arena(void)
 
 /* If set, this is called with each check for interrupts while files are read. */
 extern void (*reading_watchdog)(void);
-#define WATCHDOG_MS 50
+#define WATCHDOG_MS 100
 
 /* A string that is valid in the database's encoding, with \xNN for bytes that are not. */
 extern char *printable(Text bytes);

@@ -150,11 +150,12 @@ share_left_by(PlannerInfo *root, RelOptInfo *rel, const Profile *profile, List *
 				together = lappend(together, lfirst(other));
 		share = profile_share(profile, column->id);
 
-		/* The profile is of one value; a range leaves at least its own part. */
+		/* The profile is of one value.  A range leaves its own part, and an open one too much. */
 		if (lfirst_node(RestrictInfo, cell)->mergeopfamilies == NIL)
 			share = Max(share,
 						clauselist_selectivity(root, together, (int) rel->relid, JOIN_INNER, NULL));
-		least = Min(least, share);
+		if (lfirst_node(RestrictInfo, cell)->mergeopfamilies != NIL || list_length(together) > 1)
+			least = Min(least, share);
 	}
 	return least;
 }
@@ -196,9 +197,10 @@ add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
 			continue;
 		tried = lappend(tried, parameters);
 		share = share_left_by(root, rel, &profile, parameters->ppi_clauses);
-		add_path(rel, scan_path(root, rel, outer,
-								Min(parameters->ppi_rows, clamp_row_est(rel->rows * share)), share,
-								planning->files * COST_OF_JUDGED_FILE));
+		if (share < 1)
+			add_path(rel, scan_path(root, rel, outer,
+									Min(parameters->ppi_rows, clamp_row_est(rel->rows * share)),
+									share, planning->files * COST_OF_JUDGED_FILE));
 	}
 }
 

@@ -253,21 +253,40 @@ require_testable_bounds(const Table *table)
 
 static Schedule watched;
 
-/* A step can be long, and readers would queue behind DDL that waits for it. */
+static bool
+waits_for_us(const LockInstanceData *lock)
+{
+	LOCKTAG editing = summary_lock_tag(watched.source, LOCK_EDIT);
+	Oid relation = lock->locktag.locktag_field2;
+
+	if (lock->locktag.locktag_type != LOCKTAG_RELATION)
+		return lock->waitLockMode != NoLock &&
+			   memcmp(&lock->locktag, &editing, sizeof(LOCKTAG)) == 0;
+	return lock->locktag.locktag_field1 == MyDatabaseId &&
+		   ((relation == watched.source && lock->waitLockMode == AccessExclusiveLock) ||
+			(relation == watched.summary && lock->waitLockMode >= ShareLock));
+}
+
+/*
+ * A step can be long, and readers would queue behind DDL that waits for it.
+ * LockHasWaiters cannot be asked about weak locks on relations.
+ */
 static void
 give_way_if_asked(void)
 {
 	static TimestampTz next_look;
-	LOCKTAG tags[3] = {summary_lock_tag(watched.source, LOCK_EDIT)};
+	bool is_asked = false;
+	LockData *all;
 
 	if (GetCurrentTimestamp() < next_look)
 		return;
 	next_look = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), WATCHDOG_MS);
-	SET_LOCKTAG_RELATION(tags[1], MyDatabaseId, watched.source);
-	SET_LOCKTAG_RELATION(tags[2], MyDatabaseId, watched.summary);
-	if (LockHasWaiters(&tags[0], ExclusiveLock, false) ||
-		LockHasWaiters(&tags[1], AccessShareLock, false) ||
-		LockHasWaiters(&tags[2], RowExclusiveLock, false))
+	all = GetLockStatusData();
+	for (int i = 0; i < all->nelements; i++)
+		is_asked |= waits_for_us(&all->locks[i]);
+	pfree(all->locks);
+	pfree(all);
+	if (is_asked)
 		ereport(ERROR, errcode(ERRCODE_GAVE_WAY),
 				errmsg("the refresh gave way to a change of its table"));
 }
