@@ -25,14 +25,14 @@ WITH_ZLIB = $(BUILD)/zlib/src/input/inflate.o
 .PHONY: check
 check: $(BUILD)/tests $(BUILD)/tests-zlib
 	@{ $(BUILD)/tests $(ONLY) || echo "FAIL the runner"; \
-	   $(BUILD)/tests-zlib $(or $(ONLY),gzip_) || echo "FAIL the runner"; } | \
+	   $(BUILD)/tests-zlib $(or $(ONLY),gzip_ archive_ damage_to_zip) || echo "FAIL the runner"; } | \
 	awk '{ print; count[$$1]++ } END { printf "%d passed, %d failed\n", count["pass"], count["FAIL"]; \
 		exit count["FAIL"] > 0 }'
 
 fuzz-%: $(BUILD)/fuzzer
 	@mkdir -p $(BUILD)/corpus/$* $(BUILD)/found/$*
 	FUZZ_TARGET=$* FUZZ_SEEDS=$(BUILD)/corpus/$* $< -max_total_time=$(FUZZ_SECONDS) -timeout=60 \
-		-artifact_prefix=$(BUILD)/found/$*/ $(BUILD)/corpus/$*
+		-entropic_scale_per_exec_time=1 -artifact_prefix=$(BUILD)/found/$*/ $(BUILD)/corpus/$*
 
 $(BUILD)/tests: $(TESTED)
 $(BUILD)/tests-zlib: $(filter-out %/inflate.o,$(TESTED)) $(WITH_ZLIB)

@@ -18,6 +18,8 @@
 /* From a local header's start; each is two bytes further on in the directory. */
 #define ZIP_FLAGS_AT 6
 #define ZIP_METHOD_AT 8
+#define ZIP_CHECKSUM_AT 14
+#define ZIP_CHECKSUM_AND_SIZES 12
 
 static Outcome *
 scan_readings(Arena *arena, Text content)
@@ -109,6 +111,36 @@ TEST(archive_that_is_sound_but_unreadable_is_not_called_damaged)
 	require_outcome(scan_readings(arena, zip), 0, PROBLEM_UNSUPPORTED);
 	set_in_zip(zip = pack(arena, ZIP, READING), ZIP_METHOD_AT, deflate64);
 	require_outcome(scan_readings(arena, zip), 0, PROBLEM_UNSUPPORTED);
+}
+
+/* libarchive writes a member's checksum after its data; most programs put it in the header. */
+static void
+move_checksum_to_header(Text zip)
+{
+	const char *listed = memmem(zip.bytes, zip.length, "PK\1\2", 4);
+
+	memcpy((char *) zip.bytes + ZIP_CHECKSUM_AT, listed + ZIP_CHECKSUM_AT + 2,
+		   ZIP_CHECKSUM_AND_SIZES);
+	set_in_zip(zip, ZIP_FLAGS_AT, 0);
+}
+
+/* Noise does not shrink, so these sizes end the packed data on each side of a read's end. */
+TEST(archive_checksum_is_verified_wherever_it_lies)
+{
+	for (size_t size = HEAD_BYTES - 160; size < HEAD_BYTES; size++, arena_reset(arena))
+	{
+		Text content = joined(arena, READING, noise(arena, size));
+		Text zip = pack(arena, ZIP, content);
+		Outcome *outcome;
+
+		describe_case("%zu bytes", size);
+		if (size % 4 == 0)
+			move_checksum_to_header(zip);
+		outcome = scan_readings(arena, zip);
+		REQUIRE(outcome->rows > 0 && (outcome->kinds & 1 << PROBLEM_DAMAGED) == 0);
+		((char *) zip.bytes)[zip.length / 2] ^= 1;
+		REQUIRE(scan_readings(arena, zip)->kinds & 1 << PROBLEM_DAMAGED);
+	}
 }
 
 TEST(archive_names_do_not_depend_on_the_locale)

@@ -325,6 +325,7 @@ TEST(groups_add_up_however_often_they_are_flushed)
 typedef struct Ranking
 {
 	Top top;
+	int column;
 	int kept[DURATION_COUNT + 1];
 } Ranking;
 
@@ -334,8 +335,8 @@ keep_top(Batch *batch, void *context)
 	Ranking *ranking = context;
 	const int64_t *values;
 
-	top_apply(&ranking->top, batch);
-	values = batch_values(batch, ranking->top.column);
+	top_apply(&ranking->top, batch, ranking->column);
+	values = batch_values(batch, ranking->column);
 	for (int row = 0; row < batch->count; row++)
 		ranking->kept[values[row] != NULL_VALUE ? values[row] - LEAST_DURATION : DURATION_COUNT]++;
 }
@@ -346,8 +347,9 @@ TEST(top_keeps_the_first_rows_of_the_order)
 	{
 		Trips *trips = (seed_random(seed), invent_trips(arena, MAX_TRIPS));
 		int left = 1 + (int) random_below(200);
-		Ranking ranking = {{trips->duration_column, seed & 1, seed & 2, seed & 4, left,
-							.ranks = arena_alloc(arena, left * sizeof(int64_t))}};
+		Ranking ranking = {{left, seed & 1, seed & 2, seed & 4,
+							.ranks = arena_alloc(arena, left * sizeof(int64_t))},
+						   trips->duration_column};
 		int present[DURATION_COUNT + 1] = {0};
 
 		describe_case("seed %d", seed);

@@ -1,6 +1,6 @@
 /*
  * run_tests.c
- *		Runs each test whose name starts with the argument, and prints "pass" or "FAIL" for it.
+ *		Runs each test whose name starts with an argument, and prints "pass" or "FAIL" for it.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,7 +65,13 @@ main(int argc, char **argv)
 {
 	(void) setvbuf(stdout, NULL, _IOLBF, 0);
 	for (const Test *test = tests; test < tests + test_count; test++)
-		if (argc < 2 || text_begins(text_of(test->name), argv[1]))
+	{
+		bool wanted = argc == 1;
+
+		for (int i = 1; i < argc; i++)
+			wanted |= text_begins(text_of(test->name), argv[i]);
+		if (wanted)
 			printf("%s %s\n", passes(test) ? "pass" : "FAIL", test->name);
+	}
 	return EXIT_SUCCESS;
 }
