@@ -17,9 +17,13 @@
 #define DAYS_IN_400_YEARS 146097
 #define DAYS_FROM_MARCH_OF_YEAR_0 730425
 
-#define CIVIL_DAY(year, month, day) ((int64_t) (year) << 9 | (month) << 5 | (day))
-#define CIVIL_YEAR(civil) ((int) ((civil) >> 9))
-#define CIVIL_MONTH(civil) ((int) ((civil) >> 5 & 15))
+#define CIVIL_YEAR_SHIFT 9
+#define CIVIL_MONTH_SHIFT 5
+#define CIVIL_MONTH_MASK 15
+#define CIVIL_DAY(year, month, day)                                                                \
+	((int64_t) (year) << CIVIL_YEAR_SHIFT | (month) << CIVIL_MONTH_SHIFT | (day))
+#define CIVIL_YEAR(civil) ((int) ((civil) >> CIVIL_YEAR_SHIFT))
+#define CIVIL_MONTH(civil) ((int) ((civil) >> CIVIL_MONTH_SHIFT & CIVIL_MONTH_MASK))
 #define CIVIL_DAY_OF_MONTH(civil) ((int) (31 & (civil)))
 
 static inline int64_t

@@ -125,8 +125,8 @@ text_matches(const Filter *filter, Text text, bool is_padded)
 	return (text_rank(filter, text, is_padded) & 1) != filter->starts_inside;
 }
 
-static void
-test_values(const Filter *filter, const int64_t *values, int count, uint8_t *matches)
+static VECTORIZED void
+test_values(const Filter *filter, const int64_t *values, int count, uint8_t *restrict matches)
 {
 	bool flipped = filter->starts_inside;
 	bool null_matches = filter->null_matches;

@@ -298,11 +298,13 @@ start_file(Reader *reader)
 		enter(reader, wanted);
 }
 
-/* Whether the archive's current member, or the fault in its place, is this process's. */
+/* Whether the archive's current member is this process's.  A fault at its end goes with the last.
+ */
 static bool
 is_mine(Reader *reader)
 {
-	int64_t ordinal = reader->walker->levels[0].ordinal;
+	const Walker *walker = reader->walker;
+	int64_t ordinal = GREATER(walker->levels[0].ordinal - (walker->depth == 0), 0);
 
 	while (reader->shares_parts && reader->part < ordinal)
 		reader->part = task_take_part(reader->task);

@@ -57,10 +57,7 @@ derive_is_member(Batch *batch, Vector *out)
 	}
 }
 
-#define COORDINATE(id, name, comment)                                                              \
-	{                                                                                              \
-		id, name, TYPE_FLOAT, 0, comment                                                           \
-	}
+#define COORDINATE(id, name, comment) COLUMN(id, name, TYPE_FLOAT, 0, comment)
 
 static const Column columns[] = {
 	{COLUMN_DURATION, "duration_s", TYPE_INTEGER, 0,
@@ -122,10 +119,7 @@ decode_id_or_name(Batch *batch, Vector *out)
 	"Return station id|EndStation Logical Terminal|emplacement_pk_end|"                            \
 	"Ciclo_Estacion_Arribo|CE_arribo|Destino_Id|02 - Rental End Station ID"
 
-#define LABEL(column, names)                                                                       \
-	{                                                                                              \
-		column, decode_text_or_null_word, HEADER(names)                                            \
-	}
+#define LABEL(column, names) FIELD(column, decode_text_or_null_word, HEADER(names))
 
 static const Field headed_fields[] = {
 	{COLUMN_DURATION, decode_duration, HEADER(MILLISECOND_NAMES), .times = SECOND_US / 1000},

@@ -7,93 +7,62 @@
 
 #include "record/decode.h"
 
-/* Sources. */
-#define AT(first, length)                                                                          \
-	{                                                                                              \
-		.position = (first), .width = (length)                                                     \
-	}
-#define CELL(number)                                                                               \
-	{                                                                                              \
-		.cell = (number)                                                                           \
-	}
-#define HEADER(names)                                                                              \
-	{                                                                                              \
-		.header = (names)                                                                          \
-	}
+/* Initializers, for use in macros: as calls they keep their layout under clang-format. */
+/* clang-format off */
+#define COLUMN(...) {__VA_ARGS__}
+#define FIELD(...) {__VA_ARGS__}
+#define SOURCE(...) {__VA_ARGS__}
+/* clang-format on */
+
+#define AT(first, length) SOURCE(.position = (first), .width = (length))
+#define CELL(number) SOURCE(.cell = (number))
+#define HEADER(names) SOURCE(.header = (names))
 
 /* For a list of fields that serves a layout both with and without its header. */
 #define BY_PLACE(number, names) CELL(number)
 #define BY_NAME(number, names) HEADER(names)
 
-#define MEASURE(id, name, scale, comment)                                                          \
-	{                                                                                              \
-		id, name, TYPE_DECIMAL, scale, comment                                                     \
-	}
-#define TEXT(id, name, comment)                                                                    \
-	{                                                                                              \
-		id, name, TYPE_TEXT, 0, comment                                                            \
-	}
-#define STEP(id, name, type)                                                                       \
-	{                                                                                              \
-		id, name, type                                                                             \
-	}
+#define MEASURE(id, name, scale, comment) COLUMN(id, name, TYPE_DECIMAL, scale, comment)
+#define TEXT(id, name, comment) COLUMN(id, name, TYPE_TEXT, 0, comment)
+#define STEP(id, name, type) COLUMN(id, name, type)
 
 #define FILE_COLUMN                                                                                \
-	{                                                                                              \
-		COLUMN_FILE, "file", TYPE_TEXT, 0,                                                         \
-			"Path of the file, followed by /member inside an archive", decode_file                 \
-	}
+	COLUMN(COLUMN_FILE, "file", TYPE_TEXT, 0,                                                      \
+		   "Path of the file, followed by /member inside an archive", decode_file)
 #define STATION_COLUMN(comment)                                                                    \
-	{                                                                                              \
-		COLUMN_STATION, "station", TYPE_TEXT, 0, comment, .indexed = true                          \
-	}
+	COLUMN(COLUMN_STATION, "station", TYPE_TEXT, 0, comment, .indexed = true)
 #define USAF_STATION_COLUMN STATION_COLUMN("USAF and WBAN numbers, such as 029070-99999")
 #define GHCN_STATION_COLUMN STATION_COLUMN("GHCN id, such as USW00094789")
 
 #define YEAR_AND_MONTH_COLUMNS(of)                                                                 \
-	{COLUMN_YEAR, "year", TYPE_INTEGER, 0, "Year " of, derive_year, .indexed = true},              \
-	{                                                                                              \
-		COLUMN_MONTH, "month", TYPE_INTEGER, 0, "Month " of ", 1 to 12", derive_month,             \
-			.indexed = true                                                                        \
-	}
+	COLUMN(COLUMN_YEAR, "year", TYPE_INTEGER, 0, "Year " of, derive_year, .indexed = true),        \
+		COLUMN(COLUMN_MONTH, "month", TYPE_INTEGER, 0, "Month " of ", 1 to 12", derive_month,      \
+			   .indexed = true)
 #define CALENDAR_COLUMNS(of)                                                                       \
 	STEP(COLUMN_DAY, "date", TYPE_CIVIL_DAY),                                                      \
-		{COLUMN_DATE, "date",	   TYPE_DATE,		0,                                             \
-		 "Day " of,	  derive_date, .indexed = true, .calendar = true},                             \
+		COLUMN(COLUMN_DATE, "date", TYPE_DATE, 0, "Day " of, derive_date, .indexed = true,         \
+			   .calendar = true),                                                                  \
 		YEAR_AND_MONTH_COLUMNS(of)
 
 #define REPORT_TIME_COLUMNS                                                                        \
-	{COLUMN_OBSERVED_AT,   "observed_at",	TYPE_TIMESTAMPTZ, 0,                                   \
-	 "Time of the report", .indexed = true, .calendar = true},                                     \
+	COLUMN(COLUMN_OBSERVED_AT, "observed_at", TYPE_TIMESTAMPTZ, 0, "Time of the report",           \
+		   .indexed = true, .calendar = true),                                                     \
 		CALENDAR_COLUMNS("of the report in UTC"),                                                  \
-		{COLUMN_LOCAL_TIME,                                                                        \
-		 "local_time",                                                                             \
-		 TYPE_TIMESTAMP,                                                                           \
-		 0,                                                                                        \
-		 "The station's clock; NULL without the option timezone",                                  \
-		 derive_local_time,                                                                        \
-		 .indexed = true},                                                                         \
-	{                                                                                              \
-		COLUMN_LOCAL_DATE, "local_date", TYPE_DATE, 0,                                             \
-			"The station's day, by the option timezone or else by its longitude",                  \
-			derive_local_date, .indexed = true                                                     \
-	}
+		COLUMN(COLUMN_LOCAL_TIME, "local_time", TYPE_TIMESTAMP, 0,                                 \
+			   "The station's clock; NULL without the option timezone", derive_local_time,         \
+			   .indexed = true),                                                                   \
+		COLUMN(COLUMN_LOCAL_DATE, "local_date", TYPE_DATE, 0,                                      \
+			   "The station's day, by the option timezone or else by its longitude",               \
+			   derive_local_date, .indexed = true)
 
 #define TEMP_COLUMN(scale, what)                                                                   \
-	{                                                                                              \
-		COLUMN_TEMP_C, "temp_c", TYPE_DECIMAL, scale, what " in degrees Celsius", .indexed = true  \
-	}
+	COLUMN(COLUMN_TEMP_C, "temp_c", TYPE_DECIMAL, scale, what " in degrees Celsius",               \
+		   .indexed = true)
 #define HIGH_AND_LOW_COLUMNS(scale, where)                                                         \
-	{COLUMN_HIGH_C,                                                                                \
-	 "high_c",                                                                                     \
-	 TYPE_DECIMAL,                                                                                 \
-	 scale,                                                                                        \
-	 "The day's highest temperature in degrees Celsius" where,                                     \
-	 .indexed = true},                                                                             \
-	{                                                                                              \
-		COLUMN_LOW_C, "low_c", TYPE_DECIMAL, scale,                                                \
-			"The day's lowest temperature in degrees Celsius" where, .indexed = true               \
-	}
+	COLUMN(COLUMN_HIGH_C, "high_c", TYPE_DECIMAL, scale,                                           \
+		   "The day's highest temperature in degrees Celsius" where, .indexed = true),             \
+		COLUMN(COLUMN_LOW_C, "low_c", TYPE_DECIMAL, scale,                                         \
+			   "The day's lowest temperature in degrees Celsius" where, .indexed = true)
 #define TEMP_QUALITY_COLUMN                                                                        \
 	TEXT(COLUMN_TEMP_QUALITY, "temp_quality", "NOAA's quality code of temp_c")
 #define DEW_POINT_COLUMN(scale)                                                                    \
@@ -132,33 +101,19 @@
 #define POSITION_COLUMNS                                                                           \
 	STEP(COLUMN_WRITTEN_LATITUDE, "latitude", TYPE_DECIMAL),                                       \
 		STEP(COLUMN_WRITTEN_LONGITUDE, "longitude", TYPE_DECIMAL),                                 \
-		{COLUMN_LATITUDE,                                                                          \
-		 "latitude",                                                                               \
-		 TYPE_DECIMAL,                                                                             \
-		 DEGREE_DECIMALS,                                                                          \
-		 "Degrees north; the position 0, 0 is NULL",                                               \
-		 derive_coordinate},                                                                       \
-		{COLUMN_LONGITUDE,                                                                         \
-		 "longitude",                                                                              \
-		 TYPE_DECIMAL,                                                                             \
-		 DEGREE_DECIMALS,                                                                          \
-		 "Degrees east; the position 0, 0 is NULL",                                                \
-		 derive_coordinate},                                                                       \
+		COLUMN(COLUMN_LATITUDE, "latitude", TYPE_DECIMAL, DEGREE_DECIMALS,                         \
+			   "Degrees north; the position 0, 0 is NULL", derive_coordinate),                     \
+		COLUMN(COLUMN_LONGITUDE, "longitude", TYPE_DECIMAL, DEGREE_DECIMALS,                       \
+			   "Degrees east; the position 0, 0 is NULL", derive_coordinate),                      \
 		MEASURE(COLUMN_ELEVATION, "elevation_m", ELEVATION_DECIMALS, "Elevation in metres")
 
 /* Each takes a source. */
 #define LATITUDE_FIELD(...)                                                                        \
-	{                                                                                              \
-		COLUMN_WRITTEN_LATITUDE, decode_decimal, __VA_ARGS__, .decimals = DEGREE_DECIMALS          \
-	}
+	FIELD(COLUMN_WRITTEN_LATITUDE, decode_decimal, __VA_ARGS__, .decimals = DEGREE_DECIMALS)
 #define LONGITUDE_FIELD(...)                                                                       \
-	{                                                                                              \
-		COLUMN_WRITTEN_LONGITUDE, decode_decimal, __VA_ARGS__, .decimals = DEGREE_DECIMALS         \
-	}
+	FIELD(COLUMN_WRITTEN_LONGITUDE, decode_decimal, __VA_ARGS__, .decimals = DEGREE_DECIMALS)
 #define ELEVATION_FIELD(...)                                                                       \
-	{                                                                                              \
-		COLUMN_ELEVATION, decode_elevation, __VA_ARGS__, .decimals = ELEVATION_DECIMALS            \
-	}
+	FIELD(COLUMN_ELEVATION, decode_elevation, __VA_ARGS__, .decimals = ELEVATION_DECIMALS)
 
 /* Hidden columns that hold year, month, day, hour and minute, from this id on. */
 #define TIME_PART_COUNT 5

@@ -94,21 +94,26 @@ decode_element_code(Batch *batch, Vector *out)
 	}
 }
 
-/* The note names the element; each of these is written in tenths. */
-static void
-derive_element_value(Batch *batch, Vector *out)
+static VECTORIZED void
+choose_values(const int64_t *codes, const int64_t *written, int count, int64_t wanted,
+			  int64_t *restrict values)
 {
-	const int64_t *codes = batch_values(batch, COLUMN_ELEMENT_CODE);
-	const int64_t *written = batch_values(batch, COLUMN_WRITTEN_VALUE);
-	int64_t wanted = element_code(out->field->note);
-	int64_t *values = out->values;
-
-	for (int row = 0, count = batch->count; row < count; row++)
+	for (int row = 0; row < count; row++)
 	{
 		int64_t chosen = -(int64_t) (codes[row] == wanted);
 
 		values[row] = (written[row] & chosen) | (NULL_VALUE & ~chosen);
 	}
+}
+
+/* The note names the element; each of these is written in tenths. */
+static void
+derive_element_value(Batch *batch, Vector *out)
+{
+	const int64_t *codes = batch_values(batch, COLUMN_ELEMENT_CODE);
+
+	choose_values(codes, batch_values(batch, COLUMN_WRITTEN_VALUE), batch->count,
+				  element_code(out->field->note), out->values);
 }
 
 static void
@@ -145,17 +150,12 @@ decode_slot_day(Batch *batch, Vector *out)
 	}
 }
 
-#define SLOT(first, length)                                                                        \
-	{                                                                                              \
-		.position = (first), .width = (length), .in_slot = true                                    \
-	}
+#define SLOT(first, length) SOURCE(.position = (first), .width = (length), .in_slot = true)
 #define ELEMENT_FIELDS                                                                             \
-	{COLUMN_TEMP_C, derive_element_value, .note = "TAVG"},                                         \
-		{COLUMN_HIGH_C, derive_element_value, .note = "TMAX"},                                     \
-		{COLUMN_LOW_C, derive_element_value, .note = "TMIN"},                                      \
-	{                                                                                              \
-		COLUMN_PRECIP, derive_element_value, .note = "PRCP"                                        \
-	}
+	FIELD(COLUMN_TEMP_C, derive_element_value, .note = "TAVG"),                                    \
+		FIELD(COLUMN_HIGH_C, derive_element_value, .note = "TMAX"),                                \
+		FIELD(COLUMN_LOW_C, derive_element_value, .note = "TMIN"),                                 \
+		FIELD(COLUMN_PRECIP, derive_element_value, .note = "PRCP")
 
 static const Field dly_fields[] = {
 	{COLUMN_STATION, decode_text, AT(1, 11)},
@@ -171,14 +171,15 @@ static const Field dly_fields[] = {
 
 /* A cell by its place, or by its name where the file has a header. */
 #define CSV_FIELDS(X)                                                                              \
-	{COLUMN_STATION, decode_text, X(1, "ID|STATION")}, {COLUMN_DAY, decode_day, X(2, "DATE")},     \
-		{COLUMN_ELEMENT, decode_text, X(3, "ELEMENT")},                                            \
-		{COLUMN_ELEMENT_CODE, decode_element_code, X(3, "ELEMENT")},                               \
-		{COLUMN_WRITTEN_VALUE, decode_decimal,	   X(4, "DATA_VALUE|VALUE"),                       \
-		 X(6, "Q_FLAG"),	   .missing = MISSING, .rejects = ANY_LETTER},                         \
-		{COLUMN_MEASUREMENT_FLAG, decode_text, X(5, "M_FLAG")},                                    \
-		{COLUMN_QUALITY_FLAG, decode_text, X(6, "Q_FLAG")},                                        \
-		{COLUMN_SOURCE_FLAG, decode_text, X(7, "S_FLAG")}, ELEMENT_FIELDS
+	FIELD(COLUMN_STATION, decode_text, X(1, "ID|STATION")),                                        \
+		FIELD(COLUMN_DAY, decode_day, X(2, "DATE")),                                               \
+		FIELD(COLUMN_ELEMENT, decode_text, X(3, "ELEMENT")),                                       \
+		FIELD(COLUMN_ELEMENT_CODE, decode_element_code, X(3, "ELEMENT")),                          \
+		FIELD(COLUMN_WRITTEN_VALUE, decode_decimal, X(4, "DATA_VALUE|VALUE"), X(6, "Q_FLAG"),      \
+			  .missing = MISSING, .rejects = ANY_LETTER),                                          \
+		FIELD(COLUMN_MEASUREMENT_FLAG, decode_text, X(5, "M_FLAG")),                               \
+		FIELD(COLUMN_QUALITY_FLAG, decode_text, X(6, "Q_FLAG")),                                   \
+		FIELD(COLUMN_SOURCE_FLAG, decode_text, X(7, "S_FLAG")), ELEMENT_FIELDS
 
 static const Field bare_fields[] = {CSV_FIELDS(BY_PLACE)};
 static const Field headed_fields[] = {CSV_FIELDS(BY_NAME)};

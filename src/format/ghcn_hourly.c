@@ -131,10 +131,8 @@ decode_sky(Batch *batch, Vector *out)
 }
 
 #define VARIABLE(column, decoder, name, ...)                                                       \
-	{                                                                                              \
-		column, decoder, HEADER(name), HEADER(name "_Quality_Code"), HEADER(name "_Source_Code"),  \
-			__VA_ARGS__                                                                            \
-	}
+	FIELD(column, decoder, HEADER(name), HEADER(name "_Quality_Code"),                             \
+		  HEADER(name "_Source_Code"), __VA_ARGS__)
 
 static const Field fields[] = {
 	{COLUMN_STATION, decode_text, HEADER("STATION|Station_ID")},

@@ -36,10 +36,8 @@ derive_indicator(Batch *batch, Vector *out)
 }
 
 #define INDICATOR(place, name, what)                                                               \
-	{                                                                                              \
-		COLUMN_FOG + (place), name, TYPE_BOOLEAN, 0,                                               \
-			"Whether the station reported " what " (from FRSHTT)", derive_indicator                \
-	}
+	COLUMN(COLUMN_FOG + (place), name, TYPE_BOOLEAN, 0,                                            \
+		   "Whether the station reported " what " (from FRSHTT)", derive_indicator)
 
 static const Column columns[] = {
 	USAF_STATION_COLUMN,
@@ -134,13 +132,9 @@ decode_csv_pressure(Batch *batch, Vector *out)
 		X(COLUMN_SNOW_DEPTH, 126, 5, "SNDP", SNOW_INCHES)
 
 #define IN_OP(column, position, width, name, ...)                                                  \
-	{                                                                                              \
-		column, decode_decimal, AT(position, width), __VA_ARGS__                                   \
-	}
+	FIELD(column, decode_decimal, AT(position, width), __VA_ARGS__)
 #define IN_CSV(column, position, width, name, ...)                                                 \
-	{                                                                                              \
-		column, decode_decimal, HEADER(name), __VA_ARGS__                                          \
-	}
+	FIELD(column, decode_decimal, HEADER(name), __VA_ARGS__)
 
 static const Field op_fields[] = {
 	{COLUMN_STATION, decode_usaf_wban, AT(1, 12)},

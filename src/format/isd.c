@@ -62,13 +62,8 @@ is_minimum(const char *group)
 }
 
 #define GROUP(column, sentinel, source, ...)                                                       \
-	{                                                                                              \
-		column, decode_group_value, .missing = (sentinel), .note = (source),                       \
-									.detail = &(const GroupValue)                                  \
-		{                                                                                          \
-			__VA_ARGS__                                                                            \
-		}                                                                                          \
-	}
+	FIELD(column, decode_group_value, .missing = (sentinel), .note = (source),                     \
+		  .detail = &(const GroupValue){__VA_ARGS__})
 
 #define ADDITIONAL_FIELDS                                                                          \
 	GROUP(COLUMN_HIGH_C, 9999, "KA1 to KA4, kind M or P", "KA", 4, 5, 9, is_maximum,               \
@@ -83,9 +78,7 @@ is_minimum(const char *group)
 		GROUP(COLUMN_WIND_GUST, 9999, "OC1", "OC", 0, 4, 4),                                       \
 		GROUP(COLUMN_STATION_PRESSURE, 99999, "MA1", "MA", 6, 5, 11),                              \
 		GROUP(COLUMN_CLOUD_COVER, 99, "GF1", "GF", 0, 2, 4, .largest = 8),                         \
-	{                                                                                              \
-		COLUMN_ADDITIONAL, decode_additional, .note = "every group"                                \
-	}
+		FIELD(COLUMN_ADDITIONAL, decode_additional, .note = "every group")
 
 /* Some stations count the hours from 0100 to 2400. */
 static void
@@ -126,15 +119,11 @@ decode_report_time(Batch *batch, Vector *out)
 
 /* Each of these numbers has its quality code straight after it. */
 #define MEASURED_AT(column, position, width, sentinel)                                             \
-	{                                                                                              \
-		column, decode_decimal, AT(position, width), AT((position) + (width), 1),                  \
-			.missing = (sentinel), .rejects = ISD_BAD_QUALITY                                      \
-	}
+	FIELD(column, decode_decimal, AT(position, width), AT((position) + (width), 1),                \
+		  .missing = (sentinel), .rejects = ISD_BAD_QUALITY)
 #define MEASURED_IN(column, name, number, sentinel)                                                \
-	{                                                                                              \
-		column, decode_decimal, {name, .part = (number)}, {name, .part = (number) + 1},            \
-			.missing = (sentinel), .rejects = ISD_BAD_QUALITY                                      \
-	}
+	FIELD(column, decode_decimal, {name, .part = (number)}, {name, .part = (number) + 1},          \
+		  .missing = (sentinel), .rejects = ISD_BAD_QUALITY)
 
 static const Field fixed_fields[] = {
 	{COLUMN_STATION, decode_usaf_wban, AT(5, 11)},

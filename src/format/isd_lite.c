@@ -71,20 +71,13 @@ decode_precipitation(Batch *batch, Vector *out)
 		X(COLUMN_SEA_LEVEL_PRESSURE, decode_decimal, 2),                                           \
 		X(COLUMN_WIND_DIRECTION, decode_direction, 3), X(COLUMN_WIND_SPEED, decode_decimal, 4),    \
 		X(COLUMN_CLOUD_COVER, decode_oktas, 5), X(COLUMN_PRECIP, decode_precipitation, 6),         \
-		{COLUMN_STATION, decode_station_in_name, .note = "the file's name"},                       \
-	{                                                                                              \
-		COLUMN_OBSERVED_AT, derive_instant_from_parts, .input = COLUMN_TIME_PARTS,                 \
-													   .note = "the first four numbers"            \
-	}
+		FIELD(COLUMN_STATION, decode_station_in_name, .note = "the file's name"),                  \
+		FIELD(COLUMN_OBSERVED_AT, derive_instant_from_parts, .input = COLUMN_TIME_PARTS,           \
+			  .note = "the first four numbers")
 
 #define ALIGNED(column, decoder, place)                                                            \
-	{                                                                                              \
-		column, decoder, AT(14 + 6 * (place), 6), .missing = MISSING                               \
-	}
-#define SPACED(column, decoder, place)                                                             \
-	{                                                                                              \
-		column, decoder, CELL(5 + (place)), .missing = MISSING                                     \
-	}
+	FIELD(column, decoder, AT(14 + 6 * (place), 6), .missing = MISSING)
+#define SPACED(column, decoder, place) FIELD(column, decoder, CELL(5 + (place)), .missing = MISSING)
 
 static const Field aligned_fields[] = {
 	MEASUREMENTS(ALIGNED),

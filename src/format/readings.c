@@ -23,10 +23,8 @@ static const Column columns[] = {
 };
 
 #define READING_FIELDS(X)                                                                          \
-	{COLUMN_DAY, decode_lenient_day, X(1, DAY_NAMES)},                                             \
-	{                                                                                              \
-		COLUMN_TEMP_C, decode_decimal, X(2, TEMPERATURE_NAMES), .decimals = DECIMALS               \
-	}
+	FIELD(COLUMN_DAY, decode_lenient_day, X(1, DAY_NAMES)),                                        \
+		FIELD(COLUMN_TEMP_C, decode_decimal, X(2, TEMPERATURE_NAMES), .decimals = DECIMALS)
 
 static const Field bare_fields[] = {READING_FIELDS(BY_PLACE)};
 static const Field headed_fields[] = {READING_FIELDS(BY_NAME)};

@@ -39,24 +39,21 @@ decode_icao(Batch *batch, Vector *out)
 }
 
 #define ISD_CSV_FIELDS(X)                                                                          \
-	{COLUMN_STATION, decode_usaf_wban, X(1, "USAF"), X(2, "WBAN")},                                \
-		{COLUMN_NAME, decode_text, X(3, "STATION NAME")},                                          \
-		{COLUMN_COUNTRY, decode_text, X(4, "CTRY")},                                               \
-		{COLUMN_STATE, decode_text, X(5, "STATE|ST")},                                             \
-		{COLUMN_ICAO, decode_text, X(6, "ICAO|CALL")}, LATITUDE_FIELD(X(7, "LAT")),                \
+	FIELD(COLUMN_STATION, decode_usaf_wban, X(1, "USAF"), X(2, "WBAN")),                           \
+		FIELD(COLUMN_NAME, decode_text, X(3, "STATION NAME")),                                     \
+		FIELD(COLUMN_COUNTRY, decode_text, X(4, "CTRY")),                                          \
+		FIELD(COLUMN_STATE, decode_text, X(5, "STATE|ST")),                                        \
+		FIELD(COLUMN_ICAO, decode_text, X(6, "ICAO|CALL")), LATITUDE_FIELD(X(7, "LAT")),           \
 		LONGITUDE_FIELD(X(8, "LON")), ELEVATION_FIELD(X(9, "ELEV(M)")),                            \
-		{COLUMN_FIRST_DATE, decode_date, X(10, "BEGIN")},                                          \
-	{                                                                                              \
-		COLUMN_LAST_DATE, decode_date, X(11, "END")                                                \
-	}
+		FIELD(COLUMN_FIRST_DATE, decode_date, X(10, "BEGIN")),                                     \
+		FIELD(COLUMN_LAST_DATE, decode_date, X(11, "END"))
 
 #define GHCN_CSV_FIELDS(X)                                                                         \
-	{COLUMN_STATION, decode_text, X(1, "GHCN_ID")}, LATITUDE_FIELD(X(2, "LATITUDE")),              \
+	FIELD(COLUMN_STATION, decode_text, X(1, "GHCN_ID")), LATITUDE_FIELD(X(2, "LATITUDE")),         \
 		LONGITUDE_FIELD(X(3, "LONGITUDE")), ELEVATION_FIELD(X(4, "ELEVATION")),                    \
-		{COLUMN_STATE, decode_text, X(5, "STATE")}, {COLUMN_NAME, decode_text, X(6, "NAME")},      \
-	{                                                                                              \
-		COLUMN_ICAO, decode_icao, X(10, "ICAO")                                                    \
-	}
+		FIELD(COLUMN_STATE, decode_text, X(5, "STATE")),                                           \
+		FIELD(COLUMN_NAME, decode_text, X(6, "NAME")),                                             \
+		FIELD(COLUMN_ICAO, decode_icao, X(10, "ICAO"))
 
 static const Field isd_headed_fields[] = {ISD_CSV_FIELDS(BY_NAME)};
 static const Field isd_bare_fields[] = {ISD_CSV_FIELDS(BY_PLACE)};

@@ -77,32 +77,27 @@ name_is_document(const char *path)
 	return matches_any(path_base(path), patterns);
 }
 
-/* Lists and notes that publishers ship beside their data. */
+/* Notes that publishers ship beside their data. */
+bool
+name_is_note(const char *path)
+{
+	static const char *const patterns[] = {
+		"station*",	  "*-inventory*", "country-list*", "*-countries*", "*-states*",
+		"*-version*", "status*.txt",  "*format*.txt",  "*_desc.txt",   "*.md",
+		"*.md5",	  "*.sha256",	  "*sums",		   "*sums.txt",	   NULL};
+
+	return name_is_document(path) || matches_any(path_base(path), patterns);
+}
+
+/* Those, and names that suggest a list of stations but that trips could have too. */
 bool
 name_is_companion(const char *path)
 {
-	static const char *const patterns[] = {"*stations*",
-										   "station*",
-										   "*station[-_ ]list*",
-										   "*station[-_ ]info*",
-										   "*_locations*",
-										   "*locations.*",
-										   "*-inventory*",
-										   "country-list*",
-										   "*-countries*",
-										   "*-states*",
-										   "*-version*",
-										   "status*.txt",
-										   "*format*.txt",
-										   "*_desc.txt",
-										   "*.md",
-										   "*.md5",
-										   "*.sha256",
-										   "*sums",
-										   "*sums.txt",
-										   NULL};
+	static const char *const patterns[] = {"*stations*",		 "*station[-_ ]list*",
+										   "*station[-_ ]info*", "*_locations*",
+										   "*locations.*",		 NULL};
 
-	return name_is_document(path) || matches_any(path_base(path), patterns);
+	return name_is_note(path) || matches_any(path_base(path), patterns);
 }
 
 bool

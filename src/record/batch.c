@@ -242,6 +242,20 @@ find_column_cells(Batch *batch, int index, Span *cells)
 	unquote_cells(batch->frame, cells, count);
 }
 
+static VECTORIZED void
+cut_cells(const Span *from, const uint8_t *restrict slots, int count, uint32_t offset,
+		  uint32_t width, uint32_t slot_width, Span *cells)
+{
+	for (int row = 0; row < count; row++)
+	{
+		uint32_t start = from[row].start + offset + slots[row] * slot_width;
+		uint32_t end = from[row].end;
+
+		cells[row].start = LESSER(start, end);
+		cells[row].end = LESSER(start + width, end);
+	}
+}
+
 /* Fills VECTOR_LANES more cells than the batch has rows. */
 void
 batch_cells(Batch *batch, Place place, Span *cells)
@@ -263,29 +277,9 @@ batch_cells(Batch *batch, Place place, Span *cells)
 	for (int row = 0; source->part > 0 && row < count; row++)
 		cells[row] = find_part(batch->frame->text, cells[row], source->part);
 
-	if (source->position > 0 && from != cells && !source->in_slot &&
-		source->position + source->width - 1 <= batch->layout->least_length)
-	{
-		uint32_t offset = source->position - 1;
-		uint32_t width = source->width;
-
-		for (int row = 0; row < count; row++)
-			cells[row] = (Span){from[row].start + offset, from[row].start + offset + width};
-	}
-	else if (source->position > 0)
-	{
-		uint32_t slot_width = source->in_slot ? batch->layout->slots.width : 0;
-		uint32_t offset = source->position - 1;
-		uint32_t width = source->width;
-
-		for (int row = 0; row < count; row++)
-		{
-			uint32_t start = from[row].start + offset + batch->slots[row] * slot_width;
-			uint32_t end = from[row].end;
-
-			cells[row] = (Span){LESSER(start, end), LESSER(start + width, end)};
-		}
-	}
+	if (source->position > 0)
+		cut_cells(from, batch->slots, count, source->position - 1, source->width,
+				  source->in_slot ? batch->layout->slots.width : 0, cells);
 	else if (from != cells)
 		memcpy(cells, from, count * sizeof(Span));
 	for (int lane = 0; lane < VECTOR_LANES; lane++)

@@ -23,6 +23,23 @@ parse_carefully(Batch *batch, int row, const Vector *out, Text cell, Rounding ro
 	return NULL_VALUE;
 }
 
+static VECTORIZED bool
+any_out_of_range(const int64_t *values, int count, int64_t largest)
+{
+	int64_t any = 0;
+
+	for (int row = 0; row < count; row++)
+		any |= -(int64_t) (values[row] < -largest) | -(int64_t) (values[row] > largest);
+	return any != 0;
+}
+
+static VECTORIZED void
+drop_sentinel(int64_t *values, int count, int64_t sentinel)
+{
+	for (int row = 0; row < count; row++)
+		values[row] = values[row] == sentinel ? NULL_VALUE : values[row];
+}
+
 static void
 parse_cells(Batch *batch, Vector *out, const Span *cells, Rounding rounding, int64_t largest)
 {
@@ -33,7 +50,7 @@ parse_cells(Batch *batch, Vector *out, const Span *cells, Rounding rounding, int
 	/* The fast parser takes eight digits, which a large scale can push out of range. */
 	if (batch->ops->parse_decimals(batch->frame->text, cells, count, out->field->decimals,
 								   values) ||
-		out->field->decimals > 3)
+		(out->field->decimals > 3 && any_out_of_range(values, count, largest)))
 		for (int row = 0; row < count; row++)
 			if (RARELY((uint64_t) values[row] + largest > 2 * (uint64_t) largest))
 				values[row] = cells[row].start == cells[row].end && !batch->layout->strict ?
@@ -41,8 +58,7 @@ parse_cells(Batch *batch, Vector *out, const Span *cells, Rounding rounding, int
 								  parse_carefully(batch, row, out, batch_text(batch, cells[row]),
 												  rounding, largest);
 	if (missing != 0)
-		for (int row = 0; row < count; row++)
-			values[row] = values[row] == missing ? NULL_VALUE : values[row];
+		drop_sentinel(values, count, missing);
 }
 
 void
@@ -78,33 +94,45 @@ reject_flagged(Batch *batch, Vector *out)
 	}
 }
 
+/* For values that fit in 32 bits before and after, which is what vectors can convert. */
+static VECTORIZED void
+scale_values(int64_t *values, int count, int32_t plus, double factor)
+{
+	/* Exact results are at least 1 / (2 * over) from a half, unless they are one. */
+	const double half = 0.5 + 1e-6;
+
+	for (int row = 0; row < count; row++)
+	{
+		double converted = ((int32_t) values[row] + plus) * factor;
+		int64_t rounded = (int32_t) (converted + __builtin_copysign(half, converted));
+		int64_t is_null = -(int64_t) (values[row] == NULL_VALUE);
+
+		values[row] = (rounded & ~is_null) | (NULL_VALUE & is_null);
+	}
+}
+
 void
 convert_unit(Batch *batch, Vector *out)
 {
-	Field field = *out->field;
-	int64_t *values = out->values;
-	double factor = (double) field.times / (double) GREATER(field.over, 1);
+	const Field *field = out->field;
+	double factor = (double) field->times / (double) GREATER(field->over, 1);
+	Stats stats = NO_STATS;
+	int64_t largest;
 
-	/* Exact results are at least 1 / (2 * over) from a half, unless they are one. */
-	const double half = 0.5 + 1e-7;
-
-	for (int row = 0, count = field.times != 0 ? batch->count : 0; row < count; row++)
-	{
-		double converted;
-
-		if (values[row] == NULL_VALUE)
-			continue;
-		converted = (double) (values[row] + field.plus) * factor;
-		converted += __builtin_copysign(half, converted);
-		values[row] =
-			__builtin_fabs(converted) < (double) MAX_DECIMAL ? (int64_t) converted : NOT_PARSED;
-		if (RARELY(values[row] == NOT_PARSED))
+	if (field->times == 0)
+		return;
+	largest = (int64_t) (INT32_MAX / factor) - 1 - GREATER(field->plus, -field->plus);
+	batch->ops->add_values(&stats, out->values, batch->count);
+	for (int row = 0; RARELY(stats.min < -largest || stats.max > largest) && row < batch->count;
+		 row++)
+		if (out->values[row] > largest ||
+			(out->values[row] < -largest && out->values[row] != NULL_VALUE))
 		{
-			values[row] = NULL_VALUE;
+			out->values[row] = NULL_VALUE;
 			batch_reject(batch, row, out, PROBLEM_VALUE, NULL_TEXT, "the number is out of range",
 						 NULL);
 		}
-	}
+	scale_values(out->values, batch->count, (int32_t) field->plus, factor);
 }
 
 void

@@ -96,7 +96,7 @@ read_moment(Batch *batch, int row, const Vector *out, Text cell, bool must_exist
 }
 
 static void
-parse_days(Batch *batch, Vector *out, bool must_exist)
+read_days(Batch *batch, Vector *out, bool must_exist)
 {
 	const char *text = batch->frame->text;
 	int64_t *days = out->values;
@@ -109,9 +109,10 @@ parse_days(Batch *batch, Vector *out, bool must_exist)
 		const char *cell = text + cells[row].start;
 		uint32_t length = cells[row].end - cells[row].start;
 
-		days[row] = length == 8				  ? (int64_t) load_word(cell) :
-					length == ISO_DATE_LENGTH ? iso_date_digits(cell) :
-												0;
+		if (length == 8)
+			days[row] = (int64_t) load_word(cell);
+		else
+			days[row] = length == ISO_DATE_LENGTH ? iso_date_digits(cell) : 0;
 	}
 	if (!batch->ops->parse_days(days, count))
 		return;
@@ -124,13 +125,13 @@ parse_days(Batch *batch, Vector *out, bool must_exist)
 void
 decode_day(Batch *batch, Vector *out)
 {
-	parse_days(batch, out, true);
+	read_days(batch, out, true);
 }
 
 void
 decode_lenient_day(Batch *batch, Vector *out)
 {
-	parse_days(batch, out, false);
+	read_days(batch, out, false);
 }
 
 static void
@@ -245,10 +246,18 @@ derive_day(Batch *batch, Vector *out)
 {
 	const int64_t *clocks = batch_values(batch, out->field->input);
 	int64_t *days = out->values;
+	int64_t midnight = 0;
+	int64_t day = days_to_civil(0);
 
 	for (int row = 0, count = batch->count; row < count; row++)
-		days[row] = clocks[row] != NULL_VALUE ? days_to_civil(floor_divide(clocks[row], DAY_US)) :
-												NULL_VALUE;
+	{
+		if ((uint64_t) clocks[row] - midnight >= DAY_US && clocks[row] != NULL_VALUE)
+		{
+			midnight = floor_divide(clocks[row], DAY_US) * DAY_US;
+			day = days_to_civil(floor_divide(clocks[row], DAY_US));
+		}
+		days[row] = clocks[row] != NULL_VALUE ? day : NULL_VALUE;
+	}
 }
 
 void
@@ -257,22 +266,24 @@ derive_date(Batch *batch, Vector *out)
 	days_to_dates(batch_values(batch, COLUMN_DAY), batch->count, out->values);
 }
 
+/* NULL is the top bit alone, so it passes through. */
+static VECTORIZED void
+take_bits(const int64_t *days, int count, int shift, int64_t mask, int64_t *restrict parts)
+{
+	for (int row = 0; row < count; row++)
+		parts[row] = (int64_t) ((uint64_t) days[row] >> shift & mask) | (days[row] & NULL_VALUE);
+}
+
 void
 derive_year(Batch *batch, Vector *out)
 {
-	const int64_t *days = batch_values(batch, COLUMN_DAY);
-	int64_t *years = out->values;
-
-	for (int row = 0, count = batch->count; row < count; row++)
-		years[row] = days[row] != NULL_VALUE ? CIVIL_YEAR(days[row]) : NULL_VALUE;
+	take_bits(batch_values(batch, COLUMN_DAY), batch->count, CIVIL_YEAR_SHIFT, INT32_MAX,
+			  out->values);
 }
 
 void
 derive_month(Batch *batch, Vector *out)
 {
-	const int64_t *days = batch_values(batch, COLUMN_DAY);
-	int64_t *months = out->values;
-
-	for (int row = 0, count = batch->count; row < count; row++)
-		months[row] = days[row] != NULL_VALUE ? CIVIL_MONTH(days[row]) : NULL_VALUE;
+	take_bits(batch_values(batch, COLUMN_DAY), batch->count, CIVIL_MONTH_SHIFT, CIVIL_MONTH_MASK,
+			  out->values);
 }

@@ -4,8 +4,6 @@
  */
 #include "record/recognise.h"
 
-#include <strings.h>
-
 #include "input/names.h"
 #include "input/stream.h"
 
@@ -228,8 +226,7 @@ recognise(const Recogniser *recogniser, const char *path, Text head, bool is_who
 		return result;
 	if (first_line.bytes == NULL)
 		first_line = text_slice(head, 0, 0);
-	else if (memchr(first_line.bytes, 0, first_line.length) == NULL && !name_is_document(path) &&
-			 strncasecmp(path_base(path), "station", 7) != 0 &&
+	else if (memchr(first_line.bytes, 0, first_line.length) == NULL && !name_is_note(path) &&
 			 try_line(recogniser, first_line, true, &result) &&
 			 (result.line.count > 1 || recogniser->expected == NULL ||
 			  result.format == recogniser->expected))

@@ -7,6 +7,13 @@
 
 #include "base/text.h"
 
+/* For a plain loop over 64-bit values, which the compiler can vectorize only with AVX2. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORIZED
+#endif
+
 /* A record or a cell, as offsets into a frame's text. */
 typedef struct Span
 {

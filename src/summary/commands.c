@@ -156,6 +156,18 @@ regroup_summary(const Schedule *old, const Definition *definition)
 	return changed;
 }
 
+static bool
+same_names(List *a, List *b)
+{
+	ListCell *left;
+	ListCell *right;
+
+	forboth(left, a, right, b)
+		if (strcmp(lfirst(left), lfirst(right)) != 0)
+			return false;
+	return list_length(a) == list_length(b);
+}
+
 /* Returns whether the summary's rows, if it had any, no longer count. */
 static bool
 create_or_change(Schedule *schedule, const Definition *definition)
@@ -163,6 +175,9 @@ create_or_change(Schedule *schedule, const Definition *definition)
 	Schedule old;
 	bool exists;
 
+	/* Altering the table comes after LOCK_EDIT, but everyone locks the table first. */
+	if (load_schedule(schedule->source, &old) && !same_names(old.group_by, schedule->group_by))
+		LockRelationOid(old.summary, AccessExclusiveLock);
 	lock_summary(schedule->source, LOCK_EDIT, true);
 	PushActiveSnapshot(GetTransactionSnapshot());
 	exists = load_schedule(schedule->source, &old);
@@ -186,6 +201,7 @@ ncdc_summarize(PG_FUNCTION_ARGS)
 
 	require_owner(schedule.source, "ncdc.summarize()");
 	LockRelationOid(schedule.source, AccessShareLock);
+	require_our_table(schedule.source);
 	if (isAnyTempNamespace(get_rel_namespace(schedule.source)))
 		reject_argument("a temporary table cannot have a summary");
 	table = describe_table(schedule.source);
