@@ -233,7 +233,7 @@ check_name(Arena *arena, unsigned setting, Text input)
 	Text month = citibike_month(path, &is_part);
 
 	REQUIRE(month.bytes == NULL ||
-			(text_has_shape(month, "999999") && month.bytes >= path_base(path)));
+			(month.bytes == path_base(path) && month.length < strlen(month.bytes)));
 	REQUIRE(!name_is_document(path) || name_is_companion(path));
 	REQUIRE(!name_is_hidden(path_base(path)) || path_is_hidden(path));
 }
