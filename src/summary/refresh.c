@@ -252,6 +252,7 @@ require_testable_bounds(const Table *table)
 }
 
 static Schedule watched;
+static Oid watched_index; /* the first thing of ours that DROP EXTENSION waits for */
 
 static bool
 waits_for_us(const LockInstanceData *lock)
@@ -263,7 +264,8 @@ waits_for_us(const LockInstanceData *lock)
 		return lock->waitLockMode != NoLock &&
 			   memcmp(&lock->locktag, &editing, sizeof(LOCKTAG)) == 0;
 	return lock->locktag.locktag_field1 == MyDatabaseId &&
-		   ((relation == watched.source && lock->waitLockMode == AccessExclusiveLock) ||
+		   (((relation == watched.source || relation == watched_index) &&
+			 lock->waitLockMode == AccessExclusiveLock) ||
 			(relation == watched.summary && lock->waitLockMode >= ShareLock));
 }
 
@@ -354,6 +356,7 @@ refresh_step(Refresh *refresh)
 		Identity identity = become(relation_owner(refresh->source));
 
 		watched = schedule;
+		watched_index = catalog_table("file_index");
 		reading_watchdog = refresh->waits ? NULL : give_way_if_asked;
 		outcome = step_as_owner(refresh, &schedule);
 		reading_watchdog = NULL;
