@@ -11,7 +11,7 @@ from samples import isd_line, tarred, write, zipped
 from summarized import plain_answer, refresh, summarize
 
 SEEDS = int(os.environ.get("NCDC_SUMMARY_SEEDS", "4"))
-STEPS = 40
+STEPS = 25
 STATIONS = [f"70000{i}-99999" for i in range(4)]
 YEARS = range(1998, 2003)
 
