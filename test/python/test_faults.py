@@ -106,7 +106,11 @@ def test_a_timeout_in_any_phase(db, folder, statement):
     limit_ms = 1
     while True:
         try:
-            db.execute(f"SET LOCAL statement_timeout = {limit_ms}; {STATEMENTS[statement]}")
+            # A limit that expires as a statement ends strikes the next, so that one is here too.
+            db.execute(
+                f"""SET LOCAL statement_timeout = {limit_ms}; {STATEMENTS[statement]};
+                    SET LOCAL statement_timeout = 0; SELECT"""
+            )
             break
         except psycopg.errors.QueryCanceled:
             limit_ms += limit_ms // 4 + 1
