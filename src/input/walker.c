@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <search.h>
 #include <unistd.h>
 
 #include "input/names.h"
@@ -95,6 +96,33 @@ walker_close(Walker *walker)
 	walker->fault.kind = PROBLEM_NONE;
 }
 
+static int
+compare_names(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static void
+keep_name(void *name)
+{
+}
+
+static void
+free_names(void *tree)
+{
+	tdestroy(*(void **) tree, keep_name);
+}
+
+/* "tar -u" appends a changed file, and leaves the old copy in place. */
+static bool
+name_is_repeated(Level *level, const char *name)
+{
+	const char *copy = arena_text(level->arena, text_of(name));
+	const char *const *kept = tsearch(copy, level->names, compare_names);
+
+	return kept != NULL && *kept != copy;
+}
+
 static Encounter
 enter_archive(Walker *walker, Text head, int layers)
 {
@@ -108,6 +136,8 @@ enter_archive(Walker *walker, Text head, int layers)
 		arena_delete(level.arena);
 		return walker->fault.kind != PROBLEM_NONE ? MET_FAULT : MET_END;
 	}
+	level.names = arena_zalloc(level.arena, sizeof(void *));
+	arena_on_reset(level.arena, free_names, level.names);
 	walker->levels[walker->depth++] = level;
 	return MET_ARCHIVE;
 }
@@ -196,6 +226,8 @@ walker_next(Walker *walker)
 			else
 			{
 				name_member(walker, level);
+				if (name_is_repeated(level, walker->member.name) && !name_is_document(walker->path))
+					walker->member.obstacle = "a second member of the same name";
 				return MET_MEMBER;
 			}
 		}

@@ -25,6 +25,7 @@ typedef struct Level
 	const char *path;
 	int64_t ordinal;		 /* of the current member */
 	int layers;				 /* of packing around its members */
+	void **names;			 /* a search tree of the members so far */
 	struct Members *members; /* listed on demand, by duplicates.c */
 } Level;
 
