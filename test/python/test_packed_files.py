@@ -126,6 +126,14 @@ def test_links_in_a_tar_are_not_followed(db, folder):
     assert db.column(TEMPS) == [1]
 
 
+def test_a_member_that_tar_appended_again_is_not_counted_twice(db, folder):
+    path = write(folder / "a.tar", tarred({"a": reports(1), "b": reports(5), "./a": reports(1, 2)}))
+    db.attach(path, "isd")
+    message = db.error(TEMPS)[1]
+    assert "a.tar/a" in message
+    assert "second member of the same name" in message
+
+
 @pytest.mark.parametrize(("place", "byte"), [(6, 1), (8, 9)], ids=["encrypted", "Deflate64"])
 def test_a_zip_that_is_sound_but_unreadable(db, folder, place, byte):
     content = bytearray(zipped({"a": reports(1)}))
