@@ -19,12 +19,12 @@ typedef enum Kind
 static const char *const report_types[] = {"FM-15", "FM-16", "FM-12", "SOD  "};
 
 /* ISD's fields in file order, by their names in the CSV header. */
-#define FIELDS(F)                                                                                  \
-	F(WND)                                                                                         \
-	F(CIG)                                                                                         \
-	F(VIS) F(TMP) F(DEW) F(SLP) F(AA1) F(AA2) F(AJ1) F(AU1) F(AW1) F(GA1) F(GA2) F(GA3) F(GD1)     \
-		F(GD2) F(GD3) F(GF1) F(KA1) F(KA2) F(MA1) F(MD1) F(MG1) F(OC1) F(OE1) F(OE2) F(OE3) F(RH1) \
-			F(RH2) F(RH3) F(REM) F(EQD)
+/* clang-format off */
+#define FIELDS(F) \
+	F(WND) F(CIG) F(VIS) F(TMP) F(DEW) F(SLP) F(AA1) F(AA2) F(AJ1) F(AU1) F(AW1) \
+	F(GA1) F(GA2) F(GA3) F(GD1) F(GD2) F(GD3) F(GF1) F(KA1) F(KA2) F(MA1) F(MD1) \
+	F(MG1) F(OC1) F(OE1) F(OE2) F(OE3) F(RH1) F(RH2) F(RH3) F(REM) F(EQD)
+/* clang-format on */
 #define AS_SYMBOL(name) name,
 #define AS_STRING(name) #name,
 
