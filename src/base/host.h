@@ -29,6 +29,6 @@ extern bool host_convert_text(Arena *arena, int encoding, Text *text);
 
 /* A path as padded database text, with \xNN for each byte that is invalid there. */
 extern Text host_file_name(Arena *arena, const char *path);
-extern bool host_like(Text text, Text pattern);
+extern bool host_like(Text value, Text pattern);
 
 #endif

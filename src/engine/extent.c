@@ -66,7 +66,8 @@ add_texts(Extents *extents, int i, const Text *texts, int count)
 	{
 		if (texts[row].bytes == NULL)
 			extents->each[i].has_null = true;
-		else if (texts[row].bytes != previous.bytes && !padded_text_equal(texts[row], previous))
+		else if (previous.bytes == NULL ||
+				 (texts[row].bytes != previous.bytes && !padded_text_equal(texts[row], previous)))
 			widen_text(extents, i, previous = texts[row]);
 	}
 }

@@ -27,6 +27,8 @@ write_id(char *out, size_t length, Text id)
 static bool
 write_station(char *out, Text usaf, Text wban)
 {
+	if (usaf.bytes == NULL)
+		return false;
 	if (wban.bytes == NULL && usaf.length == STATION_LENGTH &&
 		(usaf.bytes[USAF_LENGTH] == ' ' || usaf.bytes[USAF_LENGTH] == '-'))
 		memcpy(out, usaf.bytes, STATION_LENGTH);

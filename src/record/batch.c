@@ -154,7 +154,7 @@ list_marked_rows(const uint8_t *marks, int count, uint16_t *rows)
 	for (; row < count; row++)
 	{
 		rows[listed] = row;
-		listed += marks[row];
+		listed += marks[row] != 0;
 	}
 	return listed;
 }

@@ -234,9 +234,10 @@ void
 decode_instant(Batch *batch, Vector *out)
 {
 	int64_t offsets[BATCH_ROWS];
+	int count = batch->count;
 
 	parse_clocks(batch, out, offsets);
-	for (int row = 0; row < batch->count; row++)
+	for (int row = 0; row < count; row++)
 		if (offsets[row] != NULL_VALUE)
 			out->values[row] -= offsets[row];
 }

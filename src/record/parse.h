@@ -21,7 +21,7 @@ extern bool is_null_word(Text text);
 
 /* Either a point or a comma may mark the decimals. */
 extern bool parse_decimal(Text text, int scale, Rounding rounding, int64_t *value);
-extern bool parse_float(Text text, double *number);
+extern bool parse_float(Text text, double *result);
 
 /* A date and time as written, before day and month are told apart. */
 typedef struct Moment

@@ -15,8 +15,8 @@ typedef struct Published
 } Published;
 
 /* These run inside SPI_connect as the source's owner, and fire none of the summary's triggers. */
-extern void require_plain_summary(Oid summary);
-extern void empty_summary(Oid summary);
+extern void require_plain_summary(Oid id);
+extern void empty_summary(Oid id);
 extern Published publish_summary(FileScan *scan, const Schedule *schedule,
 								 const Definition *definition);
 
