@@ -177,6 +177,7 @@ parse_worded(Text text, int64_t *seconds)
 typedef enum Stated
 {
 	STATED_NUMBER,
+	STATED_LIKELY, /* its mark could be of the other kind */
 	STATED_AMBIGUOUS,
 	STATED_OTHERWISE
 } Stated;
@@ -201,6 +202,7 @@ parse_stated(Text text, char separator, int64_t *thousandths)
 	size_t last_mark = 0;
 	int marks = 0;
 	bool last_is_group;
+	Stated stated = STATED_NUMBER;
 
 	for (size_t at = 0; at < text.length; at++)
 		if (text.bytes[at] == ',' || text.bytes[at] == '.' || text.bytes[at] == ' ')
@@ -219,7 +221,9 @@ parse_stated(Text text, char separator, int64_t *thousandths)
 		bool is_comma = text.bytes[last_mark] == ',';
 
 		if (is_comma ? separator == '\t' : separator == ';')
-			return STATED_AMBIGUOUS;
+			stated = STATED_AMBIGUOUS;
+		else if (is_comma)
+			stated = STATED_LIKELY;
 		last_is_group = is_comma && separator != ';';
 	}
 	for (size_t at = 0; at < text.length; at++)
@@ -227,7 +231,7 @@ parse_stated(Text text, char separator, int64_t *thousandths)
 			(at == last_mark && !last_is_group) || !is_thousands_group(text, at))
 			plain[length++] = text.bytes[at];
 	return parse_decimal((Text){plain, length}, STATED_DECIMALS, ROUND_DOWN, thousandths) ?
-			   STATED_NUMBER :
+			   stated :
 			   STATED_OTHERWISE;
 }
 
@@ -285,13 +289,19 @@ look_for_unit(Batch *batch, void *findings)
 
 		if (elapsed > 0 &&
 			parse_stated(text_trim(batch_text(batch, stated[row])), batch->frame->dialect.separator,
-						 &thousandths) == STATED_NUMBER &&
+						 &thousandths) <= STATED_LIKELY &&
 			thousandths > 0)
 			evidence->microseconds[evidence->count++] =
 				(double) elapsed * STATED_SCALE / (double) thousandths;
 	}
 	evidence->rows += batch->count;
 	return evidence->count < UNIT_SAMPLES && evidence->rows < UNIT_SEARCH_ROWS;
+}
+
+static bool
+roughly_equal(double a, double b)
+{
+	return a * UNIT_TOLERANCE >= b && a <= b * UNIT_TOLERANCE;
 }
 
 /* The unit that most of the first trips agree on, then London's, then the option's; or 0. */
@@ -314,8 +324,7 @@ settle_unit(Batch *batch)
 		int agreeing = 0;
 
 		for (int i = 0; i < evidence.count; i++)
-			agreeing += evidence.microseconds[i] * UNIT_TOLERANCE >= (double) units[u] &&
-						evidence.microseconds[i] <= (double) units[u] * UNIT_TOLERANCE;
+			agreeing += roughly_equal(evidence.microseconds[i], (double) units[u]);
 		if (2 * agreeing > evidence.count)
 			habits->duration_unit_us = units[u];
 	}
@@ -323,9 +332,15 @@ settle_unit(Batch *batch)
 }
 
 static int64_t
+stated_unit(Batch *batch, const Vector *out)
+{
+	return out->field->times != 0 ? out->field->times : settle_unit(batch);
+}
+
+static int64_t
 stated_seconds(Batch *batch, int row, const Vector *out, Text cell, int64_t thousandths)
 {
-	int64_t unit = out->field->times != 0 ? out->field->times : settle_unit(batch);
+	int64_t unit = stated_unit(batch, out);
 	int64_t microseconds;
 
 	if (unit == 0)
@@ -343,6 +358,28 @@ stated_seconds(Batch *batch, int row, const Vector *out, Text cell, int64_t thou
 	return whole_seconds(batch, row, out, microseconds);
 }
 
+/* Takes the reading of a lone mark that the trip's own times bear out, if there is one. */
+static bool
+settle_mark(Batch *batch, int row, const Vector *out, Text cell, int64_t *thousandths)
+{
+	int64_t elapsed =
+		plain_elapsed(batch_cell(batch, batch->vectors[COLUMN_START_CLOCK].value, row),
+					  batch_cell(batch, batch->vectors[COLUMN_END_CLOCK].value, row));
+	double unit = (double) stated_unit(batch, out);
+	int64_t digits;
+
+	if (elapsed <= 0 || !is_digit(cell.bytes[0]) ||
+		!parse_decimal(cell, STATED_DECIMALS, ROUND_DOWN, &digits))
+		return false;
+	for (int64_t scale = 1; scale <= STATED_SCALE; scale *= STATED_SCALE)
+		if (roughly_equal((double) digits * (double) scale * unit / STATED_SCALE, (double) elapsed))
+		{
+			*thousandths = digits * scale;
+			return true;
+		}
+	return false;
+}
+
 /* Leaves NOT_PARSED for a cell that states nothing. */
 static int64_t
 read_duration(Batch *batch, int row, const Vector *out, Text cell)
@@ -350,7 +387,10 @@ read_duration(Batch *batch, int row, const Vector *out, Text cell)
 	int64_t number;
 	Stated stated = parse_stated(cell = text_trim(cell), batch->frame->dialect.separator, &number);
 
-	if (stated == STATED_NUMBER)
+	if ((stated == STATED_LIKELY || stated == STATED_AMBIGUOUS) &&
+		settle_mark(batch, row, out, cell, &number))
+		stated = STATED_NUMBER;
+	if (stated <= STATED_LIKELY)
 		return stated_seconds(batch, row, out, cell, number);
 	if (parse_worded(cell, &number))
 		return whole_seconds(batch, row, out, number * SECOND_US);

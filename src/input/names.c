@@ -77,6 +77,14 @@ name_is_document(const char *path)
 	return matches_any(path_base(path), patterns);
 }
 
+static bool
+name_suggests_trips(const char *path)
+{
+	static const char *const patterns[] = {"*trip*", "*rides*", "*journey*", "*rentals*", NULL};
+
+	return matches_any(path_base(path), patterns);
+}
+
 /* Notes that publishers ship beside their data. */
 bool
 name_is_note(const char *path)
@@ -86,7 +94,8 @@ name_is_note(const char *path)
 		"*-version*", "status*.txt",  "*format*.txt",  "*_desc.txt",   "*.md",
 		"*.md5",	  "*.sha256",	  "*sums",		   "*sums.txt",	   NULL};
 
-	return name_is_document(path) || matches_any(path_base(path), patterns);
+	return name_is_document(path) ||
+		   (matches_any(path_base(path), patterns) && !name_suggests_trips(path));
 }
 
 /* Those, and names that suggest a list of stations but that trips could have too. */
@@ -97,7 +106,8 @@ name_is_companion(const char *path)
 										   "*station[-_ ]info*", "*_locations*",
 										   "*locations.*",		 NULL};
 
-	return name_is_note(path) || matches_any(path_base(path), patterns);
+	return name_is_note(path) ||
+		   (matches_any(path_base(path), patterns) && !name_suggests_trips(path));
 }
 
 bool

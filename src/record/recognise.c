@@ -10,6 +10,7 @@
 /* Title rows, or a station list's preamble, may come first. */
 #define LINES_SEARCHED 50
 
+#define XLS_START "\xd0\xcf\x11\xe0"
 #define DOWNLOAD_AGAIN "The download probably failed. Fetch the file again, or remove it."
 #define REPACK "Unpack it, or pack it with gzip, tar or zip."
 
@@ -23,7 +24,7 @@ typedef struct Signature
 static const Signature binary_signatures[] = {
 	{"\xff\xfe", "UTF-16 text", "Save it as UTF-8."},
 	{"\xfe\xff", "UTF-16 text", "Save it as UTF-8."},
-	{"\xd0\xcf\x11\xe0", "a spreadsheet workbook (xls)", "Save it as CSV."},
+	{XLS_START, "a spreadsheet workbook (xls)", "Save it as CSV."},
 	{"BZh91AY", "bzip2 data", REPACK},
 	{"\xfd\x37zXZ", "xz data", REPACK},
 	{"\x28\xb5\x2f\xfd", "zstd data", REPACK},
@@ -179,6 +180,13 @@ unrecognised(Text head, Text first_line, Problem *problem)
 	return (Recognition){TEXT_UNRECOGNISED};
 }
 
+static bool
+is_failed_download(const char *path, Text first_line)
+{
+	return text_begins(text_trim(first_line), "<") &&
+		   (name_suggests_packing(path) || name_ends_with(path, ".csv"));
+}
+
 /* Any text has words, so only what is plainly something else is passed over. */
 static Recognition
 recognise_words(const Recogniser *recogniser, const char *path, Text head, Problem *problem)
@@ -211,7 +219,8 @@ recognise(const Recogniser *recogniser, const char *path, Text head, bool is_who
 		return (Recognition){TEXT_BLANK};
 	if (explain_binary(head, &binary))
 	{
-		if (name_is_companion(path))
+		/* Station lists come as workbooks, but any other unreadable file may hold data. */
+		if (name_is_document(path) || (text_begins(head, XLS_START) && name_is_companion(path)))
 			return (Recognition){TEXT_COMPANION};
 		if (problem->kind == PROBLEM_NONE)
 			*problem = binary;
@@ -231,6 +240,7 @@ recognise(const Recogniser *recogniser, const char *path, Text head, bool is_who
 			 (result.line.count > 1 || recogniser->expected == NULL ||
 			  result.format == recogniser->expected))
 		return result.has_header ? (Recognition){TEXT_COMPANION} : result;
-	return name_is_companion(path) ? (Recognition){TEXT_COMPANION} :
-									 unrecognised(head, first_line, problem);
+	return name_is_companion(path) && !is_failed_download(path, first_line) ?
+			   (Recognition){TEXT_COMPANION} :
+			   unrecognised(head, first_line, problem);
 }

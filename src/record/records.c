@@ -7,6 +7,8 @@
 /* How far a packed text is read on, to see whether damage explains a bad record. */
 #define DAMAGE_SEARCH_BYTES (INT64_C(256) << 20)
 
+#define HEADER_CELLS_TRIED 64
+
 Records *
 records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink)
 {
@@ -143,6 +145,28 @@ header_cells(const Records *records, Span record, uint32_t cells)
 }
 
 static bool
+has_clock(Text text)
+{
+	const char *colon = memchr(text.bytes, ':', text.length);
+
+	return colon != NULL && colon > text.bytes && is_digit(colon[-1]);
+}
+
+static bool
+is_header(const Records *records, Span record, uint32_t cells)
+{
+	Text texts[HEADER_CELLS_TRIED];
+	Line line = {batch_text(&records->batch, record), records->found.line.dialect,
+				 (int) LESSER(cells, HEADER_CELLS_TRIED), texts};
+
+	if (!records->found.has_header || has_clock(line.text))
+		return false;
+	for (int i = 0; i < line.count; i++)
+		texts[i] = cell_text(records, record, i);
+	return records->found.layout->match(&line) == MATCH_HEADER;
+}
+
+static bool
 is_fixed_header(const Layout *layout, Text line)
 {
 	Text header = text_of(layout->header != NULL ? layout->header : "");
@@ -185,7 +209,8 @@ vet_record(Records *records, Span *record)
 		return false;
 	else if (names_equal(cell_text(records, *record, 0), text_of("Total")))
 		problem_set(&problem, PROBLEM_RECORD, NULL, "a spreadsheet's row of totals, not a record");
-	else if (same > 0 && records->found.line.cells[0].length > 0)
+	else if ((same > 0 && records->found.line.cells[0].length > 0) ||
+			 is_header(records, *record, cells))
 		problem_set(&problem, PROBLEM_RECORD, "Keep files with different headers apart.",
 					"a different header starts here");
 	else if (cells >= records->cells_needed &&
@@ -200,27 +225,56 @@ vet_record(Records *records, Span *record)
 	return false;
 }
 
+/*
+ * Another year's header may have as many cells, but has a word for its start time.
+ * The records must have all their cells.
+ */
+static bool
+find_wordy_starts(const Records *records, const Span *rows, int count, uint32_t *odd)
+{
+	const Batch *batch = &records->batch;
+	Place start = batch->vectors[batch->layout->start_column].value;
+	Span cells[BATCH_ROOM];
+	uint32_t any = 0;
+
+	if (batch->layout->start_column == batch->layout->end_column || start.source == NULL)
+		return false;
+	batch->ops->find_cells(batch->frame, rows, count, start.cell, cells);
+	for (int i = 0; i < count; i++)
+		any |= odd[i] =
+			RARELY(cells[i].end > cells[i].start && batch->frame->text[cells[i].end - 1] >= 'A') &&
+			!has_clock(batch_text(batch, cells[i]));
+	return any != 0;
+}
+
+static int
+drop_unsound(Records *records, Span *rows, int count, const uint32_t *odd)
+{
+	int kept = 0;
+
+	records->batch.is_regular = false;
+	for (int i = 0; i < count; i++)
+	{
+		rows[kept] = rows[i];
+		if (!RARELY(odd[i]) || vet_record(records, &rows[kept]))
+			kept++;
+	}
+	return kept;
+}
+
 /* Copies the records that are rows, and returns how many. */
 static int
 take_rows(Records *records, const Span *from, int count, Span *to)
 {
 	uint32_t odd[BATCH_ROWS];
-	int kept = 0;
 
-	records->batch.is_regular = !records->blocks.ops->find_odd(&records->blocks.frame, from, count,
-															   &records->ordinary, odd);
-	if (records->batch.is_regular)
-	{
-		memcpy(to, from, count * sizeof(Span));
-		return count;
-	}
-	for (int i = 0; i < count; i++)
-	{
-		to[kept] = from[i];
-		if (!RARELY(odd[i]) || vet_record(records, &to[kept]))
-			kept++;
-	}
-	return kept;
+	records->batch.is_regular = true;
+	memcpy(to, from, count * sizeof(Span));
+	if (records->blocks.ops->find_odd(&records->blocks.frame, to, count, &records->ordinary, odd))
+		count = drop_unsound(records, to, count, odd);
+	if (find_wordy_starts(records, to, count, odd))
+		count = drop_unsound(records, to, count, odd);
+	return count;
 }
 
 /* Makes a row of each slot that is in use. */

@@ -176,6 +176,15 @@ static const struct
 	[SUMMARY_COUNTS] = {"counts", "word", define_counts},
 };
 
+bool
+is_own_key(const char *name)
+{
+	for (int i = 0; i < COUNT_OF(kinds); i++)
+		if (kinds[i].key != NULL && strcmp(kinds[i].key, name) == 0)
+			return true;
+	return false;
+}
+
 static const char *
 add_group_by(Definition *definition, const Table *table, List *names, const char *own_key)
 {
@@ -191,6 +200,9 @@ add_group_by(Definition *definition, const Table *table, List *names, const char
 
 		if (column == NULL)
 			return psprintf("column \"%s\" in group_by does not exist", name);
+		if (number > 0 && !table->attributes[number - 1].is_exact)
+			return psprintf(
+				"column \"%s\" cannot be in group_by, since its type can lose something", name);
 		if (column->type == TYPE_JSON)
 			return psprintf("column \"%s\" cannot be in group_by", name);
 		if (list_length(seen) == MAX_KEYS / 2)

@@ -34,4 +34,7 @@ typedef struct Definition
 extern const char *define_summary(const Table *table, const Schedule *schedule,
 								  Definition *definition);
 
+/* Whether some kind of summary has this key without being asked. */
+extern bool is_own_key(const char *name);
+
 #endif

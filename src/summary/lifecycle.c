@@ -10,8 +10,10 @@
 #include "commands/trigger.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "summary/definition.h"
 #include "summary/scheduler.h"
 #include "summary/state.h"
 
@@ -61,6 +63,23 @@ changes_owner(Node *statement)
 	return false;
 }
 
+static void
+follow_renamed_key(Oid source, Oid summary, const RenameStmt *rename)
+{
+	if (is_own_key(rename->subname) || get_attnum(summary, rename->subname) <= 0 ||
+		catalog_sql("SELECT FROM ncdc.schedules WHERE source = $1 AND $2 = ANY (group_by)",
+					ARGUMENTS(OID_ARGUMENT(source), TEXT_ARGUMENT(rename->subname))) == 0)
+		return;
+	catalog_sql(psprintf("ALTER TABLE %s RENAME %s TO %s", qualified_name(summary),
+						 quote_identifier(rename->subname), quote_identifier(rename->newname)),
+				NULL);
+	lock_summary(source, LOCK_EDIT, true);
+	catalog_sql(
+		"UPDATE ncdc.schedules SET group_by = array_replace(group_by, $2, $3) WHERE source = $1",
+		ARGUMENTS(OID_ARGUMENT(source), TEXT_ARGUMENT(rename->subname),
+				  TEXT_ARGUMENT(rename->newname)));
+}
+
 /* New options may mean new rows; if they do not, the refresh reads nothing. */
 static void
 follow_alter(Node *statement)
@@ -75,6 +94,8 @@ follow_alter(Node *statement)
 
 		if (changes_owner(statement))
 			give_to_owner(lsecond_oid(lfirst(cell)), source);
+		if (IsA(statement, RenameStmt) && ((RenameStmt *) statement)->renameType == OBJECT_COLUMN)
+			follow_renamed_key(source, lsecond_oid(lfirst(cell)), (RenameStmt *) statement);
 		lock_summary(source, LOCK_EDIT, true);
 		record_request(source, false);
 		call_worker_at_commit();

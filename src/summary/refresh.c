@@ -56,19 +56,23 @@ forget_entry(Refresh *refresh, const IndexCursor *index, Entry entry)
 	index_remove(refresh->source, index->entry_path.bytes);
 }
 
-/* An empty folder is more often a failed mount than a wish to have no rows. */
-static void
-require_files(const Refresh *refresh, const Schedule *schedule)
+static bool
+had_files(const Refresh *refresh, const Schedule *schedule)
 {
-	if (refresh->scan->listing->count == 0 &&
-		(refresh->counts.files_removed > 0 ||
-		 run_sql(psprintf("SELECT FROM ONLY %s LIMIT 1", qualified_name(schedule->summary)), NULL) >
-			 0))
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FILE),
-				errmsg("path \"%s\" has no files, where the last refresh found some",
-					   refresh->scan->table->recipe.options.path),
-				errdetail("The summary keeps its last result."),
-				errhint("If the files are gone for good, call ncdc.unsummarize."));
+	return refresh->counts.files_removed > 0 ||
+		   run_sql(psprintf("SELECT FROM ONLY %s LIMIT 1", qualified_name(schedule->summary)),
+				   NULL) > 0;
+}
+
+/* An empty or unreadable folder is more often a failed mount than a wish to have no rows. */
+static void
+report_lost_files(const Refresh *refresh)
+{
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_FILE),
+			errmsg("path \"%s\" has no files to read, where the last refresh found some",
+				   refresh->scan->table->recipe.options.path),
+			errdetail("The summary keeps its last result."),
+			errhint("If the files are gone for good, call ncdc.unsummarize."));
 }
 
 /* Compares the listing with the index. */
@@ -195,10 +199,13 @@ static void
 finish(Refresh *refresh, const Schedule *schedule, const Definition *definition)
 {
 	FileScan *scan = refresh->scan;
+	bool had_some = had_files(refresh, schedule);
 	Published published = publish_summary(scan, schedule, definition);
 
 	if (scan->listing->count > 0 && published.counts[DATA_TEXTS] + published.counts[BAD_FILES] == 0)
 		report_no_data(&scan->tally, &scan->table->recipe);
+	if (had_some && published.counts[DATA_TEXTS] == 0)
+		report_lost_files(refresh);
 	refresh->counts.files_read = scan->tally.counts[FILES_READ];
 	refresh->counts.rows_read = scan->tally.counts[ROWS_READ];
 	record_success(refresh->source, &refresh->counts, &published, definition->signature);
@@ -320,7 +327,8 @@ step_as_owner(Refresh *refresh, const Schedule *schedule)
 		require_plain_summary(schedule->summary);
 		start_scan(refresh);
 		find_stale_files(refresh, &definition);
-		require_files(refresh, schedule);
+		if (refresh->scan->listing->count == 0 && had_files(refresh, schedule))
+			report_lost_files(refresh);
 	}
 	else if (definition.signature != refresh->signature)
 		return REFRESH_GIVEN_UP;
