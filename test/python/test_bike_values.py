@@ -49,6 +49,24 @@ def test_stated_duration(trips, cell, seconds):
     assert durations(db) == [seconds]
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    ("cell", "end", "seconds"), [("489,066", "08:09", 489), ("1,010", "16:50", 1010)]
+)
+def test_times_tell_what_a_comma_in_a_duration_is(trips, separator, cell, end, seconds):
+    header = ["tripduration", "starttime", "stoptime"]
+    trip = [f'"{cell}"', "2016-05-06 07:00:00", f"2016-05-06 07:{end}"]
+    assert durations(trips(separator.join(header), separator.join(trip))) == [seconds]
+
+
+@pytest.mark.parametrize("other", ["starttime,stoptime,tripduration", "1 - id,Start Time,End Time"])
+def test_another_header_with_as_many_cells_is_no_trip(trips, other):
+    trip = "300,5/26/2016 7:00 AM,5/26/2016 7:05 AM"
+    lines = [f"tripduration,{TIMES}", trip, other, trip]
+    assert "line 3: a different header" in trips(*lines).error("SELECT count(*) FROM t")[1]
+    assert trips(*lines, on_error="ignore").value("SELECT count(*) FROM t") == 2
+
+
 @pytest.mark.parametrize(
     "cell", ["soon", "1.5h", "500 ms", "500 msec", "2 months", "9" * 11, "12:30"]
 )

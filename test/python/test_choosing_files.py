@@ -74,6 +74,27 @@ def test_passed_over_in_silence(db, folder, prefix):
     assert db.notices + db.warnings == []
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "STATION,DATE,LATITUDE,LONGITUDE,NAME,TMAX\nX1,2020-01-01,1.0,2.0,HILL,300\n"),
+        ("all_stations_2015.csv", TRIP.encode("utf-16")),
+        ("stations_2023.op.gz", "<html>Not found</html>\n"),
+    ],
+)
+def test_what_may_be_data_is_not_taken_for_a_station_list(db, folder, name, content):
+    db.attach(fill(folder, {"data": REPORT, name: content}), "isd")
+    code, message = db.error("SELECT count(*) FROM t")
+    assert code == "22P04"
+    assert name in message
+
+
+def test_bare_trips_named_after_a_station(db, folder):
+    files = {"station_72_trips.csv": "400,x\n500,y\n", "stations.csv": "72,Mill Lane\n"}
+    db.attach(fill(folder, files), "bike")
+    assert db.column("SELECT duration_s FROM t") == [400, 500]
+
+
 @pytest.mark.parametrize("on_error", ["stop", "ignore"])
 @pytest.mark.parametrize("workers", [0, 2])
 def test_a_path_where_every_file_is_passed_over(db, folder, on_error, workers):

@@ -232,6 +232,31 @@ def test_a_failed_refresh_keeps_the_last_result(db, folder, accident):
     assert db.rows("TABLE t_yearly") == before
 
 
+def test_a_refresh_that_ignores_every_file_keeps_the_last_result(db, folder):
+    write(folder / "a", isd_line(temp=123))
+    db.attach(folder, on_error="ignore")
+    summarize(db)
+    write(folder / "a", "<html>Not found</html>\n")
+    assert db.error("SELECT ncdc.refresh('t')")[0] == "58P01"
+    assert db.column("SELECT max_temp_c FROM t_yearly") == [Decimal("12.3")]
+
+
+def test_a_key_follows_its_renamed_column(db, folder):
+    write(folder / "a", isd_line(temp=123))
+    db.attach(folder)
+    db.execute("ALTER FOREIGN TABLE t ADD warmth numeric OPTIONS (field 'temp_c')")
+    summarize(db, "group_by => '{warmth}'")
+    db.execute("ALTER FOREIGN TABLE t RENAME warmth TO heat")
+    assert refresh(db).read == 0
+    assert db.rows("SELECT heat, readings FROM t_yearly") == [(Decimal("12.3"), 1)]
+
+
+def test_a_key_whose_type_rounds_is_refused(db, folder):
+    db.attach(write(folder / "a", isd_line()))
+    db.execute("ALTER FOREIGN TABLE t ALTER temp_c TYPE integer")
+    assert "lose" in db.error("SELECT ncdc.summarize('t', NULL, group_by => '{temp_c}')")[1]
+
+
 def test_rejected_rows_are_counted_over_all_files(db, folder):
     for name in "ab":
         write(folder / name, isd_line(), isd_line()[:50] + "\n", isd_line())
