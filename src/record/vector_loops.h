@@ -13,6 +13,8 @@
 /* Bits that an unaligned load of the bitmap is sure to yield. */
 #define WINDOW_BITS 56
 #define STEPS_AT_ONCE ((size_t) 4)
+#define STRIDE_BYTES ((size_t) 64 * 64)
+#define LONG_LINE_BYTES 192
 
 /* A frame in the making, 64 bytes a step. */
 typedef struct Framer
@@ -155,6 +157,28 @@ bits_below(size_t end, size_t base)
 	return end <= base ? 0 : end - base >= 64 ? UINT64_MAX : (UINT64_C(1) << (end - base)) - 1;
 }
 
+/* Frames a stride.  Most steps of long lines have no line break, and need no more than a look. */
+INLINE uint32_t *
+frame_long_lines(Frame *frame, Framer *framer, const char *text, size_t base, uint32_t *offsets)
+{
+	uint64_t busy = 0;
+	uint64_t edges;
+
+#pragma GCC unroll 16
+	for (size_t i = 64; i-- > 0;)
+		busy = 2 * busy + (match_set(load_lanes(text + base + 64 * i), LINE_BREAKS) != 0);
+	for (busy |= framer->terminator; busy != 0; busy &= busy - 1)
+	{
+		size_t at = base + 64 * (size_t) lowest_bit(busy);
+
+		frame_step(frame, framer, text, at, FRAME_LINES, false, UINT64_MAX, 0, &edges);
+		offsets = write_offsets(offsets, at, edges);
+		if (RARELY(framer->terminator))
+			busy |= (busy & -busy) << 1;
+	}
+	return offsets;
+}
+
 INLINE void
 frame_as(Frame *frame, Text text, size_t stop, Framing framing, bool has_quotes)
 {
@@ -165,10 +189,15 @@ frame_as(Frame *frame, Text text, size_t stop, Framing framing, bool has_quotes)
 	uint32_t *offsets = &frame->records->start;
 	uint64_t edges[STEPS_AT_ONCE];
 	uint64_t kept = UINT64_MAX;
-	size_t base;
+	size_t base = 0;
 
 	frame->complete = frame->multi_line = false;
-	for (base = 0; base < whole_steps; base += 64 * STEPS_AT_ONCE)
+	for (; framing == FRAME_LINES && base + STRIDE_BYTES <= whole_steps &&
+		   (size_t) (offsets - &frame->records->start) / 2 * LONG_LINE_BYTES <=
+			   base + LONG_LINE_BYTES;
+		 base += STRIDE_BYTES)
+		offsets = frame_long_lines(frame, &framer, text.bytes, base, offsets);
+	for (; base < whole_steps; base += 64 * STEPS_AT_ONCE)
 	{
 #pragma GCC unroll 4
 		for (size_t i = 0; i < STEPS_AT_ONCE; i++)
