@@ -428,3 +428,10 @@ class TestStations:
             ("ZZC00000417", "OLD PIER", "AB", D("52.1"), D("14.5")),
             ("ZZC00000418", "NOWHERE", None, None, None),
         ]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\n\n"])
+def test_long_lines_that_end_at_every_alignment(db, folder, ending):
+    lines = [isd_line(temp=n).rstrip("\n") + "x" * (200 + n * 7 % 193) for n in range(3000)]
+    db.attach(write(folder / "long", (ending.join(lines) + ending).encode()))
+    assert db.column("SELECT (temp_c * 10)::integer FROM t ORDER BY 1") == list(range(3000))
