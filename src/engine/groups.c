@@ -18,6 +18,7 @@
 #define RUN_SAMPLE 32
 #define RUN_SAMPLE_CHANGES 4
 
+#define MERGED_AT_ONCE 128
 #define LARGE_TABLE_SLOTS (1 << 18)
 #define CACHED_BYTES ((size_t) 512 * 1024)
 #define FRONT_SHIFT (64 - 15)
@@ -426,12 +427,8 @@ ROW_FINDER(find_by_two_words, 2, (const int64_t *[]){words[0], words[1]})
 ROW_FINDER(find_by_any_words, groups->key_words, words)
 
 static void
-add_one_by_one(Groups *groups, const int64_t *const *words, Batch *batch)
+find_and_count(Groups *groups, const int64_t *const *words, int count, uint32_t *offsets)
 {
-	const Grouping *grouping = groups->grouping;
-	uint32_t offsets[BATCH_ROOM];
-	int count = batch->count;
-
 	offsets[count] = 0;
 	if (groups->key_words == 1)
 		find_by_one_word(groups, words, count, offsets);
@@ -439,7 +436,16 @@ add_one_by_one(Groups *groups, const int64_t *const *words, Batch *batch)
 		find_by_two_words(groups, words, count, offsets);
 	else
 		find_by_any_words(groups, words, count, offsets);
+}
 
+static void
+add_one_by_one(Groups *groups, const int64_t *const *words, Batch *batch)
+{
+	const Grouping *grouping = groups->grouping;
+	uint32_t offsets[BATCH_ROOM];
+	int count = batch->count;
+
+	find_and_count(groups, words, count, offsets);
 	for (int m = 0; m < grouping->measure_count; m++)
 	{
 		const int64_t *values = input_values(&groups->context, &grouping->measures[m], batch,
@@ -493,25 +499,28 @@ groups_add_batch(Groups *groups, Batch *batch)
 		add_one_by_one(groups, words, batch);
 }
 
-/* Text keys must be padded. */
-void
-groups_add_group(Groups *groups, const FineGroup *group)
+static void
+keys_to_words(Groups *groups, const FineGroup *group, int row)
 {
 	const Grouping *grouping = groups->grouping;
-	Stats *stats;
 
-	make_room(groups, 1);
 	for (int i = 0, w = 0; i < grouping->key_count; i++, w++)
 	{
-		groups->scratch[w][0] = group->keys[i].value;
+		groups->scratch[w][row] = group->keys[i].value;
 		if (!input_is_text(groups->context.schema, &grouping->keys[i]))
 			continue;
-		texts_to_words(groups, &group->keys[i].text, 1, groups->scratch[w], groups->scratch[w + 1]);
+		texts_to_words(groups, &group->keys[i].text, 1, &groups->scratch[w][row],
+					   &groups->scratch[w + 1][row]);
 		w++;
 	}
-	stats =
-		(Stats *) (add_run(groups, (const int64_t *const *) groups->scratch, 0, group->rows) + 1);
-	for (int m = 0; m < grouping->measure_count; m++)
+}
+
+static void
+merge_stats(const Groups *groups, int64_t *counted, const FineGroup *group)
+{
+	Stats *stats = (Stats *) (counted + 1);
+
+	for (int m = 0; m < groups->grouping->measure_count; m++)
 	{
 		stats[m].count += group->stats[m].count;
 		stats[m].sum = (int64_t) ((uint64_t) stats[m].sum + group->stats[m].sum);
@@ -520,14 +529,42 @@ groups_add_group(Groups *groups, const FineGroup *group)
 	}
 }
 
-/* The segment must be padded. */
+/* Text keys must be padded. */
+void
+groups_add_group(Groups *groups, const FineGroup *group)
+{
+	make_room(groups, 1);
+	keys_to_words(groups, group, 0);
+	merge_stats(groups, add_run(groups, (const int64_t *const *) groups->scratch, 0, group->rows),
+				group);
+}
+
+/* The segment must be padded.  Its keys are looked up in batches, so that cache misses overlap. */
 void
 groups_add_segment(Groups *groups, Text segment)
 {
+	const Schema *schema = groups->context.schema;
+	uint32_t offsets[BATCH_ROOM];
 	FineGroup group;
 
-	while (group_read(groups->context.schema, groups->grouping, &segment, &group))
-		groups_add_group(groups, &group);
+	while (segment.length > 0)
+	{
+		int most = (int) LESSER(segment.length, MERGED_AT_ONCE);
+		Text again = segment;
+		int count = 0;
+
+		make_room(groups, most);
+		while (count < most && group_read(schema, groups->grouping, &segment, &group))
+			keys_to_words(groups, &group, count++);
+		find_and_count(groups, (const int64_t *const *) groups->scratch, count, offsets);
+		for (int i = 0; i < count && group_read(schema, groups->grouping, &again, &group); i++)
+		{
+			int64_t *counted = row_at(groups, 0) + offsets[i] + groups->key_words;
+
+			*counted += group.rows - 1;
+			merge_stats(groups, counted, &group);
+		}
+	}
 }
 
 size_t
