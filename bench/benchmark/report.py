@@ -34,7 +34,21 @@ over 3 s (1.5 s for file_fdw), or if it is a peer's and far behind the other's. 
 "vs peer" is the faster peer's time over ours. The floor only reads, inflates and counts lines.
 "plain" is the same query on a table with no summary, and "heap" on a copy in an ordinary table.
 Neither peer reads the zips or the tar file, so they get the same files gzipped. They return ISD's
-additional section as text, where ncdc_fdw decodes it.
+additional section as text, where ncdc_fdw decodes it. The archive has as many files as all of GSOD,
+but only ten days in each.
+"""
+
+CAUSES = """\
+## Why goals are missed
+
+- `SELECT *`, `COPY`, `CREATE TABLE AS` and joins make a PostgreSQL row of each record, and one
+  process sends or stores them. `ncdc.check` decodes every column in one process.
+- `count(*)` checks each record's structure, where ClickHouse only counts lines. Like a cold cache,
+  it leaves little room above the floor.
+- One gzip file is inflated by one process.
+- Short lines, and the 31 days of a `.dly` line, cost more to parse than the floor's goal allows.
+- `LIMIT` lists the whole folder first, since duplicates are settled before any row.
+- Millions of distinct keys spill to disk to stay within `work_mem`, and one process merges them.
 """
 
 
@@ -167,4 +181,6 @@ def write_markdown(path: Path, results: list[Result], inputs: Iterable[Input]) -
     ]:
         if rows:
             parts += [f"## {title}\n", markdown_table(headings, rows)]
+    if any(result.met is False for result in results):
+        parts.append(CAUSES)
     path.write_text("\n".join(parts))

@@ -200,13 +200,13 @@ host_file_name(Arena *arena, const char *path)
 
 /* Knows only "%". */
 bool
-host_like(Text text, Text pattern)
+host_like(Text value, Text pattern)
 {
 	if (pattern.length == 0)
-		return text.length == 0;
+		return value.length == 0;
 	if (pattern.bytes[0] == '%')
-		return host_like(text, text_from(pattern, 1)) ||
-			   (text.length > 0 && host_like(text_from(text, 1), pattern));
-	return text.length > 0 && text.bytes[0] == pattern.bytes[0] &&
-		   host_like(text_from(text, 1), text_from(pattern, 1));
+		return host_like(value, text_from(pattern, 1)) ||
+			   (value.length > 0 && host_like(text_from(value, 1), pattern));
+	return value.length > 0 && value.bytes[0] == pattern.bytes[0] &&
+		   host_like(text_from(value, 1), text_from(pattern, 1));
 }
