@@ -294,7 +294,7 @@ find_in_large_table(Groups *groups, const int64_t *const *words, int key_words, 
 	const int64_t *rows = row_at(groups, 0);
 	uint32_t *front = groups->front;
 	uint8_t is_missed[BATCH_ROWS];
-	uint16_t missed[BATCH_ROWS];
+	uint32_t missed[BATCH_ROWS + LIST_SLACK];
 	uint32_t slots[BATCH_ROWS];
 	int misses;
 
@@ -303,7 +303,7 @@ find_in_large_table(Groups *groups, const int64_t *const *words, int key_words, 
 		offsets[row] = front[(hash_of_words(words, key_words, row) * GOLDEN_RATIO) >> FRONT_SHIFT];
 		is_missed[row] = key_difference(rows + offsets[row], words, key_words, row) != 0;
 	}
-	misses = list_marked_rows(is_missed, count, missed);
+	misses = vector_ops()->list_marked(is_missed, count, missed);
 	for (int i = 0; i < misses; i++)
 		__builtin_prefetch(
 			&table.slots[slots[i] = first_slot(table, hash_of_words(words, key_words, missed[i]))]);

@@ -14,23 +14,25 @@ static const Column columns[] = {
 	FILE_COLUMN,
 };
 
+static VECTORIZED void
+point_at_words(const char *bytes, const Span *words, int count, Text *restrict texts)
+{
+	for (int row = 0; row < count; row++)
+		texts[row] = (Text){bytes + words[row].start, words[row].end - words[row].start};
+}
+
 static void
 decode_word(Batch *batch, Vector *out)
 {
-	const char *bytes = batch->frame->text;
 	const Span *words = batch->records;
-	Text *texts = out->texts;
 	int count = batch->count;
 
 	/* White space is ASCII, so if the whole stretch needs no conversion, no word does. */
-	if (count == 0 ||
-		!is_database_text(batch, batch_text(batch, (Span){words[0].start, words[count - 1].end})))
-	{
+	if (count > 0 &&
+		is_database_text(batch, batch_text(batch, (Span){words[0].start, words[count - 1].end})))
+		point_at_words(batch->frame->text, words, count, out->texts);
+	else
 		trim_cells(batch, out, words);
-		return;
-	}
-	for (int row = 0; row < count; row++)
-		texts[row] = (Text){bytes + words[row].start, words[row].end - words[row].start};
 }
 
 static const Field fields[] = {{COLUMN_WORD, decode_word}};

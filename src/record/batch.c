@@ -135,39 +135,15 @@ batch_clear(Batch *batch)
 	batch->has_separators = false;
 }
 
-int
-list_marked_rows(const uint8_t *marks, int count, uint16_t *rows)
-{
-	int listed = 0;
-	int row = 0;
-
-	for (; row + 8 <= count; row += 8)
-	{
-		uint64_t eight = load_word(marks + row);
-
-		for (int i = 0; i < 8 && !RARELY(i == 0 && eight == 0); i++, eight >>= 8)
-		{
-			rows[listed] = row + i;
-			listed += (int) (eight & 1);
-		}
-	}
-	for (; row < count; row++)
-	{
-		rows[listed] = row;
-		listed += marks[row] != 0;
-	}
-	return listed;
-}
-
 void
 batch_keep(Batch *batch, const uint8_t *kept)
 {
-	uint16_t rows[BATCH_ROWS];
+	uint32_t rows[BATCH_ROWS + LIST_SLACK];
 	int count;
 
 	if (memchr(kept, 0, batch->count) == NULL)
 		return;
-	count = list_marked_rows(kept, batch->count, rows);
+	count = batch->ops->list_marked(kept, batch->count, rows);
 	for (int i = 0; i < count; i++)
 	{
 		batch->records[i] = batch->records[rows[i]];
@@ -222,8 +198,8 @@ find_column_cells(Batch *batch, int index, Span *cells)
 		return;
 	}
 	if (batch->separators == NULL)
-		batch->separators =
-			arena_alloc(batch->arena, (MAX_LISTED_CELLS * BATCH_ROWS + 64) * sizeof(uint32_t));
+		batch->separators = arena_alloc(batch->arena, (MAX_LISTED_CELLS * BATCH_ROWS + LIST_SLACK) *
+														  sizeof(uint32_t));
 	if (!batch->has_separators)
 		batch->ops->list_separators(batch->frame, (Span){records[0].start, records[count - 1].end},
 									batch->separators);

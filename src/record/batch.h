@@ -81,7 +81,6 @@ extern bool batch_unhush(Batch *batch, Hush hush);
 
 /* Keeps the rows whose byte is 1. */
 extern void batch_keep(Batch *batch, const uint8_t *kept);
-extern int list_marked_rows(const uint8_t *marks, int count, uint16_t *rows);
 extern void batch_clear(Batch *batch);
 
 /* For decoders. */

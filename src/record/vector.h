@@ -96,6 +96,10 @@ typedef struct Stats
 
 /* Arrays may be read and written up to the next multiple of this. */
 #define VECTOR_LANES 4
+
+/* A list of offsets or rows may be written this far past its end. */
+#define LIST_SLACK 8
+
 #define MAX_VECTOR_ROWS 1024
 
 typedef struct VectorOps
@@ -106,7 +110,7 @@ typedef struct VectorOps
 	/* Sets a flag for each of some neighbouring records, and returns whether any is odd. */
 	bool (*find_odd)(const Frame *frame, const Span *records, int count, const Ordinary *ordinary,
 					 uint32_t *odd);
-	/* All those from one offset to another.  The array needs room for 64 more. */
+	/* All those from one offset to another. */
 	void (*list_separators)(const Frame *frame, Span stretch, uint32_t *offsets);
 	/* Without its quotes.  Each record must have the cell. */
 	void (*find_cells)(const Frame *frame, const Span *records, int count, int index, Span *cells);
@@ -124,6 +128,8 @@ typedef struct VectorOps
 	 * read. */
 	void (*scatter_values)(int64_t *base, const uint32_t *offsets, const int64_t *values,
 						   int count);
+	/* The rows whose byte is 1.  The marks must have room for MAX_VECTOR_ROWS. */
+	int (*list_marked)(const uint8_t *marks, int count, uint32_t *rows);
 } VectorOps;
 
 extern void unquote_cells(const Frame *frame, Span *cells, int count);

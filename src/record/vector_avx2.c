@@ -85,6 +85,28 @@ select_bit(uint64_t bits, int skipped)
 	return _pdep_u64(UINT64_C(1) << skipped, bits);
 }
 
+/* The places of a byte's bits, filled in by avx2_ops. */
+static uint8_t bit_places[256][8];
+
+/* Writes eight offsets for each byte, since a loop of varying length costs more. */
+static inline TARGET uint32_t *
+write_many_offsets(uint32_t *out, uint32_t base, uint64_t bits)
+{
+	__m256i bases = _mm256_set1_epi32((int) base);
+
+#pragma GCC unroll 8
+	for (int i = 0; i < 8; i++, bits >>= 8)
+	{
+		__m256i places =
+			_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *) bit_places[bits & 0xff]));
+
+		_mm256_storeu_si256((__m256i *) out, _mm256_add_epi32(bases, places));
+		bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
+		out += __builtin_popcount(bits & 0xff);
+	}
+	return out;
+}
+
 #include "record/vector_loops.h"
 
 /* Neighbouring digits joined into numbers below 100. */
@@ -193,7 +215,11 @@ avx2_ops(void)
 {
 	static const VectorOps ops = {frame_text, count_cells,	  find_odd,	  list_separators,
 								  find_cells, parse_decimals, parse_days, count_lines,
-								  add_values, scatter_values};
+								  add_values, scatter_values, list_marked};
+
+	for (int byte = bit_places[2][0] == 0 ? 0 : 256; byte < 256; byte++)
+		for (int i = 0, rest = byte; rest != 0; i++, rest &= rest - 1)
+			bit_places[byte][i] = __builtin_ctz(rest);
 
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
 				   __builtin_cpu_supports("pclmul") ?

@@ -3,7 +3,7 @@
  *		Framing, written once over 64-byte bit masks and compiled for each instruction set.
  *
  * The including file defines TARGET, Lanes, load_lanes, match_byte,
- * match_set, prefix_xor, lowest_bit and select_bit.
+ * match_set, prefix_xor, lowest_bit, select_bit and write_many_offsets.
  *
  * A store whose address is not known yet can hold up the loads after it, so loops
  * with such stores load ahead.
@@ -73,27 +73,16 @@ quoted_bytes(const Frame *frame, Framer *framer, size_t base, uint64_t quotes, u
 	return quoted;
 }
 
-/* Writes more offsets than there are bits, since a loop of varying length costs more. */
+/* For bits that are mostly few.  Like write_many_offsets, it may write past the last. */
 INLINE uint32_t *
 write_offsets(uint32_t *out, uint32_t base, uint64_t bits)
 {
 	int count = __builtin_popcountll(bits);
 
-#pragma GCC unroll 2
-	for (int i = 0; i < 2; i++, bits &= bits - 1)
-		out[i] = base + lowest_bit(bits);
 	if (count > 2)
-	{
-#pragma GCC unroll 8
-		for (int i = 2; i < 10; i++, bits &= bits - 1)
-			out[i] = base + lowest_bit(bits);
-	}
-	for (int done = 10; done < count; done += 18)
-	{
-#pragma GCC unroll 18
-		for (int i = 0; i < 18; i++, bits &= bits - 1)
-			out[done + i] = base + lowest_bit(bits);
-	}
+		return write_many_offsets(out, base, bits);
+	out[0] = base + lowest_bit(bits);
+	out[1] = base + lowest_bit(bits & (bits - 1));
 	return out + count;
 }
 
@@ -355,10 +344,24 @@ list_separators(const Frame *frame, Span stretch, uint32_t *offsets)
 	{
 		uint64_t next = load_word(&bitmap[base / 64 + 1]);
 
-		offsets = write_offsets(offsets, base, bits);
+		offsets = write_many_offsets(offsets, base, bits);
 		bits = next;
 	}
-	write_offsets(offsets, base, bits & bits_below(stretch.end, base));
+	write_many_offsets(offsets, base, bits & bits_below(stretch.end, base));
+}
+
+static TARGET int
+list_marked(const uint8_t *marks, int count, uint32_t *rows)
+{
+	uint64_t masks[MAX_VECTOR_ROWS / 64];
+	uint32_t *next = rows;
+
+	for (int base = 0; base < count; base += 64)
+		masks[base / 64] =
+			match_byte(load_lanes((const char *) marks + base), 1) & bits_below(count, base);
+	for (int base = 0; base < count; base += 64)
+		next = write_offsets(next, base, masks[base / 64]);
+	return (int) (next - rows);
 }
 
 /* A record's first four bytes inside any quote, or a separator if it is odd already. */

@@ -67,6 +67,14 @@ select_bit(uint64_t bits, int skipped)
 	return bits & -bits;
 }
 
+static inline uint32_t *
+write_many_offsets(uint32_t *out, uint32_t base, uint64_t bits)
+{
+	for (; bits != 0; bits &= bits - 1)
+		*out++ = base + lowest_bit(bits);
+	return out;
+}
+
 #include "record/vector_loops.h"
 
 static Span
@@ -115,7 +123,7 @@ vector_ops(void)
 {
 	static const VectorOps portable = {frame_text, count_cells,	   find_odd,	   list_separators,
 									   find_cells, leave_decimals, leave_unparsed, count_lines,
-									   add_values, scatter_values};
+									   add_values, scatter_values, list_marked};
 	const VectorOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
 
 	return fastest != NULL ? fastest : &portable;
