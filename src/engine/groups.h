@@ -1,6 +1,6 @@
 /*
  * groups.h
- *		A hash table of partial groups, which its user empties when it is full.
+ *		Partial groups in bounded memory.
  */
 #ifndef NCDC_GROUPS_H
 #define NCDC_GROUPS_H
