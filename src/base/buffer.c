@@ -72,7 +72,7 @@ text_hash(Text text)
 	for (size_t at = 0; at < text.length; at += 8)
 	{
 		hash ^= load_word(text.bytes + at) & first_bytes(text.length - at);
-		hash *= UINT64_C(0x9e3779b97f4a7c15);
+		hash *= GOLDEN_RATIO;
 		hash ^= hash >> 29;
 	}
 	return hash;

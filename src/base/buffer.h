@@ -61,6 +61,9 @@ take_text(Text *input)
 	return text;
 }
 
+/* Multiplying by it spreads a number over the high bits. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 extern uint64_t text_hash(Text text);
 
 #endif

@@ -13,6 +13,7 @@
 #define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char) (byte))
 #define RARELY(condition) __builtin_expect((condition) != 0, 0)
 
 /* Readable bytes around all text that is parsed, so that loops may load whole words. */

@@ -7,8 +7,6 @@
 
 #include "base/buffer.h"
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
-
 /* Up to this size a table stays sparse, since a second probe costs a mispredicted branch. */
 #define SPARSE_SLOTS (1 << 18)
 

@@ -10,6 +10,7 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
+#include "port/pg_bswap.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
@@ -24,16 +25,18 @@
 #define SHORT_SCALE_SHIFT 7
 #define SHORT_WEIGHT_MASK 0x7f
 
+#define NUMERIC_BYTES INTALIGN(VARHDRSZ + sizeof(uint16) + MAX_NUMERIC_DIGITS * sizeof(int16))
 #define KNOWN_NUMERICS 2048
 
 typedef struct KnownNumeric
 {
 	int64 value;
-	char datum[VARHDRSZ + sizeof(uint16) + MAX_NUMERIC_DIGITS * sizeof(int16)];
+	char datum[NUMERIC_BYTES];
 } KnownNumeric;
 
 #define JSON_KEY_LENGTH 3
 #define MAX_JSON_KEYS 256
+#define SHORT_COPY 32
 
 Digits
 decimal_digits(int64 value, int scale)
@@ -64,15 +67,11 @@ decimal_digits(int64 value, int scale)
 	return result;
 }
 
-static void *
+static char *
 fresh_room(Converter *converter, size_t size)
 {
-	if (size + TEXT_PADDING > converter->room.capacity)
-	{
-		converter->room.length = 0;
-		buffer_extend(&converter->room, size);
-	}
-	return converter->room.bytes;
+	converter->room.length = 0;
+	return buffer_extend(&converter->room, size);
 }
 
 static void
@@ -91,46 +90,98 @@ write_numeric(const Column *column, int64 value, char *datum)
 	memcpy(datum + VARHDRSZ + sizeof(header), number.digits, sizeof(number.digits));
 }
 
-static KnownNumeric *
-known_numeric(const Converter *converter, int64 value)
+static void
+remember_numerics(Converter *converter, int count)
 {
-	uint64 place = converter->attribute->column->scale < NUMERIC_BASE_DECIMALS - 1 ?
-					   value :
-					   (uint64) value * UINT64CONST(0x9e3779b97f4a7c15) >> 40;
-
-	return &converter->known[place % KNOWN_NUMERICS];
+	if (converter->known != NULL || (converter->conversions += count) < KNOWN_NUMERICS)
+		return;
+	converter->known = arena_alloc(converter->room.arena, KNOWN_NUMERICS * sizeof(KnownNumeric));
+	for (int i = 0; i < KNOWN_NUMERICS; i++)
+		converter->known[i].value = NULL_VALUE;
 }
 
-static Datum
-numeric_datum(Converter *converter, int64 value)
+/* A NULL gets a datum too, which costs less than a branch. */
+static void
+build_numerics(Converter *converter, const int64_t *values, int count, Datums out)
 {
-	KnownNumeric *known;
+	const Column *column = converter->attribute->column;
+	char *room = fresh_room(converter, count * NUMERIC_BYTES);
+	bool is_fine = column->scale >= NUMERIC_BASE_DECIMALS - 1;
+	KnownNumeric *remembered;
 
-	if (converter->known == NULL && converter->conversions++ == KNOWN_NUMERICS)
+	remember_numerics(converter, count);
+	remembered = converter->known;
+	for (int i = 0; i < count; i++, room += NUMERIC_BYTES)
 	{
-		converter->known =
-			arena_alloc(converter->room.arena, KNOWN_NUMERICS * sizeof(KnownNumeric));
-		for (int i = 0; i < KNOWN_NUMERICS; i++)
-			converter->known[i].value = NULL_VALUE;
+		int64 value = values[i] & -(int64) (values[i] != NULL_VALUE);
+		uint64 place = is_fine ? (uint64) value * GOLDEN_RATIO >> 40 : value;
+		KnownNumeric *known;
+
+		out.values[i * out.stride] = PointerGetDatum(room);
+		if (remembered == NULL)
+		{
+			write_numeric(column, value, room);
+			continue;
+		}
+		known = &remembered[place % KNOWN_NUMERICS];
+		if (unlikely(known->value != value))
+			write_numeric(column, known->value = value, known->datum);
+		memcpy(room, known->datum, NUMERIC_BYTES);
 	}
-	known = converter->known != NULL ? known_numeric(converter, value) :
-									   fresh_room(converter, sizeof(KnownNumeric));
-	if (converter->known == NULL || known->value != value)
-		write_numeric(converter->attribute->column, known->value = value, known->datum);
-	if (converter->typmod < 0)
-		return PointerGetDatum(known->datum);
-	return DirectFunctionCall2(numeric, PointerGetDatum(known->datum),
-							   Int32GetDatum(converter->typmod));
 }
 
-static Datum
-text_datum(Converter *converter, Text value)
+static void
+build_days(Converter *converter, const int64_t *values, int count, Datums out)
 {
-	char *datum = fresh_room(converter, VARHDRSZ + value.length);
+	size_t size = INTALIGN(VARHDRSZ + DAY_TEXT_LENGTH);
+	char *room = fresh_room(converter, count * size);
 
-	SET_VARSIZE(datum, VARHDRSZ + value.length);
-	memcpy(datum + VARHDRSZ, value.bytes, value.length);
-	return PointerGetDatum(datum);
+	for (int i = 0; i < count; i++, room += size)
+	{
+		SET_VARSIZE(room, VARHDRSZ + DAY_TEXT_LENGTH);
+		if (values[i] != NULL_VALUE)
+			write_civil_day(room + VARHDRSZ, values[i]);
+		out.values[i * out.stride] = PointerGetDatum(room);
+	}
+}
+
+void
+build_from_values(Converter *converter, const int64_t *values, int count, Datums out)
+{
+	Oid type = converter->type;
+
+	for (int i = 0; i < count; i++)
+		out.nulls[i * out.stride] = values[i] == NULL_VALUE;
+	if (type == NUMERICOID)
+		build_numerics(converter, values, count, out);
+	else if (type == TEXTOID || type == VARCHAROID)
+		build_days(converter, values, count, out);
+	else if (type == FLOAT8OID)
+		for (int i = 0; i < count; i++)
+			out.values[i * out.stride] = Float8GetDatum(value_to_float(values[i]));
+	else if (type == INT4OID || type == DATEOID || type == BOOLOID)
+		for (int i = 0; i < count; i++)
+			out.values[i * out.stride] = Int32GetDatum((int32) values[i]);
+	else
+		for (int i = 0; i < count; i++)
+			out.values[i * out.stride] = Int64GetDatum(values[i]);
+}
+
+/* For padded text and room, where most copies can be of one size. */
+static inline char *
+append_text(char *out, Text text)
+{
+	if (likely(text.length <= SHORT_COPY))
+		memcpy(out, text.bytes, SHORT_COPY);
+	else
+		memcpy(out, text.bytes, text.length);
+	return out + text.length;
+}
+
+static inline uint32
+json_key(Text line)
+{
+	return pg_bswap32((uint32) load_word(line.bytes)) >> 8 * (sizeof(uint32) - JSON_KEY_LENGTH);
 }
 
 /* Sorts the lines by key as they come, and keeps the first of equal ones. */
@@ -143,15 +194,13 @@ split_members(Text lines, Text *members)
 	{
 		const char *end = memchr(lines.bytes, '\n', lines.length);
 		Text line = {lines.bytes, end != NULL ? end - lines.bytes : lines.length};
-		int order = -1;
 		int at = count;
 
 		lines = text_from(lines, line.length + 1);
-		if (line.length < JSON_KEY_LENGTH)
-			continue;
-		while (at > 0 && (order = memcmp(members[at - 1].bytes, line.bytes, JSON_KEY_LENGTH)) > 0)
+		while (at > 0 && json_key(members[at - 1]) > json_key(line))
 			at--;
-		if (order == 0)
+		if (line.length < JSON_KEY_LENGTH ||
+			(at > 0 && json_key(members[at - 1]) == json_key(line)))
 			continue;
 		for (int moved = count++; moved > at; moved--)
 			members[moved] = members[moved - 1];
@@ -160,94 +209,115 @@ split_members(Text lines, Text *members)
 	return count;
 }
 
-/* Each line is a key and then its string. */
-static Datum
-jsonb_datum(Converter *converter, Text lines)
+static inline JEntry
+string_entry(int place, size_t length, size_t end)
+{
+	return JENTRY_ISSTRING | (place % JB_OFFSET_STRIDE == 0 ? JENTRY_HAS_OFF | end : length);
+}
+
+/* Each line is a key and then its string.  Returns the datum's end. */
+static char *
+write_jsonb(Jsonb *jsonb, Text lines)
 {
 	Text members[MAX_JSON_KEYS];
 	int count = split_members(lines, members);
-	Jsonb *jsonb = fresh_room(converter, sizeof(Jsonb) + 2 * sizeof(JEntry) * count + lines.length);
-	char *strings = (char *) &jsonb->root.children[2 * (size_t) count];
-	uint32 end = 0;
+	JEntry *entries = jsonb->root.children;
+	char *strings = (char *) &entries[2 * (size_t) count];
+	char *end = strings;
 
 	jsonb->root.header = JB_FOBJECT | count;
-	for (int i = 0; i < 2 * count; i++)
+	for (int i = 0; i < count; i++)
 	{
-		Text string = i < count ? (Text){members[i].bytes, JSON_KEY_LENGTH} :
-								  text_from(members[i - count], JSON_KEY_LENGTH);
-
-		memcpy(strings + end, string.bytes, string.length);
-		end += string.length;
-		jsonb->root.children[i] =
-			JENTRY_ISSTRING | (i % JB_OFFSET_STRIDE == 0 ? JENTRY_HAS_OFF | end : string.length);
+		end = append_text(end, (Text){members[i].bytes, JSON_KEY_LENGTH});
+		entries[i] = string_entry(i, JSON_KEY_LENGTH, end - strings);
 	}
-	SET_VARSIZE(jsonb, strings + end - (char *) jsonb);
-	return PointerGetDatum(jsonb);
+	for (int i = 0; i < count; i++)
+	{
+		Text string = {members[i].bytes + JSON_KEY_LENGTH, members[i].length - JSON_KEY_LENGTH};
+
+		end = append_text(end, string);
+		entries[count + i] = string_entry(count + i, string.length, end - strings);
+	}
+	return end;
+}
+
+void
+build_from_texts(Converter *converter, const Text *texts, int count, Datums out)
+{
+	bool is_json = converter->type == JSONBOID;
+	size_t size = 0;
+	char *room;
+
+	for (int i = 0; i < count; i++)
+		size += texts[i].length;
+	/* A line of JSON is longer than its key, and needs two entries. */
+	room = fresh_room(converter, (is_json ? 3 : 1) * size +
+									 count * (sizeof(Jsonb) + 2 * sizeof(JEntry) + sizeof(int32)));
+	for (int i = 0; i < count; i++)
+	{
+		Text text = texts[i];
+		char *end;
+
+		out.values[i * out.stride] = PointerGetDatum(room);
+		if ((out.nulls[i * out.stride] = text.bytes == NULL))
+			continue;
+		end = is_json ? write_jsonb((Jsonb *) room, text) : append_text(room + VARHDRSZ, text);
+		SET_VARSIZE(room, end - room);
+		room += INTALIGN(end - room);
+	}
 }
 
 void
 converter_init(Converter *converter, const Attribute *attribute, ExprContext *context)
 {
-	*converter = (Converter){attribute, attribute->type, -1, .room.arena = current_arena()};
-	if (attribute->is_exact)
+	ValueType source = attribute->column->type;
+	Oid type = attribute->type;
+
+	*converter = (Converter){attribute, type, -1, .room.arena = current_arena()};
+	if (!attribute->is_exact)
 	{
-		converter->typmod = context != NULL ? attribute->typmod : -1;
-		return;
+		converter->type = natural_type(attribute->column);
+		converter->cast = ExecInitExpr(expression_planner(attribute_cast(attribute)), NULL);
+		converter->cast_context = context;
 	}
-	converter->type = natural_type(attribute->column);
-	converter->cast = ExecInitExpr(expression_planner(attribute_cast(attribute)), NULL);
-	converter->cast_context = context;
+	else if (type == INT2OID || (type == INT4OID && source != TYPE_INTEGER))
+	{
+		converter->type = INT8OID;
+		converter->narrow = type == INT2OID ? int82 : int84;
+	}
+	else if (context != NULL && attribute->typmod >= 0)
+	{
+		converter->narrow = numeric;
+		converter->typmod = attribute->typmod;
+	}
 }
 
-static Datum
-apply_cast(Converter *converter, Datum datum, bool *is_null)
+Datum
+finish_datum(Converter *converter, Datum datum, bool *is_null)
 {
+	if (converter->narrow != NULL && !*is_null)
+		return DirectFunctionCall2(converter->narrow, datum, Int32GetDatum(converter->typmod));
+	if (converter->cast == NULL)
+		return datum;
 	converter->cast_context->caseValue_datum = datum;
 	converter->cast_context->caseValue_isNull = *is_null;
 	return ExecEvalExprSwitchContext(converter->cast, converter->cast_context, is_null);
 }
 
-static Datum
-value_datum(Converter *converter, int64 value)
-{
-	char day[DAY_TEXT_LENGTH];
-
-	switch (converter->type)
-	{
-		case NUMERICOID:
-			return numeric_datum(converter, value);
-		case INT2OID:
-			return DirectFunctionCall1(int82, Int64GetDatum(value));
-		case INT4OID:
-		case DATEOID:
-			return value == (int32) value ? Int32GetDatum((int32) value) :
-											DirectFunctionCall1(int84, Int64GetDatum(value));
-		case FLOAT8OID:
-			return Float8GetDatum(value_to_float(value));
-		case BOOLOID:
-			return BoolGetDatum(value != 0);
-		case TEXTOID:
-		case VARCHAROID:
-			return text_datum(converter, write_civil_day(day, value));
-		default:
-			return Int64GetDatum(value);
-	}
-}
-
 Datum
-convert_value(Converter *converter, int64 value, bool *is_null)
+convert_value(Converter *converter, int64_t value, bool *is_null)
 {
-	Datum datum = (*is_null = value == NULL_VALUE) ? (Datum) 0 : value_datum(converter, value);
+	Datum datum;
 
-	return converter->cast == NULL ? datum : apply_cast(converter, datum, is_null);
+	build_from_values(converter, &value, 1, (Datums){&datum, is_null});
+	return finish_datum(converter, datum, is_null);
 }
 
 Datum
 convert_text(Converter *converter, Text value, bool *is_null)
 {
-	Datum datum = (*is_null = value.bytes == NULL) ? (Datum) 0 :
-				  converter->type == JSONBOID	   ? jsonb_datum(converter, value) :
-													 text_datum(converter, value);
+	Datum datum;
 
-	return converter->cast == NULL ? datum : apply_cast(converter, datum, is_null);
+	build_from_texts(converter, &value, 1, (Datums){&datum, is_null});
+	return finish_datum(converter, datum, is_null);
 }

@@ -25,21 +25,44 @@ extern Digits decimal_digits(int64 value, int scale);
 typedef struct Converter
 {
 	const Attribute *attribute;
-	Oid type;	  /* that it builds */
-	int32 typmod; /* that a numeric still needs, or -1 */
+	Oid type; /* that it builds */
+
+	/* What then makes the attribute's type of it, and can fail. */
+	int32 typmod;
+	PGFunction narrow;
 	ExprState *cast;
 	ExprContext *cast_context;
-	ByteBuffer room; /* for the latest datum, so that a row allocates nothing */
+
+	ByteBuffer room; /* for the latest datums, so that a row allocates nothing */
 	int conversions;
 	struct KnownNumeric *known; /* measurements repeat, so a long scan remembers their datums */
 } Converter;
 
+/* One column of some rows. */
+typedef struct Datums
+{
+	Datum *values;
+	bool *nulls;
+	size_t stride;
+} Datums;
+
 /* Without an expression context it builds the value alone, and applies no cast or typmod. */
 extern void converter_init(Converter *converter, const Attribute *attribute, ExprContext *context);
 
-/* The datum holds until the converter's next call. */
-extern Datum convert_value(Converter *converter, int64 value, bool *is_null);
+/* Datums hold until the converter builds again.  Text must be padded. */
+extern void build_from_values(Converter *converter, const int64_t *values, int count, Datums out);
+extern void build_from_texts(Converter *converter, const Text *texts, int count, Datums out);
+extern Datum finish_datum(Converter *converter, Datum datum, bool *is_null);
+
+/* Both steps, for one value. */
+extern Datum convert_value(Converter *converter, int64_t value, bool *is_null);
 extern Datum convert_text(Converter *converter, Text value, bool *is_null);
+
+static inline bool
+needs_finishing(const Converter *converter)
+{
+	return converter->narrow != NULL || converter->cast != NULL;
+}
 
 static inline int
 typmod_scale(int32 typmod)

@@ -27,6 +27,7 @@
 #define COST_OF_RECORD 0.001
 #define COST_OF_LISTED_FILE 0.05
 #define COST_OF_JUDGED_FILE 0.005
+#define EXTRA_OF_GATHERED_ROW 0.002 /* as a part of parallel_tuple_cost */
 
 static void
 estimate_size(RelOptInfo *rel, Planning *planning)
@@ -89,19 +90,38 @@ scan_path(PlannerInfo *root, RelOptInfo *rel, Relids outer, double rows, double 
 											outer, PATH_PRIVATE(NIL));
 }
 
-static void
-add_parallel_path(PlannerInfo *root, RelOptInfo *rel, Cost startup)
+/* NULL if the scan cannot be shared. */
+static Path *
+shared_path(PlannerInfo *root, RelOptInfo *rel, Cost startup)
 {
 	int workers = workers_for(((Planning *) rel->fdw_private)->effort);
 	double processes = workers + (parallel_leader_participation ? Max(0, 1 - 0.3 * workers) : 0);
 	Path *path;
 
 	if (!rel->consider_parallel || workers == 0 || !bms_is_empty(rel->lateral_relids))
-		return;
+		return NULL;
 	path = scan_path(root, rel, NULL, clamp_row_est(rel->rows / processes), 1 / processes, startup);
 	path->parallel_aware = true;
 	path->parallel_workers = workers;
-	add_partial_path(rel, path);
+	return path;
+}
+
+/*
+ * At its own price of a row, PostgreSQL gathers only those that a filter has thinned out.
+ * But taking a row from a worker costs about as much as building it, and saves the reading.
+ */
+static Path *
+gathered_path(PlannerInfo *root, RelOptInfo *rel, const Path *alone, Path *shared)
+{
+	const Planning *planning = rel->fdw_private;
+	Path *path = (Path *) create_gather_path(root, rel, shared, rel->reltarget, NULL, &rel->rows);
+	double share_of_workers = shared->parallel_workers / (shared->parallel_workers + 1.0);
+
+	path->total_cost = alone->total_cost - share_of_workers * planning->effort * COST_OF_EFFORT +
+					   parallel_setup_cost +
+					   rel->rows * parallel_tuple_cost * EXTRA_OF_GATHERED_ROW;
+	path->total_cost = Max(path->total_cost, path->startup_cost);
+	return path;
 }
 
 static bool
@@ -208,10 +228,15 @@ void
 ncdcGetForeignPaths(PlannerInfo *root, RelOptInfo *rel, Oid table_id)
 {
 	Cost listing_cost = ((Planning *) rel->fdw_private)->files * COST_OF_LISTED_FILE;
-	Path *path = scan_path(root, rel, rel->lateral_relids, rel->rows, 1, listing_cost);
+	Path *alone = scan_path(root, rel, rel->lateral_relids, rel->rows, 1, listing_cost);
+	Path *shared = shared_path(root, rel, listing_cost);
 
-	add_path(rel, path);
-	add_parallel_path(root, rel, listing_cost);
+	/* In a join, workers have more to do than to pass rows on. */
+	if (shared != NULL && is_only_table(root, rel))
+		add_path(rel, gathered_path(root, rel, alone, shared_path(root, rel, listing_cost)));
+	if (shared != NULL)
+		add_partial_path(rel, shared);
+	add_path(rel, alone);
 	add_parameterized_paths(root, rel);
 }
 

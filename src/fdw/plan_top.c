@@ -36,7 +36,7 @@ first_sort_key(PlannerInfo *root, RelOptInfo *rel)
 	if (!pushdown_enabled || query->sortClause == NIL || query->rowMarks != NIL ||
 		query->distinctClause != NIL || query->hasWindowFuncs || query->hasTargetSRFs ||
 		root->hasHavingQual || planning->kept != NIL || planning->has_other_bounds ||
-		rel->reloptkind != RELOPT_BASEREL || bms_membership(root->all_baserels) != BMS_SINGLETON)
+		!is_only_table(root, rel))
 		return NULL;
 	return get_sortgroupclause_expr(linitial(query->sortClause), root->processed_tlist);
 }

@@ -19,6 +19,12 @@ typedef struct Planning
 	bool has_other_bounds;
 } Planning;
 
+static inline bool
+is_only_table(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	return rel->reloptkind == RELOPT_BASEREL && bms_membership(root->all_baserels) == BMS_SINGLETON;
+}
+
 /* plan_top.c: a plan's PRIVATE_TOP.  The sort stays; it just gets few rows. */
 extern List *plan_top_rows(PlannerInfo *root, RelOptInfo *rel);
 extern List *plan_top_groups(PlannerInfo *root, RelOptInfo *input, List *aggregates);

@@ -6,6 +6,7 @@
 
 #define MISSING (-9999)
 #define ELEMENT_LENGTH 4
+#define MONTH_LENGTH 6 /* with its year */
 #define ANY_LETTER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 enum
@@ -116,37 +117,39 @@ derive_element_value(Batch *batch, Vector *out)
 				  element_code(out->field->note), out->values);
 }
 
+/* The line has the year and month, and the slot is the day. */
 static void
 decode_slot_day(Batch *batch, Vector *out)
 {
-	const Source *source = out->value.source;
-	const Span *lines = batch->records;
+	static const char numbers[] =
+		"01020304050607080910111213141516171819202122232425262728293031......";
+	const char *months = batch->frame->text + out->value.source->position - 1;
 	int64_t *days = out->values;
+	int count = batch->count;
 
-	for (int row = 0, count = batch->count; row < count;)
+	memset(days + count, 0, VECTOR_LANES * sizeof(int64_t));
+	for (int row = 0; row < count; row++)
+		days[row] =
+			(int64_t) ((load_word(months + batch->records[row].start) & first_bytes(MONTH_LENGTH)) |
+					   load_word(numbers + 2 * (size_t) batch->slots[row]) << 8 * MONTH_LENGTH);
+	if (!batch->ops->parse_days(days, count))
+		return;
+	for (int row = 0; row < count; row++)
 	{
-		uint32_t start = lines[row].start;
-		Text written =
-			text_slice(batch_text(batch, lines[row]), source->position - 1, source->width);
-		int month = 0;
-		int64_t before;
+		Text month = {months + batch->records[row].start, MONTH_LENGTH};
+		int64_t number;
 
-		for (size_t at = 0; at < written.length; at++)
-			month = month >= 0 && is_digit(written.bytes[at]) ?
-						month * 10 + written.bytes[at] - '0' :
-						-1;
-		before = month > 0 && month % 100 <= 12 ? CIVIL_DAY(month / 100, month % 100, 0) : 0;
-		for (bool exists = civil_exists(before + 1); row < count && lines[row].start == start;
-			 row++)
-		{
-			days[row] = before + batch->slots[row] + 1;
-			if (RARELY(!exists || batch->slots[row] >= 28) && !civil_exists(days[row]))
-			{
-				days[row] = NULL_VALUE;
-				batch_reject(batch, row, out, PROBLEM_TIME, written,
-							 "a value on a day that the calendar lacks", NULL);
-			}
-		}
+		if (!RARELY(days[row] == NOT_PARSED))
+			continue;
+		days[row] = text_all_digits(month) && parse_decimal(month, 0, ROUND_NEVER, &number) &&
+							number % 100 <= 12 ?
+						CIVIL_DAY(number / 100, number % 100, batch->slots[row] + 1) :
+						0;
+		if (civil_exists(days[row]))
+			continue;
+		days[row] = NULL_VALUE;
+		batch_reject(batch, row, out, PROBLEM_TIME, month,
+					 "a value on a day that the calendar lacks", NULL);
 	}
 }
 
@@ -159,7 +162,7 @@ decode_slot_day(Batch *batch, Vector *out)
 
 static const Field dly_fields[] = {
 	{COLUMN_STATION, decode_text, AT(1, 11)},
-	{COLUMN_DAY, decode_slot_day, AT(12, 6)},
+	{COLUMN_DAY, decode_slot_day, AT(12, MONTH_LENGTH)},
 	{COLUMN_ELEMENT, decode_text, AT(18, 4)},
 	{COLUMN_ELEMENT_CODE, decode_element_code, AT(18, 4)},
 	{COLUMN_WRITTEN_VALUE, decode_decimal, SLOT(22, 5), SLOT(28, 1), .rejects = ANY_LETTER},

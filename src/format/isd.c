@@ -4,11 +4,6 @@
  */
 #include "format/isd.h"
 
-enum
-{
-	COLUMN_ADDITIONAL = FIRST_OWN_COLUMN
-};
-
 static const Column columns[] = {
 	USAF_STATION_COLUMN,
 	REPORT_TIME_COLUMNS,
@@ -33,6 +28,7 @@ static const Column columns[] = {
 	REMARKS_COLUMN,
 	{COLUMN_ADDITIONAL, "additional", TYPE_JSON, 0,
 	 "Every additional group by its identifier, with commas between its fields"},
+	{COLUMN_SIGNPOSTS, "signposts", TYPE_BIGINT, .derive = derive_signposts},
 	FILE_COLUMN,
 };
 
@@ -185,7 +181,8 @@ match_csv(Line *line)
 
 static const Layout layouts[] = {
 	{"ISD fixed width", FRAME_LINES, .match = match_fixed, FIELDS(fixed_fields),
-	 .least_length = ISD_FIXED_LENGTH, .landmark = {29, '+' & '-', '+' ^ '-'}, .strict = true},
+	 .least_length = ISD_FIXED_LENGTH, .states_length = true,
+	 .landmark = {29, '+' & '-', '+' ^ '-'}, .strict = true},
 	{"global-hourly CSV", FRAME_SEPARATED, .match = match_csv, FIELDS(csv_fields)},
 };
 

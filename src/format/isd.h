@@ -12,6 +12,12 @@
 /* Suspect or wrong.  The letters mean that a person has accepted or mended the value. */
 #define ISD_BAD_QUALITY "2367"
 
+enum
+{
+	COLUMN_ADDITIONAL = FIRST_OWN_COLUMN,
+	COLUMN_SIGNPOSTS
+};
+
 /* Where a column's number stands in a group.  Offsets count from the end of the identifier. */
 typedef struct GroupValue
 {
@@ -25,6 +31,7 @@ typedef struct GroupValue
 	int64_t largest; /* higher numbers are codes; 0 for no limit */
 } GroupValue;
 
+extern void derive_signposts(Batch *batch, Vector *out);
 extern void decode_group_value(Batch *batch, Vector *out); /* the detail is a GroupValue */
 extern void decode_remarks(Batch *batch, Vector *out);
 extern void decode_remarks_cell(Batch *batch, Vector *out);
@@ -42,12 +49,14 @@ typedef struct GroupShape
 	char letters[3];
 	char first; /* the digits that follow them */
 	char last;
-	uint8_t widths[MAX_GROUP_FIELDS]; /* ends with 0 */
-	uint8_t length;					  /* their sum, filled in on first use */
+	uint8_t widths[MAX_GROUP_FIELDS + 1]; /* ends with 0 */
+	uint8_t field_count;				  /* filled in on first use */
+	uint8_t length;						  /* the sum of the widths, likewise */
 } GroupShape;
 
 /* By the low bits of an identifier's characters. */
-#define GROUP_KEYS (32 * 32 * 16)
+#define FAMILY_KEYS (32 * 32)
+#define GROUP_KEYS (FAMILY_KEYS * 16)
 
 typedef struct GroupTable
 {
@@ -58,9 +67,15 @@ typedef struct GroupTable
 extern const GroupTable *group_table(void);
 
 static inline unsigned
+family_key(const char *identifier)
+{
+	return (identifier[0] & 31) << 5 | (identifier[1] & 31);
+}
+
+static inline unsigned
 group_key(const char *identifier)
 {
-	return (identifier[0] & 31) << 9 | (identifier[1] & 31) << 4 | (identifier[2] & 15);
+	return family_key(identifier) << 4 | (identifier[2] & 15);
 }
 
 /* For padded text; 0 if no document or file has such a group. */

@@ -12,6 +12,15 @@
 #define REMARK_HEAD_LENGTH 6 /* its kind and its length */
 #define MAX_GROUPS 256		 /* in one record; there are fewer identifiers */
 
+#define NO_FAMILY "__"
+
+/* A row's signposts are an offset among its groups for each of these families, in one number. */
+static const char *const signposted[] = {"AJ", "GF", "MA", "OC", NO_FAMILY};
+
+#define SIGNPOST_BITS 12
+#define FURTHEST_SIGNPOST ((1 << SIGNPOST_BITS) - 1)
+#define NO_SIGNPOST (-1)
+
 /* A walk over the groups of one record after another. */
 typedef struct GroupWalk
 {
@@ -24,6 +33,10 @@ typedef struct GroupWalk
 	int count;
 	int cells[MAX_GROUPS];
 	char identifiers[MAX_GROUPS][sizeof(uint64_t)];
+
+	/* Fixed width: each row's signposts, if one of them leads to the family. */
+	const int64_t *signposts;
+	int signpost_shift;
 
 	int row;
 	int next;
@@ -42,6 +55,53 @@ in_family(const GroupWalk *walk, const char *identifier)
 	return walk->family == NULL || memcmp(identifier, walk->family, 2) == 0;
 }
 
+static inline Text
+groups_of(const Batch *batch, int row)
+{
+	Text section = text_from(batch_text(batch, batch->records[row]), ISD_FIXED_LENGTH);
+
+	return text_begins(section, "ADD") ? text_from(section, MARKER_LENGTH) : section;
+}
+
+static inline int
+signpost_shift(const char *family)
+{
+	for (int i = 0; i < COUNT_OF(signposted); i++)
+		if (strcmp(family, signposted[i]) == 0)
+			return i * SIGNPOST_BITS;
+	return NO_SIGNPOST;
+}
+
+/* One walk finds where each family that comes late starts, or else where the groups end. */
+void
+derive_signposts(Batch *batch, Vector *out)
+{
+	const GroupTable *table = group_table();
+	uint64_t fields[FAMILY_KEYS] = {0};
+	uint64_t each = 0;
+
+	for (int i = 0; i < COUNT_OF(signposted); i++)
+	{
+		each |= UINT64_C(1) << i * SIGNPOST_BITS;
+		fields[family_key(signposted[i])] = (uint64_t) FURTHEST_SIGNPOST << i * SIGNPOST_BITS;
+	}
+	for (int row = 0; row < batch->count; row++)
+	{
+		Text groups = text_slice(groups_of(batch, row), 0, FURTHEST_SIGNPOST);
+		uint64_t unseen = UINT64_MAX;
+		uint64_t signposts = 0;
+
+		for (size_t at = 0, length;
+			 (length = group_length(table, groups.bytes + at)) > 0 && at + length <= groups.length;
+			 at += length)
+		{
+			unseen &= ~fields[family_key(groups.bytes + at)];
+			signposts += length * each & unseen;
+		}
+		out->values[row] = (int64_t) signposts;
+	}
+}
+
 static void
 walk_init(GroupWalk *walk, Batch *batch, const char *family)
 {
@@ -52,6 +112,10 @@ walk_init(GroupWalk *walk, Batch *batch, const char *family)
 	walk->family = family;
 	walk->is_csv = batch->layout->framing != FRAME_LINES;
 	walk->count = 0;
+	walk->signpost_shift = family != NULL ? signpost_shift(family) : NO_SIGNPOST;
+	walk->signposts = !walk->is_csv && walk->signpost_shift != NO_SIGNPOST ?
+						  batch_values(batch, COLUMN_SIGNPOSTS) :
+						  NULL;
 	for (int i = 0; walk->is_csv && i < header->count && walk->count < MAX_GROUPS; i++)
 	{
 		char *identifier = walk->identifiers[walk->count];
@@ -74,9 +138,10 @@ walk_start(GroupWalk *walk, int row)
 {
 	walk->row = row;
 	walk->next = 0;
-	walk->rest = text_from(batch_text(walk->batch, walk->batch->records[row]), ISD_FIXED_LENGTH);
-	if (text_begins(walk->rest, "ADD"))
-		walk->rest = text_from(walk->rest, MARKER_LENGTH);
+	walk->rest = groups_of(walk->batch, row);
+	if (walk->signposts != NULL)
+		walk->rest =
+			text_from(walk->rest, walk->signposts[row] >> walk->signpost_shift & FURTHEST_SIGNPOST);
 }
 
 /* Takes the commas out of a cell, and restores zeros that a spreadsheet dropped. */
@@ -208,24 +273,33 @@ decode_group_value(Batch *batch, Vector *out)
 	}
 }
 
+/* Copies whole words, and more fields than most groups have: a loop of varying length costs more.
+ */
 static char *
 write_group(char *out, const GroupWalk *walk)
 {
+	const GroupShape *shape = walk->shape;
 	const char *field = walk->body;
-	char padded[MAX_GROUP_LENGTH + 8];
+	char *end = out + GROUP_ID_LENGTH + shape->length + shape->field_count;
 
-	/* Whole words are copied, which needs room behind the last field. */
-	field = memcpy(padded, field, sizeof(padded));
-	memcpy(out, walk->identifier, GROUP_ID_LENGTH);
+	memcpy(out, walk->identifier, sizeof(uint32_t));
 	out += GROUP_ID_LENGTH;
-	for (const uint8_t *width = walk->shape->widths; *width != 0; field += *width++)
+	for (int first = 0; first < shape->field_count; first += MAX_GROUP_FIELDS / 2)
 	{
-		memcpy(out, field, 8);
-		out += *width;
-		*out++ = ',';
+		uint64_t widths = load_word(shape->widths + first);
+
+		for (int i = 0; i < MAX_GROUP_FIELDS / 2; i++, widths >>= 8)
+		{
+			size_t width = widths & 0xff;
+
+			memcpy(out, field, 8);
+			out[width] = ',';
+			out += width + 1;
+			field += width;
+		}
 	}
-	out[-1] = '\n';
-	return out;
+	end[-1] = '\n';
+	return end;
 }
 
 void
@@ -234,6 +308,7 @@ decode_additional(Batch *batch, Vector *out)
 	size_t longest_line = GROUP_ID_LENGTH + MAX_GROUP_LENGTH + MAX_GROUP_FIELDS + 8;
 	ByteBuffer lines = {.arena = batch->row_arena};
 	size_t ends[BATCH_ROWS] = {0};
+	bool all_valid;
 	GroupWalk walk;
 
 	batch->row_arena_used = true;
@@ -255,12 +330,13 @@ decode_additional(Batch *batch, Vector *out)
 		}
 		ends[row] = lines.length;
 	}
+	all_valid = lines.length > 0 && is_database_text(batch, buffer_text(&lines));
 	for (int row = 0; row < batch->count; row++)
 	{
 		size_t start = row > 0 ? ends[row - 1] : 0;
+		Text own = text_slice(buffer_text(&lines), start, ends[row] - start);
 
-		out->texts[row] = checked_text(batch, row, out,
-									   text_slice(buffer_text(&lines), start, ends[row] - start));
+		out->texts[row] = all_valid && own.length > 0 ? own : checked_text(batch, row, out, own);
 	}
 }
 
@@ -300,7 +376,7 @@ decode_remarks(Batch *batch, Vector *out)
 	GroupWalk walk;
 
 	/* No group is of this family, so one step passes them all. */
-	walk_init(&walk, batch, "--");
+	walk_init(&walk, batch, NO_FAMILY);
 	for (int row = 0; row < batch->count; row++)
 	{
 		Text remarks = NULL_TEXT;

@@ -110,8 +110,8 @@ group_table(void)
 		GroupShape *shape = &shapes[i];
 		char identifier[] = {shape->letters[0], shape->letters[1], shape->first};
 
-		for (const uint8_t *width = shape->widths; *width != 0; width++)
-			shape->length += *width;
+		while (shape->widths[shape->field_count] != 0)
+			shape->length += shape->widths[shape->field_count++];
 		for (; identifier[2] <= shape->last; identifier[2]++)
 		{
 			table.lengths[group_key(identifier)] = GROUP_ID_LENGTH + shape->length;

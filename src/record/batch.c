@@ -178,8 +178,8 @@ find_part(const char *text, Span cell, int part)
 	}
 }
 
-/* Listing every separator costs as much as searching for one cell in so many. */
-#define CELLS_LISTED_FOR_ONE 2
+/* Listing the separators of so many bytes costs as much as searching for one cell. */
+#define BYTES_LISTED_FOR_ONE 48
 #define MAX_LISTED_CELLS 48
 
 static void
@@ -192,7 +192,8 @@ find_column_cells(Batch *batch, int index, Span *cells)
 
 	batch->cells_found += batch->is_regular;
 	if (!batch->is_regular || count == 0 || width == 0 || width > MAX_LISTED_CELLS ||
-		batch->cells_found_before * CELLS_LISTED_FOR_ONE <= width + 1)
+		(size_t) batch->cells_found_before * count * BYTES_LISTED_FOR_ONE <=
+			records[count - 1].end - records[0].start + (size_t) count * BYTES_LISTED_FOR_ONE)
 	{
 		batch->ops->find_cells(batch->frame, records, count, index, cells);
 		return;
@@ -218,13 +219,14 @@ find_column_cells(Batch *batch, int index, Span *cells)
 	unquote_cells(batch->frame, cells, count);
 }
 
+/* The slots may be NULL. */
 static VECTORIZED void
-cut_cells(const Span *from, const uint8_t *restrict slots, int count, uint32_t offset,
+cut_cells(const Span *from, const uint32_t *restrict slots, int count, uint32_t offset,
 		  uint32_t width, uint32_t slot_width, Span *cells)
 {
 	for (int row = 0; row < count; row++)
 	{
-		uint32_t start = from[row].start + offset + slots[row] * slot_width;
+		uint32_t start = from[row].start + offset + (slots != NULL ? slots[row] * slot_width : 0);
 		uint32_t end = from[row].end;
 
 		cells[row].start = LESSER(start, end);
@@ -254,8 +256,8 @@ batch_cells(Batch *batch, Place place, Span *cells)
 		cells[row] = find_part(batch->frame->text, cells[row], source->part);
 
 	if (source->position > 0)
-		cut_cells(from, batch->slots, count, source->position - 1, source->width,
-				  source->in_slot ? batch->layout->slots.width : 0, cells);
+		cut_cells(from, source->in_slot ? batch->slots : NULL, count, source->position - 1,
+				  source->width, batch->layout->slots.width, cells);
 	else if (from != cells)
 		memcpy(cells, from, count * sizeof(Span));
 	for (int lane = 0; lane < VECTOR_LANES; lane++)

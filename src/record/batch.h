@@ -36,7 +36,7 @@ struct Batch
 {
 	int count;
 	Span records[BATCH_ROOM];
-	uint8_t slots[BATCH_ROOM];
+	uint32_t slots[BATCH_ROOM];
 	bool is_regular; /* its records are neighbours with equally many cells */
 	int cells_found;
 	int cells_found_before; /* in the last such batch */

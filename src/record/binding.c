@@ -71,9 +71,13 @@ describe_ordinary(const Recognition *found)
 												  NULL;
 
 	return (Ordinary){
-		layout->least_length, found->line.count,
+		layout->least_length,
+		layout->framing == FRAME_LINES && layout->strict ? 2 * layout->least_length - 1 : INT32_MAX,
+		layout->states_length,
+		found->line.count,
 		header != NULL ? (uint32_t) load_word(header + (header[0] == '"')) | FOLD_CASE : 0,
-		layout->landmark};
+		layout->landmark,
+		layout->start_column != 0};
 }
 
 void

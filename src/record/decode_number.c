@@ -162,11 +162,16 @@ decode_float(Batch *batch, Vector *out)
 	Span cells[BATCH_ROOM];
 
 	batch_cells(batch, out->value, cells);
-	for (int row = 0; row < batch->count; row++)
+	if (!batch->ops->parse_floats(batch->frame->text, cells, batch->count, out->values))
+		return;
+	for (int row = 0, count = batch->count; row < count; row++)
 	{
-		Text cell = batch_text(batch, cells[row]);
+		Text cell;
 		double number;
 
+		if (out->values[row] != NOT_PARSED)
+			continue;
+		cell = batch_text(batch, cells[row]);
 		out->values[row] = NULL_VALUE;
 		if (parse_float(cell, &number))
 			out->values[row] = float_to_value(number);

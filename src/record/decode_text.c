@@ -4,8 +4,6 @@
  */
 #include "record/decode.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 /* Sets the top bit of bytes that are zero, a quote or not ASCII, and perhaps of later ones. */
 static inline uint64_t
 odd_bytes(uint64_t word)
@@ -85,10 +83,14 @@ trim_cells(Batch *batch, Vector *out, const Span *cells)
 	const char *bytes = batch->frame->text;
 	Text *texts = out->texts;
 
+	if (!batch->ops->trim_texts(bytes, cells, batch->count, texts))
+		return;
 	for (int row = 0, count = batch->count; row < count; row++)
 	{
 		Text text = {bytes + cells[row].start, cells[row].end - cells[row].start};
 
+		if (texts[row].length != LEFT_TEXT)
+			continue;
 		if ((text = text_trim(text)).length == 0)
 			text = NULL_TEXT;
 		else if (RARELY(!is_plain(text)))
@@ -118,15 +120,13 @@ decode_text(Batch *batch, Vector *out)
 void
 decode_text_or_null_word(Batch *batch, Vector *out)
 {
-	decode_text(batch, out);
-	for (int row = 0; row < batch->count; row++)
-	{
-		Text text = out->texts[row];
+	Text *texts = out->texts;
 
-		if (text.length - 1 < 8 && !is_digit(text.bytes[0]) &&
-			((text.bytes[0] | 0x20) == 'n' || !is_letter(text.bytes[0])) && is_null_word(text))
-			out->texts[row] = NULL_TEXT;
-	}
+	decode_text(batch, out);
+	for (int row = 0, count = batch->count; row < count; row++)
+		if (texts[row].bytes != NULL && RARELY(may_start_null_word(texts[row].bytes[0])) &&
+			is_null_word(texts[row]))
+			texts[row] = NULL_TEXT;
 }
 
 void

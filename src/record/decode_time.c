@@ -185,6 +185,13 @@ read_clock(Batch *batch, int row, const Vector *out, Text date, int64_t *offset)
 	return civil_to_days(day) * DAY_US + moment.time_us;
 }
 
+static VECTORIZED void
+count_days(const int64_t *civil, int count, int32_t *restrict days)
+{
+	for (int row = 0; row < count; row++)
+		days[row] = (int32_t) civil_to_days((uint32_t) civil[row]);
+}
+
 /* The offsets, from UTC, are NULL_VALUE where the cell gives none. */
 void
 parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
@@ -193,6 +200,7 @@ parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 	size_t least_length = is_split(out) ? SIZE_MAX : ISO_CLOCK_LENGTH;
 	int64_t *clocks = out->values;
 	Span cells[BATCH_ROOM];
+	int32_t days[BATCH_ROWS];
 	int count = batch->count;
 
 	batch_cells(batch, out->value, cells);
@@ -206,6 +214,7 @@ parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 						  0;
 	}
 	batch->ops->parse_days(clocks, count);
+	count_days(clocks, count, days);
 	for (int row = 0; row < count; row++)
 	{
 		Text cell = {text + cells[row].start, cells[row].end - cells[row].start};
@@ -216,7 +225,7 @@ parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 
 		offsets[row] = NULL_VALUE;
 		if (time != NOT_PARSED)
-			clocks[row] = civil_to_days(clocks[row]) * DAY_US + time;
+			clocks[row] = days[row] * DAY_US + time;
 		else
 			clocks[row] = read_clock(batch, row, out, cell, &offsets[row]);
 	}

@@ -156,6 +156,7 @@ typedef struct Layout
 
 	int least_length;	/* of a fixed-width line */
 	const char *header; /* how a fixed-width header line starts: eight bytes or more */
+	bool states_length; /* a line starts with four digits for what exceeds the least */
 	Slots slots;
 	Landmark landmark;
 	bool strict;	  /* machine-written numbers: never blank, never rounded */
@@ -222,26 +223,6 @@ static inline bool
 column_is_text(const Column *column)
 {
 	return column->type >= TYPE_TEXT;
-}
-
-/* An integer that sorts as the number does.  The mapping is its own inverse. */
-static inline int64_t
-float_to_value(double number)
-{
-	int64_t bits;
-
-	memcpy(&bits, &number, sizeof(bits));
-	return bits < 0 ? INT64_MIN - bits : bits;
-}
-
-static inline double
-value_to_float(int64_t value)
-{
-	int64_t bits = value < 0 ? INT64_MIN - value : value;
-	double number;
-
-	memcpy(&number, &bits, sizeof(number));
-	return number;
 }
 
 #endif

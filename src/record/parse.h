@@ -19,6 +19,12 @@ typedef enum Rounding
 
 extern bool is_null_word(Text text);
 
+static inline bool
+may_start_null_word(char c)
+{
+	return ((c | 0x20) == 'n') | (c == '\\') | (c == '#') | (c == '?');
+}
+
 /* Either a point or a comma may mark the decimals. */
 extern bool parse_decimal(Text text, int scale, Rounding rounding, int64_t *value);
 extern bool parse_float(Text text, double *result);

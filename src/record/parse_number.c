@@ -10,7 +10,6 @@
 #include "record/parse.h"
 
 #define KEPT_DIGITS UINT64_C(1000000000000000000)
-#define EXACT_IN_DOUBLE (UINT64_C(1) << 53)
 #define MAX_EXPONENT 400
 
 /* digits times ten to the exponent */
@@ -28,7 +27,7 @@ is_null_word(Text text)
 	static const char *const words[] = {"NULL", "\\N", "NA", "N/A", "#N/A", "NaN", "?", "NULLNULL"};
 
 	text = text_trim(text);
-	for (int i = 0; i < COUNT_OF(words); i++)
+	for (int i = 0; i < COUNT_OF(words) && text.length <= strlen("NULLNULL"); i++)
 		if (text.length == strlen(words[i]) && strncasecmp(text.bytes, words[i], text.length) == 0)
 			return true;
 	return text.length == 0;

@@ -175,6 +175,57 @@ is_fixed_header(const Layout *layout, Text line)
 								 layout->match(&(Line){.text = line}) == MATCH_HEADER);
 }
 
+/* Where another line starts inside this one, as when a file without a final newline is joined. */
+static size_t
+find_second_line(const Layout *layout, Text text)
+{
+	for (size_t at = layout->least_length; at + layout->least_length <= text.length; at++)
+		if (layout->match(&(Line){.text = text_from(text, at)}) != MATCH_NONE)
+			return at;
+	return 0;
+}
+
+static bool
+vet_line(const Layout *layout, Text text, Problem *problem)
+{
+	size_t second = layout->strict ? find_second_line(layout, text) : 0;
+
+	if (second > 0)
+		problem_set(problem, PROBLEM_RECORD, NULL,
+					"a line break is missing: another record starts at character %zu", second + 1);
+	else if (is_fixed_header(layout, text))
+		return false;
+	else if (text.length < (size_t) layout->least_length)
+		problem_set(problem, PROBLEM_RECORD, NULL,
+					"the line is too short: it has %zu characters, and %s needs %d", text.length,
+					layout->name, layout->least_length);
+	else if (layout->strict && layout->match(&(Line){.text = text}) != MATCH_DATA)
+		problem_set(problem, PROBLEM_RECORD, NULL, "the line is not laid out as %s", layout->name);
+	return problem->kind == PROBLEM_NONE;
+}
+
+static bool
+vet_cells(const Records *records, Span record, uint32_t cells, Problem *problem)
+{
+	uint32_t same;
+
+	if (cells_empty_from(records, record, 0, cells) ||
+		(same = header_cells(records, record, cells)) == records->cells_needed)
+		return false;
+	if (names_equal(cell_text(records, record, 0), text_of("Total")))
+		problem_set(problem, PROBLEM_RECORD, NULL, "a spreadsheet's row of totals, not a record");
+	else if ((same > 0 && records->found.line.cells[0].length > 0) ||
+			 is_header(records, record, cells))
+		problem_set(problem, PROBLEM_RECORD, "Keep files with different headers apart.",
+					"a different header starts here");
+	else if (cells < records->cells_needed ||
+			 !cells_empty_from(records, record, records->found.line.count, cells))
+		problem_set(problem, PROBLEM_RECORD, NULL,
+					"the number of fields is %u, where %u are expected", cells,
+					records->cells_needed);
+	return problem->kind == PROBLEM_NONE;
+}
+
 /* The careful look at a record that is out of the ordinary; true if it is a row. */
 static bool
 vet_record(Records *records, Span *record)
@@ -183,45 +234,18 @@ vet_record(Records *records, Span *record)
 	Text text = without_byte_order_mark(batch_text(&records->batch, *record));
 	Problem problem = {0};
 	uint32_t cells = 0;
-	uint32_t same;
 
 	if (layout->framing != FRAME_LINES)
 		records->blocks.ops->count_cells(&records->blocks.frame, record, 1, &cells);
 	record->start = record->end - text.length;
 	if (text_trim(text).length == 0 || text_is(text, "\x1a"))
 		return false;
-	if (layout->framing == FRAME_LINES)
-	{
-		if (is_fixed_header(layout, text))
-			return false;
-		if (text.length >= (size_t) layout->least_length && layout->strict &&
-			layout->match(&(Line){.text = text}) != MATCH_DATA)
-			problem_set(&problem, PROBLEM_RECORD, NULL, "the line is not laid out as %s",
-						layout->name);
-		else if (text.length >= (size_t) layout->least_length)
-			return true;
-		problem_set(&problem, PROBLEM_RECORD, NULL,
-					"the line is too short: it has %zu characters, and %s needs %d", text.length,
-					layout->name, layout->least_length);
-	}
-	else if (cells_empty_from(records, *record, 0, cells) ||
-			 (same = header_cells(records, *record, cells)) == records->cells_needed)
-		return false;
-	else if (names_equal(cell_text(records, *record, 0), text_of("Total")))
-		problem_set(&problem, PROBLEM_RECORD, NULL, "a spreadsheet's row of totals, not a record");
-	else if ((same > 0 && records->found.line.cells[0].length > 0) ||
-			 is_header(records, *record, cells))
-		problem_set(&problem, PROBLEM_RECORD, "Keep files with different headers apart.",
-					"a different header starts here");
-	else if (cells >= records->cells_needed &&
-			 cells_empty_from(records, *record, records->found.line.count, cells))
+	if (layout->framing == FRAME_LINES ? vet_line(layout, text, &problem) :
+										 vet_cells(records, *record, cells, &problem))
 		return true;
-	else
-		problem_set(&problem, PROBLEM_RECORD, NULL,
-					"the number of fields is %u, where %u are expected", cells,
-					records->cells_needed);
 	problem.data = text;
-	records_report(records, &problem, record->start);
+	if (problem.kind != PROBLEM_NONE)
+		records_report(records, &problem, record->start);
 	return false;
 }
 
@@ -237,7 +261,7 @@ find_wordy_starts(const Records *records, const Span *rows, int count, uint32_t 
 	Span cells[BATCH_ROOM];
 	uint32_t any = 0;
 
-	if (batch->layout->start_column == batch->layout->end_column || start.source == NULL)
+	if (start.source == NULL)
 		return false;
 	batch->ops->find_cells(batch->frame, rows, count, start.cell, cells);
 	for (int i = 0; i < count; i++)
@@ -267,12 +291,14 @@ static int
 take_rows(Records *records, const Span *from, int count, Span *to)
 {
 	uint32_t odd[BATCH_ROWS];
+	int found =
+		records->blocks.ops->find_odd(&records->blocks.frame, from, count, &records->ordinary, odd);
 
 	records->batch.is_regular = true;
 	memcpy(to, from, count * sizeof(Span));
-	if (records->blocks.ops->find_odd(&records->blocks.frame, to, count, &records->ordinary, odd))
+	if ((found & ANY_ODD) != 0)
 		count = drop_unsound(records, to, count, odd);
-	if (find_wordy_starts(records, to, count, odd))
+	if ((found & ANY_WORDY) != 0 && find_wordy_starts(records, to, count, odd))
 		count = drop_unsound(records, to, count, odd);
 	return count;
 }
@@ -282,27 +308,31 @@ static void
 spread_slots(Batch *batch, const Span *lines, int count)
 {
 	Slots slots = batch->layout->slots;
-	size_t length = strlen(slots.empty);
+	uint64_t compared = first_bytes(strlen(slots.empty));
 	uint64_t empty = 0;
+	int rows = 0;
 
-	memcpy(&empty, slots.empty, length);
+	memcpy(&empty, slots.empty, strlen(slots.empty));
 	empty = load_word(&empty);
 	for (int i = 0; i < count; i++)
 	{
-		const char *slot = batch->frame->text + lines[i].start + slots.position - 1;
 		Span line = lines[i];
-		int rows = batch->count;
+		const char *first = batch->frame->text + line.start + slots.position - 1;
 		uint64_t used = 0;
 
-		for (int s = 0; s < slots.count; s++, slot += slots.width)
-			used |= (uint64_t) ((load_word(slot) & first_bytes(length)) != empty) << s;
-		for (; used != 0; used &= used - 1, rows++)
+#pragma GCC unroll 4
+		for (int slot = slots.count; slot-- > 0;)
+			used =
+				2 * used + ((load_word(first + (size_t) slot * slots.width) & compared) != empty);
+#pragma GCC unroll 4
+		for (int slot = 0; slot < slots.count; slot++, used >>= 1)
 		{
 			batch->records[rows] = line;
-			batch->slots[rows] = __builtin_ctzll(used);
+			batch->slots[rows] = slot;
+			rows += (int) (used & 1);
 		}
-		batch->count = rows;
 	}
+	batch->count = rows;
 }
 
 static void

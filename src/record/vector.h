@@ -72,13 +72,41 @@ typedef struct Landmark
 typedef struct Ordinary
 {
 	uint32_t least_length;
+	uint32_t most_length;  /* beyond it there is room for a second record */
+	bool states_length;	   /* its first four digits say by how much it exceeds the least */
 	uint32_t cells;		   /* 0 if it is not split */
 	uint32_t header_start; /* which it must not have: four bytes with FOLD_CASE, or 0 */
 	Landmark landmark;
+	bool seeks_words; /* for ANY_WORDY */
 } Ordinary;
+
+#define ANY_ODD 1
+#define ANY_WORDY 2 /* some record's first eight bytes have a letter that no hexadecimal id has */
 
 /* Every value but text is a 64-bit integer, and this one is NULL. */
 #define NULL_VALUE INT64_MIN
+
+#define EXACT_IN_DOUBLE (UINT64_C(1) << 53)
+
+/* An integer that sorts as the number does.  The mapping is its own inverse. */
+static inline int64_t
+float_to_value(double number)
+{
+	int64_t bits;
+
+	memcpy(&bits, &number, sizeof(bits));
+	return bits < 0 ? INT64_MIN - bits : bits;
+}
+
+static inline double
+value_to_float(int64_t value)
+{
+	int64_t bits = value < 0 ? INT64_MIN - value : value;
+	double number;
+
+	memcpy(&number, &bits, sizeof(number));
+	return number;
+}
 
 /* Of the values that are not NULL.  The sum wraps; see exact_sum. */
 typedef struct Stats
@@ -93,6 +121,7 @@ typedef struct Stats
 
 /* What a fast parser leaves to the careful one. */
 #define NOT_PARSED (INT64_MIN + 1)
+#define LEFT_TEXT SIZE_MAX
 
 /* Arrays may be read and written up to the next multiple of this. */
 #define VECTOR_LANES 4
@@ -107,9 +136,9 @@ typedef struct VectorOps
 	/* Frames records until one ends at or after stop - 1. */
 	void (*frame)(Frame *frame, Text text, size_t stop);
 	void (*count_cells)(const Frame *frame, const Span *records, int count, uint32_t *cells);
-	/* Sets a flag for each of some neighbouring records, and returns whether any is odd. */
-	bool (*find_odd)(const Frame *frame, const Span *records, int count, const Ordinary *ordinary,
-					 uint32_t *odd);
+	/* Sets a flag for each of some neighbouring records that is odd; returns ANY_* bits. */
+	int (*find_odd)(const Frame *frame, const Span *records, int count, const Ordinary *ordinary,
+					uint32_t *odd);
 	/* All those from one offset to another. */
 	void (*list_separators)(const Frame *frame, Span stretch, uint32_t *offsets);
 	/* Without its quotes.  Each record must have the cell. */
@@ -118,8 +147,12 @@ typedef struct VectorOps
 	/* These return whether they left any value NOT_PARSED. */
 	bool (*parse_decimals)(const char *text, const Span *cells, int count, int scale,
 						   int64_t *values);
+	bool (*parse_floats)(const char *text, const Span *cells, int count, int64_t *values);
 	/* From words that hold YYYYMMDD to civil days, in place. */
 	bool (*parse_days)(int64_t *values, int count);
+
+	/* Trims cells of plain ASCII; a blank one is NULL.  Others get the length LEFT_TEXT. */
+	bool (*trim_texts)(const char *text, const Span *cells, int count, Text *texts);
 
 	/* CR LF counts once, at the CR.  The byte before the text must be readable. */
 	int64_t (*count_lines)(Text text);

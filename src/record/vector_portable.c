@@ -5,7 +5,6 @@
 #include "record/vector.h"
 
 #define TARGET
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char) (byte))
 
 typedef const char *Lanes;
 
@@ -43,6 +42,12 @@ match_set(Lanes lanes, const char *set)
 		if ((set[place] & 15) == place)
 			mask |= match_byte(lanes, set[place]);
 	return mask;
+}
+
+static inline bool
+may_break_line(Lanes lanes)
+{
+	return match_set(lanes, LINE_BREAKS) != 0;
 }
 
 static inline uint64_t
@@ -118,12 +123,27 @@ leave_decimals(const char *text, const Span *cells, int count, int scale, int64_
 	return leave_unparsed(values, count);
 }
 
+static bool
+leave_floats(const char *text, const Span *cells, int count, int64_t *values)
+{
+	return leave_unparsed(values, count);
+}
+
+static bool
+leave_texts(const char *text, const Span *cells, int count, Text *texts)
+{
+	for (int i = 0; i < count; i++)
+		texts[i].length = LEFT_TEXT;
+	return true;
+}
+
 const VectorOps *
 vector_ops(void)
 {
-	static const VectorOps portable = {frame_text, count_cells,	   find_odd,	   list_separators,
-									   find_cells, leave_decimals, leave_unparsed, count_lines,
-									   add_values, scatter_values, list_marked};
+	static const VectorOps portable = {frame_text,	count_cells,	find_odd,	  list_separators,
+									   find_cells,	leave_decimals, leave_floats, leave_unparsed,
+									   leave_texts, count_lines,	add_values,	  scatter_values,
+									   list_marked};
 	const VectorOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
 
 	return fastest != NULL ? fastest : &portable;

@@ -435,3 +435,28 @@ def test_long_lines_that_end_at_every_alignment(db, folder, ending):
     lines = [isd_line(temp=n).rstrip("\n") + "x" * (200 + n * 7 % 193) for n in range(3000)]
     db.attach(write(folder / "long", (ending.join(lines) + ending).encode()))
     assert db.column("SELECT (temp_c * 10)::integer FROM t ORDER BY 1") == list(range(3000))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        isd_line(),
+        isd_line(tail="ADD" + PRESSURE_GROUP * 9),
+        gsod_line(),
+        TestIsdLite.LINES.splitlines(keepends=True)[0],
+        dly_line("201902", "TMIN", "  -83  7"),
+    ],
+    ids=["isd", "isd with groups", "gsod", "isd_lite", "dly"],
+)
+def test_a_file_joined_on_without_a_newline_is_an_error(db, folder, line):
+    db.attach(write(folder / "joined", line, line.rstrip("\n"), line, line))
+    state, message = db.error("SELECT count(*) FROM t")
+    assert state == "22P04"
+    assert f"line 2: a line break is missing: another record starts at character {len(line)}" in message
+
+
+def test_groups_far_into_a_line_are_found(read):
+    filler = "GA1025+021335999" * 300
+    line = isd_line(tail=f"ADD{filler}{PRESSURE_GROUP}OC101231REMMET002OK")
+    columns = "station_pressure_hpa, wind_gust_ms, snow_depth_cm, remarks"
+    assert read(columns, line) == [(D("968.2"), D("12.3"), None, "OK")]

@@ -145,6 +145,22 @@ check_decimals(const VectorOps *ops, const Frame *frame, Span *cells, int count,
 }
 
 static void
+check_floats(const VectorOps *ops, const Frame *frame, const Span *cells, int count)
+{
+	static int64_t values[MAX_TEXT + 1];
+	bool any_left = ops->parse_floats(frame->text, cells, count, values);
+
+	for (int i = 0; i < count; i++)
+	{
+		Text cell = text_at(frame, cells[i]);
+		double careful;
+
+		REQUIRE_THAT(values[i] == NOT_PARSED ? any_left : parse_float(cell, &careful) && float_to_value(careful) == values[i],
+					 "\"%.*s\" gave %.17g", (int) cell.length, cell.bytes, value_to_float(values[i]));
+	}
+}
+
+static void
 check_days(const VectorOps *ops, const Frame *frame, const Span *cells, int count)
 {
 	int64_t values[MAX_TEXT + 2 * VECTOR_LANES];
@@ -163,6 +179,28 @@ check_days(const VectorOps *ops, const Frame *frame, const Span *cells, int coun
 						 text_all_digits(digits) && parse_moment(digits, &moment) &&
 							 moment_day(&moment, ORDER_MDY) == values[i] && civil_exists(values[i]),
 					 "\"%.8s\" gave %lld", digits.bytes, (long long) values[i]);
+	}
+}
+
+static void
+check_texts(const VectorOps *ops, const Frame *frame, const Span *cells, int count)
+{
+	static Text texts[MAX_TEXT + 1];
+	bool any_left = ops->trim_texts(frame->text, cells, count, texts);
+
+	for (int i = 0; i < count; i++)
+	{
+		Text trimmed = text_trim(text_at(frame, cells[i]));
+
+		if (texts[i].length == LEFT_TEXT)
+		{
+			REQUIRE(any_left);
+			continue;
+		}
+		REQUIRE_EQUAL(texts[i].length, trimmed.length);
+		REQUIRE(texts[i].bytes == (trimmed.length > 0 ? trimmed.bytes : NULL));
+		for (size_t at = 0; at < trimmed.length; at++)
+			REQUIRE(trimmed.bytes[at] != '\0' && trimmed.bytes[at] != '"' && (trimmed.bytes[at] & 0x80) == 0);
 	}
 }
 
@@ -207,7 +245,9 @@ check_ops(Arena *arena, const VectorOps *ops, Dialect dialect, Text text, size_t
 	if (count > 0)
 	{
 		check_decimals(ops, &frame, cells, count, scale);
+		check_floats(ops, &frame, cells, count);
 		check_days(ops, &frame, cells, count);
+		check_texts(ops, &frame, cells, count);
 	}
 }
 
