@@ -43,6 +43,9 @@ extern ForeignScan *ncdcGetForeignPlan(PlannerInfo *root, RelOptInfo *rel, Oid t
 extern void ncdcGetForeignUpperPaths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 									 RelOptInfo *output, void *extra);
 
+/* plan_join.c */
+extern void watch_joins(void);
+
 /* executor.c */
 extern void ncdcBeginForeignScan(ForeignScanState *node, int flags);
 extern TupleTableSlot *ncdcIterateForeignScan(ForeignScanState *node);

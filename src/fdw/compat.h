@@ -15,12 +15,17 @@
 #include "varatt.h"
 #define group_clause(root) ((root)->processed_groupClause)
 #define distinct_clause(root) ((root)->processed_distinctClause)
+#define without_outer_join(relids, join) bms_del_member(relids, (int) (join)->ojrelid)
+#define find_join_conditions(root, relids, outer, inner, join, found)                              \
+	build_join_rel(root, relids, outer, inner, join, NIL, found)
 #define owns_relation(relation, role) object_ownercheck(RelationRelationId, relation, role)
 #else
 #undef PGDLLEXPORT
 #define PGDLLEXPORT __attribute__((visibility("default")))
 #define group_clause(root) ((root)->parse->groupClause)
 #define distinct_clause(root) ((root)->parse->distinctClause)
+#define without_outer_join(relids, join) (relids)
+#define find_join_conditions build_join_rel
 #define owns_relation(relation, role) pg_class_ownercheck(relation, role)
 #endif
 

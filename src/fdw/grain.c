@@ -35,7 +35,7 @@ unit_seconds(Node *node)
 	{
 		const char *unit;
 		int seconds;
-	} units[] = {{"minute", 60},		   {"hour", 3600},		   {"day", GRAIN_DAY},
+	} units[] = {{"minute", 60},		   {"hour", GRAIN_HOUR},   {"day", GRAIN_DAY},
 				 {"dow", GRAIN_DAY},	   {"isodow", GRAIN_DAY},  {"doy", GRAIN_DAY},
 				 {"week", GRAIN_DAY},	   {"isoyear", GRAIN_DAY}, {"month", GRAIN_MONTH},
 				 {"quarter", GRAIN_MONTH}, {"year", GRAIN_YEAR},   {"decade", GRAIN_YEAR},

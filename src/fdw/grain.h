@@ -11,6 +11,7 @@
 
 /* Every key is constant over a stretch of so many seconds, or over one of these. */
 #define GRAIN_EXACT 0
+#define GRAIN_HOUR 3600
 #define GRAIN_DAY 86400
 #define GRAIN_MONTH (2 * GRAIN_DAY)
 #define GRAIN_YEAR (4 * GRAIN_DAY)

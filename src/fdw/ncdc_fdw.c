@@ -40,6 +40,7 @@ _PG_init(void)
 							 &use_vector_instructions, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
 							 NULL);
 	MarkGUCPrefixReserved("ncdc_fdw");
+	watch_joins();
 
 	if (process_shared_preload_libraries_in_progress)
 	{

@@ -95,6 +95,19 @@ partial_is_key(const Partial *partial)
 }
 
 static bool
+is_small_integer(const Partial *partial)
+{
+	return partial->attribute->type == INT2OID || partial->attribute->type == INT4OID;
+}
+
+bool
+state_is_result(const Partial *partial)
+{
+	return partial->kind == AGGREGATE_SUM ? is_small_integer(partial) :
+											partial->kind != AGGREGATE_AVG;
+}
+
+static bool
 add_measure(Grouping *grouping, Input input, int *place)
 {
 	*place = add_input(grouping->measures, &grouping->measure_count, MAX_MEASURES, input);
@@ -206,7 +219,6 @@ Datum
 partial_state(Partial *partial, const FineGroup *group, bool *is_null)
 {
 	const Stats *stats = &group->stats[Max(partial->measure, 0)];
-	bool is_small_integer;
 
 	*is_null = false;
 	if (partial->key >= 0)
@@ -216,12 +228,12 @@ partial_state(Partial *partial, const FineGroup *group, bool *is_null)
 	if (partial->kind == AGGREGATE_MIN || partial->kind == AGGREGATE_MAX)
 		return convert_value(&partial->converter, partial_value(partial, group), is_null);
 
-	is_small_integer = partial->attribute->type == INT2OID || partial->attribute->type == INT4OID;
-	if (partial->kind == AGGREGATE_AVG && is_small_integer)
+	if (partial->kind == AGGREGATE_AVG && is_small_integer(partial))
 		return PointerGetDatum(
 			construct_array((Datum[]){Int64GetDatum(stats->count), Int64GetDatum(exact_sum(stats))},
 							2, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 	if ((*is_null = stats->count == 0))
 		return (Datum) 0;
-	return is_small_integer ? Int64GetDatum(exact_sum(stats)) : serialized_sum(partial, group);
+	return is_small_integer(partial) ? Int64GetDatum(exact_sum(stats)) :
+									   serialized_sum(partial, group);
 }

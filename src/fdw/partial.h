@@ -36,6 +36,9 @@ extern bool find_partial(const Scope *scope, const Aggref *aggregate, Partial *p
 /* The extremes of text are left to PostgreSQL, which gets each value as a key. */
 extern bool partial_is_key(const Partial *partial);
 
+/* Whether PostgreSQL has no final function to apply. */
+extern bool state_is_result(const Partial *partial);
+
 /* Adds what the aggregate needs to the grouping; false if that has no room. */
 extern bool partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping);
 

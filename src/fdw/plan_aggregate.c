@@ -4,7 +4,7 @@
  *
  * The engine groups by the columns that the keys use, and yields partial states.
  * The scan's projection evaluates the keys once for each such fine group, and an
- * aggregate node above merges them and applies HAVING.
+ * aggregate node above merges them and applies HAVING, unless they are results already.
  */
 #include "fdw/planning.h"
 
@@ -58,7 +58,7 @@ key_expressions(const PathTarget *target, List *clause)
 }
 
 /* The keys, and the columns and partial aggregates that the rest is made of. */
-static PathTarget *
+PathTarget *
 partial_target(PlannerInfo *root, PathTarget *target, Node *having)
 {
 	PathTarget *partial = create_empty_pathtarget();
@@ -167,43 +167,36 @@ groups_are_final(const Scope *scope, const PathTarget *target, List *clause)
 }
 
 /* NULL if the engine cannot yield the target. */
-static Path *
-partial_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, PathTarget *target,
-			 List *clause)
+Path *
+groups_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, const GroupsWanted *wanted)
 {
-	const Planning *planning = input->fdw_private;
-	List *keys = key_expressions(target, clause);
+	const Planning *planning = table->fdw_private;
+	Cost cost = planning->reading_cost * AGGREGATE_COST_SHARE;
+	Node *uses = (Node *) wanted->uses;
 	List *columns = NIL;
 	List *aggregates = NIL;
 	const char *zone = NULL;
 	List *targets;
 	List *grains;
-	List *top = NIL;
+	List *top;
 	double groups;
-	Cost cost;
 	Path *path;
 
-	if (contain_volatile_functions((Node *) keys) || contain_subplans((Node *) keys) ||
-		expression_returns_set((Node *) keys) ||
-		!find_leaves(planning, target, &columns, &aggregates))
+	if (contain_volatile_functions(uses) || contain_subplans(uses) ||
+		expression_returns_set(uses) ||
+		!find_leaves(planning, wanted->target, &columns, &aggregates))
 		return NULL;
-
-	/* In PostgreSQL's own partial target, a key that a condition fixes shows only its columns. */
-	if (list_length(keys) < list_length(clause))
-		grains = plan_grains(columns, columns, &zone);
-	else
-		grains = plan_grains(keys, columns, &zone);
+	grains = plan_grains(wanted->uses, columns, &zone);
 
 	/* The conditions' columns are listed only so that they can be named; they stay NULL. */
 	targets = add_to_flat_tlist(add_to_flat_tlist(NIL, columns), aggregates);
 	targets = add_to_flat_tlist(targets, pull_var_clause((Node *) planning->pushed, 0));
 
-	if (aggregates != NIL && groups_are_final(&planning->scope, target, clause))
-		top = plan_top_groups(root, input, aggregates);
-	groups = keys != NIL ? estimate_num_groups(root, keys, input->rows, NULL, NULL) : 1;
-	cost = planning->reading_cost * AGGREGATE_COST_SHARE;
+	top = wanted->are_final ? plan_top_groups(root, table, aggregates) : NIL;
+	groups = columns != NIL ? estimate_num_groups(root, columns, table->rows, NULL, NULL) : 1;
 	path = (Path *) create_foreign_upper_path(
-		root, output, target, PATH_ROWS(groups), cost, cost + groups * cpu_operator_cost, NIL,
+		root, output, wanted->target, PATH_ROWS(groups), cost, cost + groups * cpu_operator_cost,
+		NIL,
 		PATH_PRIVATE(list_make3(planning->pushed, targets,
 								list_make4(list_make1_oid(planning->scope.table->id), top, grains,
 										   makeString(pstrdup(zone != NULL ? zone : ""))))));
@@ -211,6 +204,18 @@ partial_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, PathTarge
 	/* Under a Gather, each of its processes would compute the whole aggregate. */
 	path->parallel_safe = false;
 	return path;
+}
+
+static GroupsWanted
+groups_for(const RelOptInfo *table, PathTarget *target, List *clause)
+{
+	const Planning *planning = table->fdw_private;
+	List *keys = key_expressions(target, clause);
+
+	/* In PostgreSQL's own partial target, a key that a condition fixes shows only its columns. */
+	if (list_length(keys) < list_length(clause))
+		keys = pull_var_clause((Node *) target->exprs, ALL_LEAVES);
+	return (GroupsWanted){target, keys, groups_are_final(&planning->scope, target, clause)};
 }
 
 typedef struct Merge
@@ -221,82 +226,134 @@ typedef struct Merge
 	List *pathkeys;
 	List *having;
 	bool has_keys; /* the clause can be empty because a condition fixes them all */
+	bool are_final;
 } Merge;
 
 static void
-add_merge_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, Path *partial,
-				const Merge *merge)
+add_merge_paths(PlannerInfo *root, RelOptInfo *output, Path *partial, const Merge *merge)
 {
-	const Planning *planning = input->fdw_private;
-	bool is_final = groups_are_final(&planning->scope, partial->pathtarget, merge->clause);
+	List *keys = key_expressions(partial->pathtarget, merge->clause);
+	double groups = keys != NIL ? estimate_num_groups(root, keys, partial->rows, NULL, NULL) : 1;
 	AggClauseCosts costs = {0};
 
 	if (merge->split != AGGSPLIT_SIMPLE)
 		get_agg_clause_costs(root, merge->split, &costs);
 
 	/* A sorted aggregate only needs equal keys to be neighbours, and then it never spills. */
-	if (!is_final && merge->clause != NIL && grouping_is_hashable(merge->clause))
+	if (!merge->are_final && merge->clause != NIL && grouping_is_hashable(merge->clause))
 		add_path(output, (Path *) create_agg_path(root, output, partial, merge->target, AGG_HASHED,
 												  merge->split, merge->clause, merge->having,
-												  &costs, partial->rows));
+												  &costs, groups));
 	if (!grouping_is_sortable(merge->clause))
 		return;
-	if (!is_final && merge->pathkeys != NIL)
+	if (!merge->are_final && merge->pathkeys != NIL)
 		partial = (Path *) create_sort_path(root, output, partial, merge->pathkeys, -1);
 	add_path(output,
 			 (Path *) create_agg_path(root, output, partial, merge->target,
 									  merge->has_keys ? AGG_SORTED : AGG_PLAIN, merge->split,
-									  merge->clause, merge->having, &costs, partial->rows));
+									  merge->clause, merge->having, &costs, groups));
+}
+
+void
+add_final_aggregate(PlannerInfo *root, RelOptInfo *output, Path *partial, Node *having,
+					bool are_final)
+{
+	add_merge_paths(root, output, partial,
+					&(Merge){output->reltarget, AGGSPLIT_FINAL_DESERIAL, group_clause(root),
+							 root->group_pathkeys, (List *) having, root->parse->groupClause != NIL,
+							 are_final});
+}
+
+static bool
+states_are_results(const Scope *scope, const PathTarget *target)
+{
+	ListCell *cell;
+	Partial partial;
+
+	foreach(cell, target->exprs)
+		if (IsA(lfirst(cell), Aggref) &&
+			!(find_partial(scope, lfirst(cell), &partial) && state_is_result(&partial)))
+			return false;
+	return true;
 }
 
 static void
-add_grouping_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
-				   GroupPathExtraData *extra)
+add_grouping_paths(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, Node *having)
 {
 	List *clause = root->parse->groupClause;
-	Path *partial = partial_path(
-		root, input, output, partial_target(root, output->reltarget, extra->havingQual), clause);
+	GroupsWanted wanted =
+		groups_for(table, partial_target(root, output->reltarget, having), clause);
 
-	if (partial != NULL)
-		add_merge_paths(root, input, output, partial,
-						&(Merge){output->reltarget, AGGSPLIT_FINAL_DESERIAL, group_clause(root),
-								 root->group_pathkeys, (List *) extra->havingQual, clause != NIL});
+	/* Without keys there must be a row even if the engine has no group. */
+	bool needs_no_merge =
+		wanted.are_final && clause != NIL && having == NULL &&
+		states_are_results(&((Planning *) table->fdw_private)->scope, wanted.target);
+	Path *path;
+
+	if (needs_no_merge)
+		wanted.target = output->reltarget;
+	if ((path = groups_path(root, table, output, &wanted)) == NULL)
+		return;
+	if (needs_no_merge)
+		add_path(output, path);
+	else
+		add_final_aggregate(root, output, path, having, wanted.are_final);
 }
 
 static void
-add_distinct_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
+add_distinct_paths(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output)
 {
-	PathTarget *target = input->cheapest_total_path->pathtarget;
-	Path *partial = partial_path(root, input, output, target, root->parse->distinctClause);
+	GroupsWanted wanted =
+		groups_for(table, table->cheapest_total_path->pathtarget, root->parse->distinctClause);
+	Path *path = groups_path(root, table, output, &wanted);
 
-	if (partial != NULL && !root->parse->hasDistinctOn && !root->parse->hasTargetSRFs)
-		add_merge_paths(root, input, output, partial,
-						&(Merge){target, AGGSPLIT_SIMPLE, distinct_clause(root),
+	if (path == NULL || root->parse->hasDistinctOn || root->parse->hasTargetSRFs)
+		return;
+	if (wanted.are_final)
+		add_path(output, path);
+	else
+		add_merge_paths(root, output, path,
+						&(Merge){wanted.target, AGGSPLIT_SIMPLE, distinct_clause(root),
 								 root->distinct_pathkeys, NIL, true});
+}
+
+/* PostgreSQL merges the groups of all partitions. */
+static void
+add_partition_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output)
+{
+	GroupsWanted wanted = groups_for(table, output->reltarget, root->parse->groupClause);
+	Path *path = groups_path(root, table, output, &wanted);
+
+	if (path != NULL)
+		add_path(output, path);
+}
+
+/* A condition that PostgreSQL tests, a security one included, needs the rows. */
+bool
+can_aggregate(const PlannerInfo *root, RelOptInfo *table)
+{
+	const Planning *planning = table->fdw_private;
+
+	return pushdown_enabled && IS_SIMPLE_REL(table) && planning != NULL && !IS_DUMMY_REL(table) &&
+		   planning->kept == NIL && !planning->has_other_bounds &&
+		   root->parse->groupingSets == NIL && bms_is_empty(table->lateral_relids);
 }
 
 void
 ncdcGetForeignUpperPaths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 						 RelOptInfo *output, void *extra)
 {
-	const Planning *planning = input->fdw_private;
-	Path *partial;
+	const GroupPathExtraData *grouping = extra;
 
-	/* A condition that PostgreSQL tests, a security one included, needs the rows. */
-	if (!pushdown_enabled || !IS_SIMPLE_REL(input) || planning == NULL || IS_DUMMY_REL(input) ||
-		planning->kept != NIL || planning->has_other_bounds || root->parse->groupingSets != NIL ||
-		!bms_is_empty(input->lateral_relids))
+	if (!can_aggregate(root, input))
 		return;
-
 	if (stage == UPPERREL_GROUP_AGG)
-		add_grouping_paths(root, input, output, extra);
+		add_grouping_paths(root, input, output, grouping->havingQual);
 	else if (stage == UPPERREL_DISTINCT)
 		add_distinct_paths(root, input, output);
 	else if (stage == UPPERREL_PARTIAL_GROUP_AGG &&
-			 ((GroupPathExtraData *) extra)->patype == PARTITIONWISE_AGGREGATE_PARTIAL &&
-			 (partial = partial_path(root, input, output, output->reltarget,
-									 root->parse->groupClause)) != NULL)
-		add_path(output, partial);
+			 grouping->patype == PARTITIONWISE_AGGREGATE_PARTIAL)
+		add_partition_path(root, input, output);
 }
 
 ForeignScan *

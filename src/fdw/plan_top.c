@@ -73,7 +73,7 @@ plan_top_rows(PlannerInfo *root, RelOptInfo *rel)
 	return describe_top(root, key, (int) (attribute - scope->table->attributes));
 }
 
-/* The aggregates are partial ones, of groups that each come once. */
+/* The aggregates may be partial ones.  Each group comes once. */
 List *
 plan_top_groups(PlannerInfo *root, RelOptInfo *input, List *aggregates)
 {
@@ -89,7 +89,7 @@ plan_top_groups(PlannerInfo *root, RelOptInfo *input, List *aggregates)
 	wanted = copyObject((Aggref *) key);
 	mark_partial_aggref(wanted, AGGSPLIT_INITIAL_SERIAL);
 	foreach(cell, aggregates)
-		if (equal(lfirst(cell), wanted))
+		if (equal(lfirst(cell), wanted) || equal(lfirst(cell), key))
 			return describe_top(root, key, foreach_current_index(cell));
 	return NIL;
 }

@@ -30,6 +30,19 @@ extern List *plan_top_rows(PlannerInfo *root, RelOptInfo *rel);
 extern List *plan_top_groups(PlannerInfo *root, RelOptInfo *input, List *aggregates);
 
 /* plan_aggregate.c */
+typedef struct GroupsWanted
+{
+	PathTarget *target;
+	List *uses;		/* the expressions through which the query sees the grouped columns */
+	bool are_final; /* each group comes once, and is one of the query's */
+} GroupsWanted;
+
+extern bool can_aggregate(const PlannerInfo *root, RelOptInfo *table);
+extern PathTarget *partial_target(PlannerInfo *root, PathTarget *target, Node *having);
+extern Path *groups_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output,
+						 const GroupsWanted *wanted);
+extern void add_final_aggregate(PlannerInfo *root, RelOptInfo *output, Path *partial, Node *having,
+								bool are_final);
 extern ForeignScan *plan_aggregate(ForeignPath *path, List *targets);
 
 #endif

@@ -83,7 +83,7 @@ static const Column columns[] = {
 	COORDINATE(COLUMN_END_LATITUDE, "end_latitude", "End in degrees north"),
 	COORDINATE(COLUMN_END_LONGITUDE, "end_longitude", "End in degrees east"),
 	TEXT(COLUMN_BIKE_ID, "bike_id", "Id of the bike"),
-	TEXT(COLUMN_RIDE_ID, "ride_id", "Id of the trip"),
+	{COLUMN_RIDE_ID, "ride_id", TYPE_TEXT, 0, "Id of the trip", .mostly_distinct = true},
 	TEXT(COLUMN_RIDEABLE_TYPE, "rideable_type", "Kind of bike, as written"),
 	TEXT(COLUMN_RIDER_TYPE, "rider_type", "Kind of rider or pass, as written"),
 	{COLUMN_IS_MEMBER, "is_member", TYPE_BOOLEAN, 0,

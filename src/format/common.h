@@ -94,7 +94,9 @@
 	MEASURE(COLUMN_SNOW_DEPTH, "snow_depth_cm", scale, "Snow depth in centimetres (cm)")
 #define REPORT_TYPE_COLUMN(examples)                                                               \
 	TEXT(COLUMN_REPORT_TYPE, "report_type", "Kind of report, such as " examples)
-#define REMARKS_COLUMN TEXT(COLUMN_REMARKS, "remarks", "The report's remarks, often its METAR text")
+#define REMARKS_COLUMN                                                                             \
+	COLUMN(COLUMN_REMARKS, "remarks", TYPE_TEXT, 0, "The report's remarks, often its METAR text",  \
+		   .mostly_distinct = true)
 
 #define DEGREE_DECIMALS 6
 #define ELEVATION_DECIMALS 2

@@ -27,7 +27,8 @@ static const Column columns[] = {
 	CLOUD_COVER_COLUMN,
 	REMARKS_COLUMN,
 	{COLUMN_ADDITIONAL, "additional", TYPE_JSON, 0,
-	 "Every additional group by its identifier, with commas between its fields"},
+	 "Every additional group by its identifier, with commas between its fields",
+	 .mostly_distinct = true},
 	{COLUMN_SIGNPOSTS, "signposts", TYPE_BIGINT, .derive = derive_signposts},
 	FILE_COLUMN,
 };

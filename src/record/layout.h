@@ -83,8 +83,9 @@ typedef struct Column
 	const char *comment; /* NULL for a step in decoding, which SQL does not see */
 	Decoder derive;		 /* for layouts that have no field for it; otherwise it is NULL */
 	bool trims_zeros;
-	bool indexed;  /* the index keeps its range */
-	bool calendar; /* year and month are its own, in UTC if it is an instant */
+	bool indexed;		  /* the index keeps its range */
+	bool mostly_distinct; /* grouping by it saves nothing */
+	bool calendar;		  /* year and month are its own, in UTC if it is an instant */
 } Column;
 
 /* A place in a record. */

@@ -315,6 +315,33 @@ class Generator:
             aggregates=self.aggregates(),
         )
 
+    def grouped_join(self):
+        """Few and coarse columns, or the parser would not group below the join."""
+        self.query.pushes_filter = False
+        joined_on = self.pick(self.key(), self.operand(self.column()))
+        others = f"(SELECT {joined_on} AS v, count(*) % 3 AS n FROM heap.t GROUP BY 1, file)"
+        others = f"(SELECT * FROM {others} AS o ORDER BY 1 DESC, 2 LIMIT 12) AS others"
+        match = f"({joined_on}) {self.pick('=', '=', '=', '<')} v"
+        also = self.pick("true", "true", "n > 0")
+        join, keys = self.pick(
+            (f"t JOIN {others} ON {match} AND {also} WHERE", ["n", "v"]),
+            (f"t LEFT JOIN {others} ON {match} AND {also} WHERE", ["n", "v"]),
+            (f"{others} LEFT JOIN t ON {match} WHERE", ["n", "v"]),
+            (
+                f"t JOIN {others} ON {match} LEFT JOIN (VALUES (0), (0), (1)) m (k) ON k = n WHERE",
+                ["k"],
+            ),
+            (f"t WHERE EXISTS (SELECT FROM {others} WHERE {match}) AND", []),
+            (f"t WHERE NOT EXISTS (SELECT FROM {others} WHERE {match}) AND", []),
+        )
+        keys = [key for key in [*keys, self.key()] if self.chance(0.4)]
+        shown = ", ".join([*keys, self.aggregates()])
+        group_by = f"GROUP BY {', '.join(keys)}" if keys else ""
+        having = self.pick("", "", "HAVING count(*) > 2")
+        return (
+            f"SELECT {shown} FROM {join} {self.pick('true', self.condition(1))} {group_by} {having}"
+        )
+
     def next(self):
         self.query = Query()
         weights = {
@@ -325,6 +352,7 @@ class Generator:
             self.top: 2,
             self.top_groups: 2,
             self.joined: 3,
+            self.grouped_join: 4,
         }
         self.query.text = self.random.choices(list(weights), weights.values())[0]()
         self.query.pushes_aggregate &= self.query.pushes_filter

@@ -452,7 +452,10 @@ def test_a_file_joined_on_without_a_newline_is_an_error(db, folder, line):
     db.attach(write(folder / "joined", line, line.rstrip("\n"), line, line))
     state, message = db.error("SELECT count(*) FROM t")
     assert state == "22P04"
-    assert f"line 2: a line break is missing: another record starts at character {len(line)}" in message
+    assert (
+        f"line 2: a line break is missing: another record starts at character {len(line)}"
+        in message
+    )
 
 
 def test_groups_far_into_a_line_are_found(read):
