@@ -134,6 +134,7 @@ regroup_summary(const Schedule *old, const Definition *definition)
 	ListCell *cell;
 
 	require_plain_summary(old->summary);
+	require_same_kind(old->summary, definition);
 	foreach(cell, old->group_by)
 		if (!has_column(definition, lfirst(cell)) && get_attnum(old->summary, lfirst(cell)) > 0)
 		{

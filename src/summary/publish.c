@@ -11,6 +11,7 @@
 #include "commands/trigger.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "fdw/partial.h"
@@ -181,6 +182,25 @@ require_plain_summary(Oid id)
 				errdetail("A refresh runs no code that is attached to the summary."),
 				errhint("Undo that, and put any logic of your own in a view."));
 	table_close(summary, NoLock);
+}
+
+void
+require_same_kind(Oid id, const Definition *definition)
+{
+	ListCell *cell;
+
+	for_each_from(cell, definition->columns, definition->group_by_count)
+	{
+		const SummaryColumn *column = lfirst(cell);
+
+		if (get_attnum(id, column->name) <= 0)
+			ereport(
+				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("summary \"%s\" does not fit the format of its source", get_rel_name(id)),
+				errdetail("That format has a summary of the kind \"%s\", with a column \"%s\".",
+						  definition->suffix, column->name),
+				errhint("Call ncdc.unsummarize, then ncdc.summarize."));
+	}
 }
 
 void

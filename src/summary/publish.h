@@ -14,6 +14,9 @@ typedef struct Published
 	Profile profile;
 } Published;
 
+/* Raises an error if the table was made for another kind of summary. */
+extern void require_same_kind(Oid id, const Definition *definition);
+
 /* These run inside SPI_connect as the source's owner, and fire none of the summary's triggers. */
 extern void require_plain_summary(Oid id);
 extern void empty_summary(Oid id);

@@ -325,6 +325,7 @@ step_as_owner(Refresh *refresh, const Schedule *schedule)
 	{
 		refresh->signature = definition.signature;
 		require_plain_summary(schedule->summary);
+		require_same_kind(schedule->summary, &definition);
 		start_scan(refresh);
 		find_stale_files(refresh, &definition);
 		if (refresh->scan->listing->count == 0 && had_files(refresh, schedule))

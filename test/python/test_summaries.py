@@ -310,6 +310,28 @@ def test_a_publication_of_all_tables_does_not_stop_refreshes(db, folder):
     db.execute("DROP FOREIGN TABLE t")
 
 
+@pytest.mark.parametrize(
+    ("before", "after"), [("isd", "readings"), ("readings", "gsod"), ("isd", "bike")]
+)
+def test_a_format_with_another_kind_of_summary(db, folder, before, after):
+    db.attach(folder, before)  # for its server
+    db.execute(
+        "CREATE FOREIGN TABLE u (year int) SERVER ncdc"
+        f" OPTIONS (format '{before}', path '{folder}')"
+    )
+    summary = db.value("SELECT ncdc.summarize('u', NULL)::text")
+    columns = f"SELECT attname FROM pg_attribute WHERE attrelid = '{summary}'::regclass ORDER BY 1"
+    old_columns = db.column(columns)
+    db.execute(f"ALTER FOREIGN TABLE u OPTIONS (SET format '{after}')")
+    for call in "refresh('u')", "summarize('u', NULL)":
+        code, message = db.error(f"SELECT ncdc.{call}")
+        assert code == "55000"
+        assert "ncdc.unsummarize, then ncdc.summarize" in message
+    assert db.column(columns) == old_columns
+
+    db.execute("SELECT ncdc.unsummarize('u'), ncdc.summarize('u', NULL), ncdc.refresh('u')")
+
+
 def test_a_long_name_keeps_the_suffix(db, folder):
     db.attach(folder, "isd", name="é" * 31)
     assert db.value("SELECT ncdc.summarize(%s, NULL)::text", ("é" * 31,)) == f'"{"é" * 28}_yearly"'
