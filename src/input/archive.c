@@ -58,6 +58,14 @@ looks_like_archive(Text head)
 /* Between members a short read saves copying what a seek would skip. */
 #define HEADER_READ_BYTES 4096
 
+/* The latest bytes are kept, to see what libarchive passed over on its way to a header. */
+#define RING_BYTES (2 * HEAD_BYTES)
+
+#define TAR_END_MARK (2 * TAR_BLOCK)
+#define TAR_USUAL_RECORD (20 * TAR_BLOCK)
+#define TAR_LARGE_RECORD (128 * TAR_BLOCK)
+#define ZIP_LONGEST_DESCRIPTOR 24
+
 struct Archive
 {
 	Stream member;
@@ -72,9 +80,12 @@ struct Archive
 	bool in_member;
 	bool ended;			  /* the current member has */
 	bool lacks_directory; /* a zip that must be read from the front */
-	size_t head_length;	  /* bytes in the buffer that libarchive has not had */
-	char tail[128];		  /* the last bytes of a zip that is streamed */
-	char buffer[HEAD_BYTES];
+	bool lost_member;
+	int64_t size;		/* of the file, less a zip's comment */
+	int64_t tar_start;	/* of the latest of several joined tars */
+	int64_t position;	/* after the bytes that libarchive has had or skipped */
+	size_t head_length; /* bytes in the ring that it has not had */
+	char ring[RING_BYTES];
 };
 
 static void
@@ -89,30 +100,23 @@ set_damaged(Archive *archive, const char *cause)
 				cause != NULL ? cause : "it ends early");
 }
 
-static void
-remember_tail(Archive *archive, size_t length)
-{
-	size_t fresh = LESSER(length, sizeof(archive->tail));
-
-	memmove(archive->tail, archive->tail + fresh, sizeof(archive->tail) - fresh);
-	memcpy(archive->tail + sizeof(archive->tail) - fresh, archive->buffer + length - fresh, fresh);
-}
-
 static la_ssize_t
 supply_bytes(struct archive *reader, void *context, const void **bytes)
 {
 	Archive *archive = context;
 	size_t length = archive->head_length;
+	size_t at = archive->position % RING_BYTES;
 	bool brief = archive->file != NULL && !archive->in_member;
 	locale_t locale = uselocale(LC_GLOBAL_LOCALE); /* as the read may not return */
 
 	if (length == 0)
-		length = archive->packed->read(archive->packed, archive->buffer,
-									   brief ? HEADER_READ_BYTES : HEAD_BYTES);
+		length =
+			archive->packed->read(archive->packed, archive->ring + at,
+								  LESSER(RING_BYTES - at, brief ? HEADER_READ_BYTES : HEAD_BYTES));
 	uselocale(locale);
 	archive->head_length = 0;
-	remember_tail(archive, length);
-	*bytes = archive->buffer;
+	archive->position += (int64_t) length;
+	*bytes = archive->ring + at;
 	return (la_ssize_t) length;
 }
 
@@ -120,18 +124,21 @@ supply_bytes(struct archive *reader, void *context, const void **bytes)
 static la_int64_t
 skip_bytes(struct archive *reader, void *context, la_int64_t request)
 {
-	FileStream *file = ((Archive *) context)->file;
+	Archive *archive = context;
+	FileStream *file = archive->file;
 
 	request = GREATER(0, LESSER(request, file->size - file->offset));
 	file->offset += request;
+	archive->position += request;
 	return request;
 }
 
 static la_int64_t
 seek_to(struct archive *reader, void *context, la_int64_t offset, int whence)
 {
-	FileStream *file = ((Archive *) context)->file;
-	int64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->offset : file->size;
+	Archive *archive = context;
+	FileStream *file = archive->file;
+	int64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->offset : archive->size;
 
 	if (offset < -base || offset > file->size - base)
 		return ARCHIVE_FATAL;
@@ -205,7 +212,7 @@ archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t
 
 	if (text_begins(head, "PK\5\6") && head.length < HEAD_BYTES)
 		return NULL; /* a zip without members */
-	memset(archive, 0, offsetof(Archive, buffer));
+	memset(archive, 0, offsetof(Archive, ring));
 	archive->member = (Stream){read_member, packed->fault};
 	archive->arena = arena;
 	archive->packed = packed;
@@ -213,22 +220,78 @@ archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t
 	archive->allowance = allowance;
 	archive->is_zip = looks_like_zip(head);
 	if (file == NULL)
-		memcpy(archive->buffer, head.bytes, archive->head_length = head.length);
+		memcpy(archive->ring, head.bytes, archive->head_length = head.length);
 	arena_on_reset(arena, free_reader, archive);
 
 	/* The members before the cut of a truncated zip are still readable. */
-	archive->lacks_directory = archive->is_zip && file != NULL && !zip_directory_is_sound(file);
+	if (file != NULL)
+		archive->size = archive->is_zip ? zip_directory_end(file) : file->size;
+	archive->lacks_directory = archive->size < 0;
 	if (open_reader(archive))
 		return archive;
 	set_damaged(archive, "its start is unreadable");
 	return NULL;
 }
 
-/* libarchive takes a cut between two members for the end. */
+/* Only a run of zeros is long enough to have left the ring, or a header's attributes. */
+static int64_t
+zeros_from(const Archive *archive, int64_t from)
+{
+	int64_t first = GREATER(from, archive->position - RING_BYTES);
+	int64_t at = first;
+
+	while (at < archive->position && archive->ring[at % RING_BYTES] == '\0')
+		at++;
+	return at - first >= TAR_BLOCK ? at - from : 0;
+}
+
+/*
+ * A member that was wiped looks like the join of two tars, except that a tar ends with a
+ * bare end mark, or is padded to whole records.  One on its own may have any size of record.
+ */
+static void
+check_tar_gap(Archive *archive, int64_t from, bool is_last)
+{
+	int64_t zeros = zeros_from(archive, from);
+	int64_t padding = zeros - TAR_END_MARK;
+	int64_t length = from + zeros - archive->tar_start;
+
+	if (zeros == 0)
+		return;
+	if (is_last && archive->tar_start == 0)
+		archive->lost_member |= padding >= GREATER(TAR_LARGE_RECORD, length & -length);
+	else if (padding != 0)
+		archive->lost_member |=
+			padding < 0 || padding >= TAR_USUAL_RECORD || length % TAR_USUAL_RECORD != 0;
+	archive->tar_start += length;
+}
+
+/*
+ * Reading a zip from the front, libarchive searches for the next signature.  That should
+ * come at once, or after the sizes that follow the last member's data.
+ */
+static void
+check_zip_gap(Archive *archive, int64_t from, bool is_last)
+{
+	for (int64_t at = from; from >= archive->position - RING_BYTES &&
+							at <= from + ZIP_LONGEST_DESCRIPTOR && at + 4 <= archive->position;
+		 at += 4)
+	{
+		char found[4];
+
+		for (int i = 0; i < 4; i++)
+			found[i] = archive->ring[(at + i) % RING_BYTES];
+		if (memcmp(found, is_last ? "PK\1\2" : "PK\3\4", 4) == 0)
+			return;
+	}
+	archive->lost_member = true;
+}
+
+/* A lost member is reported last, since those after it are still readable. */
 static void
 check_end(Archive *archive)
 {
-	static const char end_mark[sizeof(archive->tail)];
+	int64_t end = archive_read_header_position(archive->reader);
 	const void *unused;
 
 	/* Reading on also makes the layers beneath verify their checksums. */
@@ -238,10 +301,12 @@ check_end(Archive *archive)
 
 	if (archive->lacks_directory || (archive->is_zip && !archive->had_member))
 		set_damaged(archive, "its directory is missing");
-	else if (!archive->is_zip && (memcmp(archive->tail, end_mark, sizeof(end_mark)) != 0 ||
-								  archive_filter_bytes(archive->reader, 0) <
-									  archive_read_header_position(archive->reader) + TAR_BLOCK))
-		set_damaged(archive, "its end mark is missing");
+	else if (!archive->is_zip &&
+			 (end == archive->position || end + zeros_from(archive, end) != archive->position))
+		set_damaged(archive, "its end mark is missing"); /* libarchive takes a cut for the end */
+	else if (archive->lost_member)
+		set_damaged(archive, archive->is_zip ? "a member's header is unreadable" :
+											   "it has zeros where a member should be");
 }
 
 static Stream *
@@ -292,12 +357,21 @@ archive_next(Archive *archive, Member *member)
 	host_check_interrupts();
 	archive->in_member = archive->ended = false;
 	archive->member.own_fault.kind = PROBLEM_NONE;
-	if ((status = read_header(archive, &entry, &name)) != ARCHIVE_OK)
+	status = read_header(archive, &entry, &name);
+	if (status != ARCHIVE_OK && status != ARCHIVE_EOF)
 	{
-		if (status == ARCHIVE_EOF)
-			check_end(archive);
-		else
-			set_damaged(archive, NULL);
+		set_damaged(archive, NULL);
+		return false;
+	}
+	if (!archive->is_zip)
+		check_tar_gap(archive, archive_read_header_position(archive->reader),
+					  status == ARCHIVE_EOF);
+	else if (archive->file == NULL)
+		check_zip_gap(archive, archive_read_header_position(archive->reader),
+					  status == ARCHIVE_EOF);
+	if (status == ARCHIVE_EOF)
+	{
+		check_end(archive);
 		return false;
 	}
 

@@ -6,11 +6,11 @@
 
 #include "input/inflate.h"
 
-/* libarchive looks no further back than this for the end record. */
-#define END_SEARCH_BYTES 16384
+#define END_SEARCH_BYTES (ZIP64_LOCATOR_BYTES + END_RECORD_BYTES + UINT16_MAX)
 #define END_RECORD_BYTES 22
 #define END_DIRECTORY_SIZE_AT 12
 #define END_DIRECTORY_OFFSET_AT 16
+#define END_COMMENT_LENGTH_AT 20
 #define ZIP64_LOCATOR_BYTES 20
 #define ZIP64_END_OFFSET_AT 8
 #define ZIP64_END_BYTES 56
@@ -60,28 +60,39 @@ read_at(FileStream *file, int64_t offset, char *buffer, size_t size)
 	return (Text){buffer, length};
 }
 
-bool
-zip_directory_is_sound(const FileStream *file)
+/* Where an end record would be, by what it says of the directory. */
+static uint64_t
+stated_offset(const char *record, bool may_be_zip64)
+{
+	if (may_be_zip64 && strncmp(record - ZIP64_LOCATOR_BYTES, "PK\6\7", 4) == 0)
+		return number_at(record - ZIP64_LOCATOR_BYTES + ZIP64_END_OFFSET_AT, 8) + ZIP64_END_BYTES +
+			   ZIP64_LOCATOR_BYTES;
+	return number_at(record + END_DIRECTORY_OFFSET_AT, 4) +
+		   number_at(record + END_DIRECTORY_SIZE_AT, 4);
+}
+
+int64_t
+zip_directory_end(const FileStream *file)
 {
 	char buffer[END_SEARCH_BYTES + 8] = {0};
 	int64_t from = GREATER(0, file->size - END_SEARCH_BYTES);
 	FileStream copy = *file;
 	Text tail = read_at(&copy, from, buffer, END_SEARCH_BYTES);
-	int64_t at = (int64_t) tail.length - END_RECORD_BYTES;
-	const char *locator;
+	bool passed_zip = false; /* part of another, which only a comment may hold */
 
-	while (at >= 0 && !text_begins(text_from(tail, at), "PK\5\6"))
-		at--;
-	if (at < 0)
-		return false;
-	locator = at >= ZIP64_LOCATOR_BYTES ? buffer + at - ZIP64_LOCATOR_BYTES : "";
-	if (strncmp(locator, "PK\6\7", 4) == 0)
-		return number_at(locator + ZIP64_END_OFFSET_AT, 8) + ZIP64_END_BYTES +
-				   ZIP64_LOCATOR_BYTES ==
-			   (uint64_t) (from + at);
-	return number_at(buffer + at + END_DIRECTORY_OFFSET_AT, 4) +
-			   number_at(buffer + at + END_DIRECTORY_SIZE_AT, 4) ==
-		   (uint64_t) (from + at);
+	for (int64_t at = (int64_t) tail.length - END_RECORD_BYTES; at >= 0; at--)
+	{
+		const char *record = buffer + at;
+		int64_t end = from + at + END_RECORD_BYTES;
+
+		if (memcmp(record, "PK\5\6", 4) == 0 &&
+			stated_offset(record, at >= ZIP64_LOCATOR_BYTES) == (uint64_t) (from + at) &&
+			(!passed_zip ||
+			 (int64_t) number_at(record + END_COMMENT_LENGTH_AT, 2) == file->size - end))
+			return end;
+		passed_zip |= memcmp(record, "PK\3\4", 4) == 0;
+	}
+	return -1;
 }
 
 /* A checksum that follows the data may have a signature before it. */

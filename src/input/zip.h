@@ -8,10 +8,11 @@
 #include "input/stream.h"
 
 /*
- * Whether the directory at the end is this file's own.  libarchive would take that
+ * Where the end record stops and any comment starts, or -1 if the file has no directory
+ * of its own.  libarchive would not look past a long comment, and would take the directory
  * of an inner zip, at which a truncated download happens to end, for the whole.
  */
-extern bool zip_directory_is_sound(const FileStream *file);
+extern int64_t zip_directory_end(const FileStream *file);
 
 /* A deflated member, inflated as gzip is; libarchive's zlib takes three times as long. */
 typedef struct ZipMember ZipMember;

@@ -212,3 +212,82 @@ def test_damaged_gzip(db, folder, spoil, cause):
     assert len(readable) > 2000
     assert readable == list(range(len(readable)))
     assert len(db.warnings) == 1
+
+
+def assert_damaged(db, path, readable):
+    db.attach(path, "isd")
+    assert db.error(TEMPS)[0] == "22000"
+    db.attach(path, "isd", on_error="ignore")
+    assert db.column("SELECT DISTINCT (temp_c * 10)::integer FROM t ORDER BY 1") == readable
+    assert len(db.warnings) == 1
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+@pytest.mark.parametrize(
+    ("place", "lines"), [(1, 0), (1, 1), (1, 10), (1, 170), (1, 5000), (2, 5000)]
+)
+def test_a_tar_member_that_is_all_zeros(db, folder, pack, format, place, lines):
+    members = {"a": reports(0), "b": reports(1), "c" * 200: reports(2)}
+    members[list(members)[place]] *= lines
+    content = bytearray(tarred(members, format))
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        lost = archive.getmembers()[place]
+    end = lost.offset_data + lost.size
+    content[lost.offset : end] = bytes(end - lost.offset)
+    assert_damaged(db, write(folder / "a.tar", pack(content)), sorted({0, 1, 2} - {place}))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("records", [(10240,) * 3, (512,) * 3, (512, 10240, 512), (1 << 20,)])
+def test_joined_and_padded_tars(db, folder, monkeypatch, pack, records):
+    for lines in range(1, 1400, 13):
+        tars = []
+        for number, record in enumerate(records):
+            monkeypatch.setattr(tarfile, "RECORDSIZE", record)
+            tars.append(tarred({str(number) * lines: reports(number) * lines}))
+        write(folder / str(lines), pack(b"".join(tars)))
+    db.attach(folder, "isd")
+    assert db.value("SELECT count(*) FROM t") == len(records) * sum(range(1, 1400, 13))
+
+
+def test_a_tar_with_long_attributes(db, folder):
+    entry = tarfile.TarInfo("empty")
+    entry.pax_headers = {"comment": "x" * 300000}
+    db.attach(write(folder / "a.tar", entry.tobuf(), tarred({"a": reports(1)})))
+    assert db.column(TEMPS) == [1]
+
+
+@pytest.mark.parametrize("packer", ["zip", "stored zip", "zip64", "streamed zip"])
+@pytest.mark.parametrize("place", [1, 2])
+@pytest.mark.parametrize("lines", [1, 5000])
+def test_a_damaged_header_in_an_inner_zip(db, folder, packer, place, lines):
+    content = bytearray(PACKERS[packer]({str(n): reports(n) * lines for n in range(3)}))
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        content[archive.infolist()[place].header_offset] = 0
+    path = write(folder / "a.tar", tarred({"inner.zip": bytes(content)}))
+    assert_damaged(db, path, sorted({0, 1, 2} - {place}))
+
+
+def test_a_header_in_an_inner_zip_that_has_lost_its_sizes(db, folder):
+    content = bytearray(zipped({"a": reports(1), "b": reports(2)}))
+    content[14:26] = bytes(12)
+    assert_damaged(db, write(folder / "a.tar", tarred({"inner.zip": bytes(content)})), [2])
+
+
+@pytest.mark.parametrize("packer", ["zip", "zip64"])
+@pytest.mark.parametrize(
+    "comment", [b"c" * 16400, b"c" * 65535, zipped({"x": "y"})], ids=["long", "longest", "a zip"]
+)
+def test_a_zip_with_a_comment(db, folder, packer, comment):
+    content = PACKERS[packer](TWO_MEMBERS)[:-2] + struct.pack("<H", len(comment)) + comment
+    write(folder / "a.zip", content)
+    write(folder / "b.tar", tarred({"inner.zip": content}))
+    db.attach(folder, "isd")
+    assert db.column(TEMPS) == sorted([*range(8)] * 2)
+
+
+@pytest.mark.parametrize("cut", [None, -30])
+def test_a_second_zip_is_not_taken_for_a_comment(db, folder, cut):
+    path = write(folder / "a.zip", zipped({"a": reports(1)}), zipped({"b": reports(2)})[:cut])
+    assert_damaged(db, path, [1])
