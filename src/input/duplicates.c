@@ -13,141 +13,109 @@
 
 #define GZIP_SUFFIX ".gz"
 #define GZIP_SUFFIX_LENGTH 3
-#define ABSENT (-2) /* in place of a size; -1 is an unknown one */
 
-typedef struct Named
+/* Uses up the current member if the archive does not state its size.  -1 if that fails. */
+static int64_t
+member_size(Walker *walker)
 {
-	const char *path;
-	int64_t size;
-} Named;
+	int64_t size = walker->member.size >= 0 ? walker->member.size :
+											  walker_drain(walker->member.stream, INT64_MAX);
 
-typedef struct Members
-{
-	ByteBuffer named; /* sorted by path */
-} Members;
+	return walker->fault.kind == PROBLEM_NONE ? size : -1;
+}
 
-static int
-compare_named(const void *a, const void *b, void *unused)
+/* A whole month goes by the name that it shares with its parts, which no path has. */
+static bool
+add_whole_month(Members *members, const char *path, int64_t size)
 {
-	return strcmp(((const Named *) a)->path, ((const Named *) b)->path);
+	bool is_part;
+	Text month = citibike_month(path, &is_part);
+
+	return month.bytes != NULL && !is_part && size != 0 && members_add(members, month, size);
 }
 
 static Members *
-members_create(Arena *arena)
-{
-	Members *members = arena_zalloc(arena, sizeof(Members));
-
-	members->named.arena = arena;
-	return members;
-}
-
-static void
-members_add(Members *members, const char *path, int64_t size)
-{
-	Named named = {arena_text(members->named.arena, text_of(path)), size};
-
-	buffer_append(&members->named, &named, sizeof(named));
-}
-
-static int64_t
-members_find(const Members *members, const char *path)
-{
-	const Named *named = (const Named *) members->named.bytes;
-
-	for (size_t low = 0, high = members->named.length / sizeof(Named); low < high;)
-	{
-		size_t middle = (low + high) / 2;
-		int order = strcmp(path, named[middle].path);
-
-		if (order == 0)
-			return named[middle].size;
-		if (order < 0)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return ABSENT;
-}
-
-static bool
-is_whole_month(const char *path)
-{
-	bool is_part;
-
-	return citibike_month(path, &is_part).bytes != NULL && !is_part;
-}
-
-static bool
-members_have_month(const Members *members, Text month)
-{
-	const Named *named = (const Named *) members->named.bytes;
-	bool is_part;
-
-	for (size_t i = 0; i < members->named.length / sizeof(Named); i++)
-		if (text_equal(citibike_month(named[i].path, &is_part), month) && !is_part)
-			return true;
-	return false;
-}
-
-/* Adds the members of the archive that the walker has just entered. */
-static void
-add_archive(Members *members, Walker *walker, bool months_only)
-{
-	int depth = walker->depth;
-
-	while (walker_next(walker) == MET_MEMBER && walker->depth == depth)
-		if (!path_is_hidden(walker->member.name) &&
-			(!months_only || (is_whole_month(walker->path) && walker->member.size != 0)))
-			members_add(members, walker->path, walker->member.size);
-}
-
-static const Members *
 level_members(Walker *walker, int depth)
 {
-	Level *level = &walker->levels[depth];
+	Members *all = &walker->levels[depth].all;
+	Walker *ahead;
 
-	if (level->members == NULL)
-	{
-		Arena *scratch = arena_create(level->arena);
-		Walker *again = walker_reopen(walker, depth, scratch);
-		Members *members = members_create(level->arena);
+	if (all->arena != NULL)
+		return all;
+	all->arena = walker->levels[depth].arena;
+	ahead = walker_look_ahead(walker, depth);
+	while (ahead != NULL && walker_next(ahead) == MET_MEMBER && ahead->depth > depth)
+		if (!path_is_hidden(ahead->member.name))
+		{
+			int64_t size = member_size(ahead);
 
-		if (again != NULL)
-			add_archive(members, again, false);
-		arena_delete(scratch);
-		host_sort(members->named.bytes, members->named.length / sizeof(Named), sizeof(Named),
-				  compare_named, NULL);
-		level->members = members;
-	}
-	return level->members;
+			members_add(all, text_of(ahead->path), size);
+			add_whole_month(all, ahead->path, size);
+		}
+	return all;
 }
 
-static const Members *
+static bool
+may_be_archive(const char *path)
+{
+	return !name_ends_with(path, ".csv") &&
+		   (!name_ends_with(path, GZIP_SUFFIX) || name_ends_with(path, ".tar.gz"));
+}
+
+/*
+ * Searches the archive that the walker has entered, and those inside it.  Citi Bike's years
+ * hold a zip of parts for each month.  To list those would be to unpack them, even for a query
+ * that the index answers, so each is left at its first part.
+ */
+static void
+add_whole_months(Members *months, Walker *walker)
+{
+	Encounter item;
+
+	while ((item = walker_next(walker)) != MET_END)
+	{
+		bool is_part;
+		Text month;
+
+		if (item != MET_MEMBER || path_is_hidden(walker->member.name))
+			continue;
+		if ((month = citibike_month(walker->path, &is_part)).bytes == NULL)
+		{
+			if (may_be_archive(walker->path))
+				walker_enter(walker);
+		}
+		else if (!is_part)
+			add_whole_month(months, walker->path, member_size(walker));
+		else if (walker->depth > 1 && strncmp(path_base(walker->levels[walker->depth - 1].path),
+											  month.bytes, month.length) == 0)
+			walker_leave_archive(walker);
+	}
+}
+
+static Members *
 whole_months(Duplicates *duplicates)
 {
 	const Listing *listing = duplicates->listing;
+	Members *months = &duplicates->whole_months;
 	Arena *scratch;
 	Walker *walker;
 
-	if (duplicates->whole_months != NULL)
-		return duplicates->whole_months;
-	duplicates->whole_months = members_create(duplicates->arena);
+	if (months->arena != NULL)
+		return months;
+	months->arena = duplicates->arena;
 	scratch = arena_create(duplicates->arena);
 	walker = walker_create(scratch);
 	for (const ListedFile *file = listing->files; file < listing->files + listing->count; file++)
 	{
 		const char *path = listing_path(listing, file);
 
-		if (file->status != FILE_READABLE)
-			continue;
-		if (is_whole_month(path))
-			members_add(duplicates->whole_months, path, file->stamp.size);
-		else if (!name_ends_with(path, ".csv") && walker_open(walker, listing, file) &&
-				 walker_enter(walker) == MET_ARCHIVE)
-			add_archive(duplicates->whole_months, walker, true);
+		if (file->status == FILE_READABLE && !add_whole_month(months, path, file->stamp.size) &&
+			!name_ends_with(path, ".csv") && walker_open(walker, listing, file) &&
+			walker_enter(walker) == MET_ARCHIVE)
+			add_whole_months(months, walker);
 	}
 	arena_delete(scratch);
-	return duplicates->whole_months;
+	return months;
 }
 
 /* The walker, which may be NULL, adds the members of its innermost archive to the search. */
@@ -159,9 +127,9 @@ is_part_of_whole_month(Duplicates *duplicates, const char *path, Walker *walker)
 
 	if (month.bytes == NULL || !is_part)
 		return false;
-	return members_have_month(whole_months(duplicates), month) ||
+	return members_find(whole_months(duplicates), month) != ABSENT ||
 		   (walker != NULL && walker->depth > 1 &&
-			members_have_month(level_members(walker, walker->depth - 1), month));
+			members_find(level_members(walker, walker->depth - 1), month) != ABSENT);
 }
 
 static const char *
@@ -199,7 +167,7 @@ size_on_disk(const Listing *listing, const char *path)
  * named after it.  That is on disk, or among the members of an outer archive.
  */
 static int64_t
-find_unpacked(Duplicates *duplicates, const char *archive, const char *member, const Members *outer,
+find_unpacked(Duplicates *duplicates, const char *archive, const char *member, Members *outer,
 			  bool *inflated)
 {
 	const char *base = path_base(archive);
@@ -218,7 +186,8 @@ find_unpacked(Duplicates *duplicates, const char *archive, const char *member, c
 			continue;
 		twin = set_twin(duplicates, folders[i / 2],
 						*inflated ? without_gzip_suffix(member) : text_of(member));
-		size = outer != NULL ? members_find(outer, twin) : size_on_disk(duplicates->listing, twin);
+		size = outer != NULL ? members_find(outer, text_of(twin)) :
+							   size_on_disk(duplicates->listing, twin);
 		if (size != ABSENT && strcmp(twin, archive) != 0)
 			return size;
 	}
@@ -267,20 +236,17 @@ member_is_duplicate(Duplicates *duplicates, Walker *walker)
 
 	expected = find_unpacked(duplicates, walker->levels[depth].path, walker->member.name,
 							 depth > 0 ? level_members(walker, depth - 1) : NULL, &inflated);
-
-	/* Listing each inner archive would mean walking the outer one again for each. */
-	if (expected == ABSENT && depth == 0 && name_ends_with(walker->path, GZIP_SUFFIX))
+	if (expected == ABSENT && name_ends_with(walker->path, GZIP_SUFFIX))
 	{
 		inflated = true;
-		expected = members_find(level_members(walker, depth),
-								set_twin(duplicates, without_gzip_suffix(walker->path), NULL_TEXT));
+		expected = members_find(
+			level_members(walker, depth),
+			text_of(set_twin(duplicates, without_gzip_suffix(walker->path), NULL_TEXT)));
 	}
 	if (expected == ABSENT)
 		return false;
 
-	size = inflated					? inflated_size(walker) :
-		   walker->member.size >= 0 ? walker->member.size :
-									  walker_drain(walker->member.stream, INT64_MAX);
+	size = inflated ? inflated_size(walker) : member_size(walker);
 	if (expected >= 0 && size != expected)
 		set_conflict(duplicates, &walker->fault);
 	return true;

@@ -11,8 +11,8 @@ typedef struct Duplicates
 {
 	Arena *arena;
 	const Listing *listing;
-	struct Members *whole_months; /* of Citi Bike, found when a part first turns up */
-	ByteBuffer twin;			  /* the path that the last look-up found */
+	Members whole_months; /* of Citi Bike, found when a part first turns up */
+	ByteBuffer twin;	  /* the path that the last look-up found */
 } Duplicates;
 
 /* Marks files on disk as FILE_DUPLICATE or FILE_CONFLICTING. */

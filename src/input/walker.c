@@ -6,13 +6,53 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <search.h>
 #include <unistd.h>
 
 #include "input/names.h"
 
 /* Lets small files with much repetition through, whatever their ratio. */
 #define FREE_EXPANSION_BYTES (INT64_C(64) << 20)
+
+/* A node of a tree in which the bits of a name's hash choose the way down. */
+typedef struct Named
+{
+	struct Named *children[2];
+	Text name;
+	int64_t size;
+} Named;
+
+static Named **
+find_place(Members *members, Text name)
+{
+	Named **place = &members->root;
+	uint64_t hash = 0;
+
+	for (size_t at = 0; at < name.length; at++)
+		hash = (hash + (unsigned char) name.bytes[at]) * UINT64_C(0x9e3779b97f4a7c15);
+	for (; *place != NULL && !text_equal((*place)->name, name); hash <<= 1)
+		place = &(*place)->children[hash >> 63];
+	return place;
+}
+
+bool
+members_add(Members *members, Text name, int64_t size)
+{
+	Named **place = find_place(members, name);
+
+	if (*place != NULL)
+		return false;
+	*place = arena_alloc(members->arena, sizeof(Named));
+	**place = (Named){.name = {arena_text(members->arena, name), name.length}, .size = size};
+	return true;
+}
+
+int64_t
+members_find(Members *members, Text name)
+{
+	const Named *found = *find_place(members, name);
+
+	return found != NULL ? found->size : ABSENT;
+}
 
 Walker *
 walker_create(Arena *arena)
@@ -93,34 +133,8 @@ walker_close(Walker *walker)
 	arena_reset(walker->file_arena);
 	walker->is_open = false;
 	walker->depth = 0;
+	memset(walker->ahead, 0, sizeof(walker->ahead));
 	walker->fault.kind = PROBLEM_NONE;
-}
-
-static int
-compare_names(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
-static void
-keep_name(void *name)
-{
-}
-
-static void
-free_names(void *tree)
-{
-	tdestroy(*(void **) tree, keep_name);
-}
-
-/* "tar -u" appends a changed file, and leaves the old copy in place. */
-static bool
-name_is_repeated(Level *level, const char *name)
-{
-	const char *copy = arena_text(level->arena, text_of(name));
-	const char *const *kept = tsearch(copy, level->names, compare_names);
-
-	return kept != NULL && *kept != copy;
 }
 
 static Encounter
@@ -136,8 +150,7 @@ enter_archive(Walker *walker, Text head, int layers)
 		arena_delete(level.arena);
 		return walker->fault.kind != PROBLEM_NONE ? MET_FAULT : MET_END;
 	}
-	level.names = arena_zalloc(level.arena, sizeof(void *));
-	arena_on_reset(level.arena, free_names, level.names);
+	level.so_far.arena = level.arena;
 	walker->levels[walker->depth++] = level;
 	return MET_ARCHIVE;
 }
@@ -187,6 +200,7 @@ walker_leave_archive(Walker *walker)
 	walker->member_path.length = 0;
 	buffer_append(&walker->member_path, level->path, strlen(level->path) + 1);
 	walker->path = walker->member_path.bytes;
+	walker->member.stream = NULL;
 	arena_delete(level->arena);
 }
 
@@ -226,7 +240,10 @@ walker_next(Walker *walker)
 			else
 			{
 				name_member(walker, level);
-				if (name_is_repeated(level, walker->member.name) && !name_is_document(walker->path))
+
+				/* "tar -u" appends a changed file, and leaves the old copy in place. */
+				if (!members_add(&level->so_far, text_of(walker->member.name), 0) &&
+					!name_is_document(walker->path))
 					walker->member.obstacle = "a second member of the same name";
 				return MET_MEMBER;
 			}
@@ -276,22 +293,52 @@ walker_file_changed(Walker *walker)
 	return true;
 }
 
+static Walker *
+second_walker(const Walker *walker, Arena *arena)
+{
+	Walker *again = walker_create(arena);
+
+	start_file(again, walker->file_path, walker->file.descriptor, walker->stamp);
+	return again;
+}
+
+/* Moves a second walker forward, into what the first one has open at that depth. */
+static bool
+catch_up(Walker *again, const Walker *walker, int depth)
+{
+	for (int level = 0;; level++)
+	{
+		const Level *mine = again->levels + level;
+		const Level *goal = walker->levels + level;
+
+		if (again->depth == level &&
+			(again->member.stream == NULL ||
+			 walker_enter(again) != (level < walker->depth ? MET_ARCHIVE : MET_TEXT)))
+			return false;
+		if (level == depth)
+			return true;
+		while (again->depth > level + 1 && mine->ordinal < goal->ordinal)
+			walker_leave_archive(again);
+		while (again->depth > level && mine->ordinal < goal->ordinal)
+			if (walker_next(again) != MET_MEMBER)
+				return false;
+		if (again->depth <= level || mine->ordinal != goal->ordinal)
+			return false;
+	}
+}
+
 Walker *
 walker_reopen(const Walker *walker, int depth, Arena *arena)
 {
-	Walker *again = walker_create(arena);
-	Encounter item;
+	Walker *again = second_walker(walker, arena);
 
-	start_file(again, walker->file_path, walker->file.descriptor, walker->stamp);
-	item = walker_enter(again);
-	for (int level = 0; level < depth && item == MET_ARCHIVE; level++)
-	{
-		do
-			item = walker_next(again);
-		while (item == MET_MEMBER && again->depth == level + 1 &&
-			   again->levels[level].ordinal < walker->levels[level].ordinal);
-		if (item == MET_MEMBER)
-			item = walker_enter(again);
-	}
-	return item == (depth < walker->depth ? MET_ARCHIVE : MET_TEXT) ? again : NULL;
+	return catch_up(again, walker, depth) ? again : NULL;
+}
+
+Walker *
+walker_look_ahead(Walker *walker, int depth)
+{
+	if (walker->ahead[depth] == NULL)
+		walker->ahead[depth] = second_walker(walker, walker->file_arena);
+	return catch_up(walker->ahead[depth], walker, depth) ? walker->ahead[depth] : NULL;
 }

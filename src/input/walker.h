@@ -17,16 +17,29 @@ typedef enum Encounter
 	MET_FAULT
 } Encounter;
 
+#define ABSENT (-2) /* in place of a size; -1 is an unknown one */
+
+/* A set of names, each with a size. */
+typedef struct Members
+{
+	Arena *arena;
+	struct Named *root;
+} Members;
+
+/* Returns false, and changes nothing, if the name is there already. */
+extern bool members_add(Members *members, Text name, int64_t size);
+extern int64_t members_find(Members *members, Text name);
+
 /* An archive that is open. */
 typedef struct Level
 {
 	Arena *arena;
 	Archive *archive;
 	const char *path;
-	int64_t ordinal;		 /* of the current member */
-	int layers;				 /* of packing around its members */
-	void **names;			 /* a search tree of the members so far */
-	struct Members *members; /* listed on demand, by duplicates.c */
+	int64_t ordinal; /* of the current member */
+	int layers;		 /* of packing around its members */
+	Members so_far;
+	Members all; /* listed on demand, by duplicates.c */
 } Level;
 
 typedef struct Walker
@@ -43,6 +56,7 @@ typedef struct Walker
 	int64_t allowance;
 	Level levels[MAX_NESTING];
 	int depth;
+	struct Walker *ahead[MAX_NESTING]; /* see walker_look_ahead */
 
 	/* The current item. */
 	const char *path;
@@ -75,5 +89,11 @@ extern bool walker_file_changed(Walker *walker);
  * lesser depth, of the archive at that level.  NULL if that fails.
  */
 extern Walker *walker_reopen(const Walker *walker, int depth, Arena *arena);
+
+/*
+ * Likewise for the archive at that level, once for each.  The second walker goes on from
+ * the last such archive, so all of a level's archives together cost one more pass.
+ */
+extern Walker *walker_look_ahead(Walker *walker, int depth);
 
 #endif
