@@ -78,24 +78,32 @@ name_is_document(const char *path)
 }
 
 static bool
-name_suggests_trips(const char *path)
+matches_unless_trips(const char *path, const char *const *patterns)
 {
-	static const char *const patterns[] = {"*trip*", "*rides*", "*journey*", "*rentals*", NULL};
+	static const char *const trips[] = {"*trip*", "*rides*", "*journey*", "*rentals*", NULL};
 
-	return matches_any(path_base(path), patterns);
+	return matches_any(path_base(path), patterns) && !matches_any(path_base(path), trips);
 }
 
-/* Notes that publishers ship beside their data. */
+/* Prose and checksums, where a date on every line is no sign of data. */
+bool
+name_rules_out_records(const char *path)
+{
+	static const char *const patterns[] = {"*-version.txt", "*.md",		 "*.md5", "*.sha256",
+										   "*sums",			"*sums.txt", NULL};
+
+	return name_is_document(path) || matches_unless_trips(path, patterns);
+}
+
+/* Those, and other notes that publishers ship beside their data. */
 bool
 name_is_note(const char *path)
 {
 	static const char *const patterns[] = {
 		"station*",	  "*-inventory*", "country-list*", "*-countries*", "*-states*",
-		"*-version*", "status*.txt",  "*format*.txt",  "*_desc.txt",   "*.md",
-		"*.md5",	  "*.sha256",	  "*sums",		   "*sums.txt",	   NULL};
+		"*-version*", "status*.txt",  "*format*.txt",  "*_desc.txt",   NULL};
 
-	return name_is_document(path) ||
-		   (matches_any(path_base(path), patterns) && !name_suggests_trips(path));
+	return name_rules_out_records(path) || matches_unless_trips(path, patterns);
 }
 
 /* Those, and names that suggest a list of stations but that trips could have too. */
@@ -106,8 +114,7 @@ name_is_companion(const char *path)
 										   "*station[-_ ]info*", "*_locations*",
 										   "*locations.*",		 NULL};
 
-	return name_is_note(path) ||
-		   (matches_any(path_base(path), patterns) && !name_suggests_trips(path));
+	return name_is_note(path) || matches_unless_trips(path, patterns);
 }
 
 bool

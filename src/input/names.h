@@ -12,6 +12,7 @@ extern bool name_ends_with(const char *name, const char *ending);
 extern bool name_is_hidden(const char *name);
 extern bool path_is_hidden(const char *relative_path);
 extern bool name_is_document(const char *path);
+extern bool name_rules_out_records(const char *path);
 extern bool name_is_note(const char *path);
 extern bool name_is_companion(const char *path);
 extern bool name_suggests_packing(const char *path);

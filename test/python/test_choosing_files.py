@@ -63,6 +63,12 @@ NOT_DATA = {
     "format.pdf": b"%PDF-1.4\n\xe2\xe3",
     "isd-history.csv": "USAF,WBAN,STATION NAME,ELEV(M)\n543210,99999,HILL TOP,432\n",
     "docks.csv": "id,name,latitude,longitude\n1,Mill Lane,40.75,-73.99\n",
+    "stations.csv": "Docks\nid,name,latitude,online_date\n" + "1,Mill Lane,40.75,5/12/2015\n" * 3,
+    "station_locations.txt": "As of 2020-01-15\n1 Mill Lane 40.75 -73.99\n2 Quay 40.7 -73.9\n",
+    "ghcnd-inventory.txt": "ACW00011604  17.1167  -61.7833 TMAX 1949 1949\n",
+    "isd-inventory.csv": "USAF,WBAN,YEAR,JAN,FEB,MAR\n007018,99999,2011,0,0,2104\n",
+    "ghcnd-version.txt": "This is the update that started at 2023010118 UTC\n",
+    "MD5SUMS": "d41d8cd98f00b204e9800998ecf8427e  2020-01-15.csv\n",
 }
 
 
@@ -80,6 +86,13 @@ def test_passed_over_in_silence(db, folder, prefix):
         ("a.csv", "STATION,DATE,LATITUDE,LONGITUDE,NAME,TMAX\nX1,2020-01-01,1.0,2.0,HILL,300\n"),
         ("all_stations_2015.csv", TRIP.encode("utf-16")),
         ("stations_2023.op.gz", "<html>Not found</html>\n"),
+        ("all_stations.csv", "site,when,warmth\nA,2020-01-15,3.5\n"),
+        ("station_7.csv", "400,1/15/20,Mill Lane\n"),
+        ("station_7.txt", "site;when;warmth\nA;2020011506;3,5\n"),
+        ("stations.txt", "site year month day warmth\nA 2020  1 15 3.5\n"),
+        ("stations.tsv", "site\twhen\nA\t15.01.2020\nB\t15-Jan-2020\nC\t16-Jan-2020\n"),
+        ("bike_locations.csv", "bike,seen\nA,1579046400\n"),
+        ("united-states.csv", "from,to,left\nA,B,Monday 9:30\n"),
     ],
 )
 def test_what_may_be_data_is_not_taken_for_a_station_list(db, folder, name, content):
@@ -129,6 +142,40 @@ DUPLICATES = {
         {"y.zip": zipped({f"June/{MONTH}_1.csv": TRIP, f"{MONTH}.csv": TRIP})},
         [f"y.zip/{MONTH}.csv"],
     ),
+    "inside inner archives": (
+        {"y": tarred({n: zipped({"z": tarred({"a.gz": PACKED, "a": REPORT})}) for n in "12"})},
+        ["y/1/z/a", "y/2/z/a"],
+    ),
+    "inside some inner archives": (
+        {
+            "y": zipped(
+                {
+                    "1": zipped({"a": REPORT, "a.gz": PACKED}),
+                    "2": zipped({"a": REPORT}),
+                    "3": tarred({"a.gz": PACKED}),
+                    "4": tarred({"a.gz": PACKED, "a": REPORT}),
+                }
+            )
+        },
+        ["y/1/a", "y/2/a", "y/3/a.gz", "y/4/a"],
+    ),
+    "a month in an inner zip, and its parts elsewhere": (
+        {
+            "y.zip": zipped(
+                {
+                    f"{MONTH}_1.csv": TRIP,
+                    f"{MONTH}.zip": zipped({f"{MONTH}_2.csv": TRIP}),
+                    f"{MONTH}.csv.zip": zipped({f"{MONTH}.csv": TRIP}),
+                }
+            ),
+            f"{MONTH}_3.csv": TRIP,
+        },
+        [f"y.zip/{MONTH}.csv.zip/{MONTH}.csv"],
+    ),
+    "a month after its parts in an inner zip": (
+        {"y": zipped({f"{MONTH}.zip": zipped({f"{MONTH}_1.csv": TRIP, f"{MONTH}.csv": TRIP})})},
+        [f"y/{MONTH}.zip/{MONTH}.csv"],
+    ),
 }
 
 
@@ -157,6 +204,20 @@ def test_duplicates_are_read_once(db, folder, case):
 def test_like_names_that_are_different_files(db, folder, files):
     db.attach(fill(folder, files))
     assert db.value("SELECT count(*) FROM t") == 2
+
+
+def test_many_inner_archives_take_linear_time(db, folder):
+    inner = zipped({"a.gz": PACKED, "a": REPORT})
+    write(folder / "y", gzip.compress(tarred({str(n): inner for n in range(10000)}), 1))
+    db.attach(folder, "isd")
+    db.execute("SET statement_timeout = '30s'")
+    assert db.value("SELECT count(*) FROM t") == 10000
+
+
+def test_copies_that_differ_in_an_inner_archive(db, folder):
+    write(folder / "y", tarred({"z": zipped({"a.gz": PACKED, "a": REPORT * 2})}))
+    db.attach(folder, "isd", on_error="ignore")
+    assert "differs in size" in db.error("SELECT count(*) FROM t")[1]
 
 
 def test_duplicates_are_settled_before_any_filter(db, folder):
