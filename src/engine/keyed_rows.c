@@ -37,10 +37,11 @@ keyed_bytes(const KeyedRows *table)
 	return table->rows.length + table->slots.mask * sizeof(uint32_t);
 }
 
-/* The next use sizes the table anew, so one large file does not slow the small ones after it. */
+/* The next use starts at the size that this one needed, not at the largest ever. */
 void
 keyed_clear(KeyedRows *table)
 {
+	table->expected = table->count;
 	table->count = table->rows.length = table->slots.mask = table->front_bits = 0;
 }
 
@@ -74,7 +75,8 @@ hash_of_row(KeyWords keys, int key_words, int row)
 void
 keyed_reserve(KeyedRows *table, size_t more)
 {
-	reserve_slots(table->rows.arena, &table->slots, table->count, more, hash_of_group, table);
+	reserve_slots(table->rows.arena, &table->slots, table->count,
+				  table->count == 0 ? GREATER(more, table->expected) : more, hash_of_group, table);
 }
 
 static __attribute__((noinline)) size_t

@@ -2,8 +2,10 @@
  * check.c
  *		ncdc.check: every problem in a table's files, and files that overlap.
  */
-#include "fdw/scan.h"
+#include "fdw/checker.h"
 
+#include "catalog/pg_collation.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "storage/lmgr.h"
@@ -11,10 +13,9 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
+#include "utils/tuplesort.h"
 
 #include "fdw/sql.h"
-#include "fdw/team.h"
 
 /* Each file's stretch of a station is compared with the earlier one that reaches furthest. */
 #define OVERLAPS_SQL                                                                                     \
@@ -31,11 +32,19 @@
 /* Makes every time positive, so that its digits sort. */
 #define TIME_SHIFT (1LL << 59)
 
+enum
+{
+	RESULT_FILE = 1,
+	RESULT_LINE,
+	RESULT_FIELD
+};
+
 typedef struct Check
 {
-	Sink sink;
-	ReturnSetInfo *result;
+	Tuplesortstate *rows; /* workers send them in no order */
+	TupleTableSlot *slot;
 	MemoryContext scratch;
+
 	const Schema *schema;
 	Assignment assignment;
 	Tuplestorestate *stretches;
@@ -43,31 +52,50 @@ typedef struct Check
 } Check;
 
 static void
-add_row(Check *check, Datum file, int64 line, const char *field, const char *problem)
+start_sort(Check *check, TupleDesc descriptor)
 {
-	tuplestore_putvalues(check->result->setResult, check->result->setDesc,
-						 (Datum[]){file, Int64GetDatum(line),
-								   field != NULL ? CStringGetTextDatum(field) : (Datum) 0,
-								   CStringGetTextDatum(problem)},
-						 (bool[]){false, line == 0, field == NULL, false});
+	AttrNumber keys[] = {RESULT_FILE, RESULT_LINE, RESULT_FIELD};
+
+	check->slot = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);
+	check->rows =
+		tuplesort_begin_heap(descriptor, lengthof(keys), keys,
+							 (Oid[]){TextLessOperator, Int8LessOperator, TextLessOperator},
+							 (Oid[]){C_COLLATION_OID, InvalidOid, C_COLLATION_OID},
+							 (bool[lengthof(keys)]){0}, work_mem, NULL, TUPLESORT_NONE);
 }
 
 static void
-add_problem(Sink *sink, const Problem *problem)
+return_sorted(Check *check, Tuplestorestate *result)
 {
-	Check *check = (Check *) sink;
-	MemoryContext caller = MemoryContextSwitchTo(check->scratch);
-
-	add_row(check, CStringGetTextDatum(printable(text_of(problem->file))), problem->line,
-			problem->field, describe_problem(problem));
-	MemoryContextSwitchTo(caller);
-	MemoryContextReset(check->scratch);
+	tuplesort_performsort(check->rows);
+	while (tuplesort_gettupleslot(check->rows, true, false, check->slot, NULL))
+	{
+		CHECK_FOR_INTERRUPTS();
+		tuplestore_puttupleslot(result, check->slot);
+	}
+	ExecDropSingleTupleTableSlot(check->slot);
+	tuplesort_end(check->rows);
 }
 
 static Datum
-key_text(const Key *key)
+text_datum(Text text)
 {
-	return PointerGetDatum(cstring_to_text_with_len(key->text.bytes, (int) key->text.length));
+	return text.bytes != NULL ?
+			   PointerGetDatum(cstring_to_text_with_len(text.bytes, (int) text.length)) :
+			   (Datum) 0;
+}
+
+static void
+add_row(Check *check, Complaint complaint)
+{
+	TupleTableSlot *slot = ExecClearTuple(check->slot);
+	Datum values[] = {text_datum(complaint.file), Int64GetDatum(complaint.line),
+					  text_datum(complaint.field), text_datum(complaint.problem)};
+	bool nulls[] = {false, complaint.line == 0, complaint.field.bytes == NULL, false};
+
+	memcpy(slot->tts_values, values, sizeof(values));
+	memcpy(slot->tts_isnull, nulls, sizeof(nulls));
+	tuplesort_puttupleslot(check->rows, ExecStoreVirtualTuple(slot));
 }
 
 static void
@@ -79,11 +107,28 @@ add_stretches(void *context, int partition, Text segment)
 
 	while (group_read(check->schema, &check->assignment.grouping, &segment, &group))
 		if (group.keys[1].text.bytes != NULL && group.stats[0].count > 0)
-			tuplestore_putvalues(check->stretches, check->stretch_descriptor,
-								 (Datum[]){key_text(&group.keys[0]), key_text(&group.keys[1]),
-										   Int64GetDatum(group.stats[0].min),
-										   Int64GetDatum(group.stats[0].max)},
-								 (bool[4]){0});
+			tuplestore_putvalues(
+				check->stretches, check->stretch_descriptor,
+				(Datum[]){text_datum(group.keys[0].text), text_datum(group.keys[1].text),
+						  Int64GetDatum(group.stats[0].min), Int64GetDatum(group.stats[0].max)},
+				(bool[4]){0});
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(check->scratch);
+}
+
+static void
+receive(void *context, int label, bool is_piece, Text body)
+{
+	Check *check = context;
+	MemoryContext caller;
+
+	if (!is_piece)
+	{
+		add_stretches(check, label, body);
+		return;
+	}
+	caller = MemoryContextSwitchTo(check->scratch);
+	add_row(check, complaint_read(body));
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(check->scratch);
 }
@@ -120,25 +165,12 @@ add_overlaps(Check *check)
 	register_rows("stretches", check->stretches, check->stretch_descriptor);
 	count = run_sql(psprintf(OVERLAPS_SQL, TIME_SHIFT, TIME_SHIFT), NULL);
 	for (uint64 row = 0; row < count; row++)
-		add_row(check, result_value(row, 0, NULL), 0, NULL,
-				TextDatumGetCString(result_value(row, 1, NULL)));
+		add_row(check,
+				(Complaint){.file = text_of(TextDatumGetCString(result_value(row, 0, NULL))),
+							.problem = text_of(TextDatumGetCString(result_value(row, 1, NULL)))});
 	SPI_finish();
 	restore_identity(identity);
 	tuplestore_end(check->stretches);
-}
-
-static void
-decode_all(const Table *table, Batch *batch)
-{
-	for (int i = 0; i < table->attribute_count; i++)
-	{
-		const Column *column = table->attributes[i].column;
-
-		if (column != NULL && column_is_text(column))
-			batch_texts(batch, column->id);
-		else if (column != NULL)
-			batch_values(batch, column->id);
-	}
 }
 
 SQL_FUNCTION(ncdc_check);
@@ -148,11 +180,9 @@ ncdc_check(PG_FUNCTION_ARGS)
 {
 	Oid table = PG_GETARG_OID(0);
 	MemoryContext caller = CurrentMemoryContext;
-	Check check = {{add_problem}, (ReturnSetInfo *) fcinfo->resultinfo};
-	ReaderSetup setup;
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	Check check = {.assignment.job = JOB_CHECK};
 	Groups *groups;
-	Reader *reader;
-	Batch *batch;
 	FileScan *scan;
 	Work *work;
 
@@ -168,24 +198,18 @@ ncdc_check(PG_FUNCTION_ARGS)
 	scan_show_progress(scan, work, false);
 	check.scratch = (MemoryContext) arena_create(current_arena());
 	check.schema = scan->table->schema;
+	for (int i = 0; i < scan->table->attribute_count; i++)
+		if (scan->table->attributes[i].column != NULL)
+			check.assignment.checked_columns[scan->table->attributes[i].column->id] = true;
+	start_sort(&check, result->setDesc);
 	groups = create_stretch_groups(&check, scan);
-	setup = scan_reader_setup(scan);
-	setup.sink = &check.sink;
-	setup.ignores_problems = false;
-	reader = reader_create(current_arena(), &setup);
-
-	for (reader_start(reader, work); (batch = reader_next(reader)) != NULL;)
-	{
-		decode_all(scan->table, batch);
-		if (groups != NULL)
-			groups_add_batch(groups, batch);
-	}
-	require_data(reader, &scan->table->recipe);
+	team_read(scan, &check.assignment, work, groups, receive, &check);
 	if (groups != NULL)
 	{
 		groups_flush(groups, NULL);
 		add_overlaps(&check);
 	}
+	return_sorted(&check, result->setResult);
 	MemoryContextSwitchTo(caller);
 	scan_end_progress(scan);
 	MemoryContextReset(scan->pass_context);

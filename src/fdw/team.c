@@ -17,6 +17,8 @@
 #include "storage/shm_mq.h"
 #include "utils/snapmgr.h"
 
+#include "fdw/checker.h"
+
 #define QUEUE_BYTES ((Size) 256 * 1024)
 #define LEAST_GROUP_MEMORY ((Size) 24 * 1024 * 1024)
 
@@ -36,7 +38,7 @@ typedef struct Brief
 {
 	Recipe recipe;
 	Assignment assignment;
-	bool is_survey;
+	bool has_groups;
 	int64 filter;
 	int64 bounds;
 	int activity; /* its slot, or -1 */
@@ -111,13 +113,17 @@ team_create_groups(FileScan *scan, const Assignment *assignment, SegmentSink sin
 	return create_groups(scan->table->schema, scan->filters.bytes, assignment, sink, context);
 }
 
-static Observer *
-create_survey(const Schema *schema, const Assignment *assignment, Receiver emit, void *context)
+static Reader *
+create_reader(ReaderSetup setup, const Assignment *assignment, Receiver emit, void *context)
 {
-	return survey_create(current_arena(), schema,
-						 &(SurveySetup){assignment->signature, assignment->started_ns,
-										&assignment->grouping, group_memory(), NULL, emit,
-										context});
+	if (assignment->job == JOB_SURVEY)
+		setup.observer = survey_create(current_arena(), setup.schema,
+									   &(SurveySetup){assignment->signature, assignment->started_ns,
+													  &assignment->grouping, group_memory(), NULL,
+													  emit, context});
+	else if (assignment->job == JOB_CHECK)
+		add_checker(&setup, assignment->checked_columns, emit, context);
+	return reader_create(current_arena(), &setup);
 }
 
 static void
@@ -137,9 +143,9 @@ send_segment(void *queue, int partition, Text segment)
 }
 
 static void
-send_surveyed(void *queue, int file, bool is_piece, Text body)
+send_result(void *queue, int label, bool is_piece, Text body)
 {
-	send_message(queue, (MessageHead){is_piece ? MESSAGE_PIECE : MESSAGE_SEGMENT, file}, body);
+	send_message(queue, (MessageHead){is_piece ? MESSAGE_PIECE : MESSAGE_SEGMENT, label}, body);
 }
 
 void
@@ -163,15 +169,13 @@ ncdc_team_worker(dsm_segment *segment, shm_toc *toc)
 
 	shm_mq_set_sender(own, MyProc);
 	queue = shm_mq_attach(own, segment, NULL);
-	if (brief->is_survey)
-		setup.observer = create_survey(setup.schema, &brief->assignment, send_surveyed, queue);
-	else
+	if (brief->has_groups)
 	{
 		groups = create_groups(setup.schema, filters, &brief->assignment, send_segment, queue);
 		groups_partition(groups, 1);
 	}
 
-	reader = reader_create(current_arena(), &setup);
+	reader = create_reader(setup, &brief->assignment, send_result, queue);
 	reader_start(reader, shm_toc_lookup(toc, KEY_WORK, false));
 	while ((batch = reader_next(reader)) != NULL)
 		if (groups != NULL)
@@ -208,7 +212,7 @@ launch(Team *team, const Assignment *assignment, Work *work, int wanted)
 	InitializeParallelDSM(parallel);
 
 	*(Brief *) share(parallel, KEY_BRIEF, NULL, sizeof(Brief)) =
-		(Brief){scan->table->recipe, *assignment,  team->groups == NULL,
+		(Brief){scan->table->recipe, *assignment,  team->groups != NULL,
 				scan->filter,		 scan->bounds, activity_slot(scan->activity)};
 	share(parallel, KEY_FILTERS, scan->filters.bytes, scan->filters.length);
 	share(parallel, KEY_LISTING, scan->listing, scan->listing->size);
@@ -284,13 +288,10 @@ take_part(Team *team, const Assignment *assignment, Work *work)
 	FileScan *scan = team->scan;
 	Arena *arena = arena_create(current_arena());
 	MemoryContext caller = MemoryContextSwitchTo((MemoryContext) arena);
-	ReaderSetup setup = scan_reader_setup(scan);
-	Reader *reader;
+	Reader *reader =
+		create_reader(scan_reader_setup(scan), assignment, team->receive, team->context);
 	Batch *batch;
 
-	if (team->groups == NULL)
-		setup.observer = create_survey(setup.schema, assignment, team->receive, team->context);
-	reader = reader_create(arena, &setup);
 	MemoryContextSwitchTo(caller);
 
 	reader_start(reader, work);

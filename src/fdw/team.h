@@ -10,15 +10,25 @@
 
 #include "fdw/scan.h"
 
+typedef enum Job
+{
+	JOB_AGGREGATE,
+	JOB_SURVEY, /* keeps each file's groups apart */
+	JOB_CHECK	/* aggregates too, if there are keys */
+} Job;
+
 /* No pointers: workers get a copy. */
 typedef struct Assignment
 {
 	Grouping grouping;
+	Job job;
 	char slice_zone[TZ_STRLEN_MAX + 1]; /* for LOCAL_SLICE; empty for the session's */
 
-	/* A survey keeps each file's groups apart. */
+	/* For a survey. */
 	uint64 signature;
 	int64 started_ns;
+
+	bool checked_columns[MAX_COLUMNS];
 } Assignment;
 
 /* The label is a survey's file, or an aggregate's partition. */
@@ -28,8 +38,8 @@ extern Groups *team_create_groups(FileScan *scan, const Assignment *assignment, 
 								  void *context);
 
 /*
- * With groups it aggregates: this process into them, and workers to the receiver.
- * Without, it surveys.  Returns the number of workers that took part.
+ * This process aggregates into the groups, which are NULL if the job has none.  All
+ * else goes to the receiver.  Returns the number of workers that took part.
  */
 extern int team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups,
 					 Receiver receive, void *context);

@@ -175,7 +175,7 @@ store_entries(const Refresh *refresh, const Work *work, Spool *spool)
 static void
 read_stale_files(Refresh *refresh, const Definition *definition)
 {
-	Assignment assignment = {definition->grouping, .signature = definition->signature};
+	Assignment assignment = {definition->grouping, JOB_SURVEY, .signature = definition->signature};
 	int64 settled_ns = 0;
 	Work *work = take_stale_files(refresh, &settled_ns);
 	Spool *spool = spool_create();

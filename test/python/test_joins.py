@@ -131,6 +131,43 @@ def test_no_plan_reads_all_files_for_each_outer_row(db, archive, summarized):
             assert rows == text_rows(db.execute(re.sub(r"(FROM|JOIN) t\b", r"\1 heap.t", query)))
 
 
+@pytest.mark.parametrize("summarized", [False, True])
+def test_aggregates_run_below_a_join(db, archive, summarized):
+    copy_to_heap(db, "t")
+    db.execute(
+        """CREATE TABLE places AS SELECT DISTINCT station, right(station, 7) < '5' AS is_low FROM t;
+           INSERT INTO places VALUES ('500003-99999', NULL), ('500003-99999', NULL);
+           DELETE FROM places WHERE station = '500007-99999';
+           CREATE TABLE kinds AS SELECT true AS is_low, generate_series(1, 2) AS kind;
+           ANALYZE places, kinds"""
+    )
+    if summarized:
+        summarize(db, "t")
+    totals = "count(*), avg(temp_c), max(temp_c)"
+    for query, is_pushed in {
+        f"SELECT is_low, year, {totals} FROM t JOIN places USING (station) GROUP BY 1, 2": True,
+        f"SELECT is_low, {totals} FROM t LEFT JOIN places USING (station) GROUP BY 1": True,
+        f"SELECT {totals} FROM t WHERE station IN (SELECT station FROM places)": True,
+        f"""SELECT {totals} FROM t
+            WHERE NOT EXISTS (SELECT FROM places p WHERE p.station = t.station)""": True,
+        f"""SELECT kind, {totals} FROM t JOIN places USING (station)
+            LEFT JOIN kinds USING (is_low) GROUP BY 1""": True,
+        f"SELECT {totals} FROM t JOIN places USING (station) WHERE year = 1900": True,
+        # Rows that are not the table's own, an aggregate of another table, and too many groups.
+        f"SELECT {totals} FROM shops LEFT JOIN t USING (station)": False,
+        f"SELECT {totals} FROM t FULL JOIN shops USING (station)": False,
+        "SELECT count(is_low) FROM t JOIN places USING (station)": False,
+        "SELECT count(*) FILTER (WHERE is_low) FROM t JOIN places USING (station)": False,
+        f"SELECT date, {totals} FROM t JOIN places USING (station) GROUP BY 1": False,
+    }.items():
+        (scan,) = foreign_scans(db, query, analyze=True)
+        assert ("Pushed Aggregate" in scan) == is_pushed, query
+        if is_pushed and summarized:
+            assert scan["Files Read"] == 0, query
+        rows = text_rows(db.execute(query))
+        assert rows == text_rows(db.execute(re.sub(r"(FROM|JOIN) t\b", r"\1 heap.t", query))), query
+
+
 def test_analyze_samples_a_large_folder(db, folder):
     content = gzip.compress(station_year(STATIONS[0], 2001).encode(), 0)
     for number in range(1500):

@@ -199,3 +199,23 @@ def test_check_finds_files_that_overlap(db, folder):
     assert [file for file, _ in rows] == [f"{folder}/autumn", f"{folder}/spring"]
     for _, problem in rows:
         assert f'overlaps in station and time with "{folder}/year"' in problem
+
+
+def test_check_with_workers_lists_the_same_rows_in_order(db, folder):
+    good, bad = gsod_line(), gsod_line().replace("55.4", "5x.4")
+    lines = [bad if n % 997 == 0 else "short\n" if n % 1499 == 0 else good for n in range(1, 20000)]
+    for name in "abc":
+        write(folder / name, *(line.replace("543210", f"54321{name}") for line in lines))
+    db.attach(folder)
+    expected = [
+        (f"{folder}/{name}", number, "temp_c" if line is bad else None)
+        for name in "abc"
+        for number, line in enumerate(lines, 1)
+        if line is not good
+    ]
+    for workers in (0, 2):
+        db.use_workers(workers)
+        query = (
+            "SELECT file, line, field FROM ncdc.check('t') WHERE field IS DISTINCT FROM 'temp_f'"
+        )
+        assert db.rows(query) == expected
