@@ -103,7 +103,8 @@ take_census(const char *path, bool follow_links, CensusDepth depth,
 	int stride;
 
 	require_file_privilege();
-	work = work_builder(arena, list_path(path, follow_links));
+	work = work_builder(arena, list_path(path, follow_links,
+										 depth == CENSUS_WHOLE ? EXACT_STAMPS : GUESSED_STAMPS));
 	stride = depth == CENSUS_SAMPLE ? work.listing->count / SAMPLED_FILES | 1 : 1;
 	for (int file = 0; file < work.listing->count; file += stride)
 		work_add(&work, file);

@@ -62,7 +62,7 @@ scan_listing(FileScan *scan)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scan->context);
 
-		scan->listing = list_path(options->path, options->follow_links);
+		scan->listing = list_path(options->path, options->follow_links, scan->stamps);
 		MemoryContextSwitchTo(caller);
 	}
 	return scan->listing;

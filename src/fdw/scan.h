@@ -16,7 +16,8 @@ typedef struct FileScan
 	Table *table;
 	MemoryContext context;
 	MemoryContext pass_context; /* emptied by a rescan */
-	Listing *listing;			/* made once for a query, when first needed */
+	Stamps stamps;
+	Listing *listing; /* made once for a query, when first needed */
 
 	/* For the current pass. */
 	ByteBuffer filters;

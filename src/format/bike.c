@@ -193,15 +193,19 @@ match_bare(Line *line)
 	return text_all_digits(first) && first.length <= 9 ? MATCH_DATA : MATCH_NONE;
 }
 
-/* A list of a system's stations, which the recogniser passes over. */
-/* With a date, the rows are observations, and must not be passed over in silence. */
+/*
+ * A list of a system's stations, which the recogniser passes over.  With a time or a
+ * measurement, the rows are observations, and must not be passed over in silence.
+ */
 static Match
 match_station_list(Line *line)
 {
 	return line_has(line, "id|station_id|code|number|Station|Terminal|pk") &&
 				   line_has(line, "name|station_name|Station") &&
 				   line_has(line, "latitude|lat|dpcapacity|docks|Go_live_date") &&
-				   !line_has(line, "date|time|datetime|timestamp|year") ?
+				   !line_has(
+					   line,
+					   "date|time|datetime|timestamp|year|month|day|hour|observed|observed_at|valid|temp|temp_c|temperature|value") ?
 			   MATCH_HEADER :
 			   MATCH_NONE;
 }

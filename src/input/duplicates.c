@@ -109,7 +109,8 @@ whole_months(Duplicates *duplicates)
 	{
 		const char *path = listing_path(listing, file);
 
-		if (file->status == FILE_READABLE && !add_whole_month(months, path, file->stamp.size) &&
+		if (file->status == FILE_READABLE &&
+			!add_whole_month(months, path, listed_size(listing, file)) &&
 			!name_ends_with(path, ".csv") && walker_open(walker, listing, file) &&
 			walker_enter(walker) == MET_ARCHIVE)
 			add_whole_months(months, walker);
@@ -158,7 +159,7 @@ size_on_disk(const Listing *listing, const char *path)
 	const ListedFile *file = listing_find(listing, path);
 
 	return file != NULL && file->status != FILE_HIDDEN && file->status <= FILE_CONFLICTING ?
-			   file->stamp.size :
+			   listed_size(listing, file) :
 			   ABSENT;
 }
 
@@ -272,7 +273,7 @@ gzip_holds(Walker *walker, const Listing *listing, const ListedFile *file, int64
 		return false;
 
 	/* The trailer has only the last member's size, so a mismatch proves nothing yet. */
-	if (pread(walker->file.descriptor, trailer, 4, file->stamp.size - 4) == 4 &&
+	if (pread(walker->file.descriptor, trailer, 4, walker->stamp.size - 4) == 4 &&
 		load_word(trailer) == (uint32_t) size)
 		return true;
 	return inflated_size(walker) == size;
@@ -348,12 +349,14 @@ mark_duplicates(Arena *arena, Listing *listing)
 		if (is_part_of_whole_month(&duplicates, path, NULL))
 			file->status = FILE_DUPLICATE;
 		else if (name_ends_with(path, GZIP_SUFFIX) &&
-				 (twin = find_inflated(listing, file)) != NULL && !name_is_document(path))
+				 (twin = find_inflated(listing, file)) != NULL && !name_is_document(path) &&
+				 listed_size(listing, file) > 0)
 		{
 			if (walker == NULL)
 				walker = walker_create(duplicates.arena);
-			file->status = gzip_holds(walker, listing, file, twin->stamp.size) ? FILE_DUPLICATE :
-																				 FILE_CONFLICTING;
+			file->status = gzip_holds(walker, listing, file, listed_size(listing, twin)) ?
+							   FILE_DUPLICATE :
+							   FILE_CONFLICTING;
 		}
 	}
 	if (any_link)

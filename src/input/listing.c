@@ -24,6 +24,20 @@
 #define ENTRY_OVERHEAD 20	 /* bytes of a folder for each name, on common file systems */
 #define SAMPLING_BUDGET 2000 /* folder entries, after which one stands for its whole folder */
 
+/* Asking for a file's stamp takes longer than all else in listing it, and workers wait for that. */
+#define MANY_ENTRIES 256
+#define GUESSES_FROM_ONE 16
+#define LARGEST_GUESS (8 << 20) /* larger files are worth sharing, which takes their stamps */
+#define GUESSED_TIME INT64_MIN
+
+/* Its name follows. */
+typedef struct FolderEntry
+{
+	ino_t inode;
+	size_t size;	 /* with the name */
+	bool is_regular; /* if the folder says so */
+} FolderEntry;
+
 typedef struct Walk
 {
 	Listing *head; /* without its files */
@@ -31,6 +45,7 @@ typedef struct Walk
 	ByteBuffer files;
 	ByteBuffer names;
 	ByteBuffer linked_folders; /* struct stat of each that a link has led into */
+	Stamps stamps;
 	int patterns;
 	Volume *sample; /* set if only an estimate is wanted */
 	int sampled;
@@ -45,7 +60,8 @@ typedef struct Step
 	const char *pattern; /* what is left of the glob */
 	int depth;
 	bool linked;
-	double weight; /* entries that this one stands for */
+	double weight;			  /* entries that this one stands for */
+	const struct stat *guess; /* NULL to ask for the real one */
 } Step;
 
 static void visit(Walk *walk, Step step);
@@ -74,6 +90,8 @@ add_file(Walk *walk, const Step *step, FileStatus status, const struct stat *fou
 		file.stamp = stamp_of(found);
 		file.device = found->st_dev;
 	}
+	if (step->guess != NULL)
+		file.stamp.changed_ns = GUESSED_TIME;
 	if (walk->sample == NULL)
 	{
 		buffer_append(&walk->files, &file, sizeof(file));
@@ -94,9 +112,20 @@ close_folder(void *folder)
 	closedir(folder);
 }
 
+static void
+add_entry(ByteBuffer *entries, const struct dirent *found)
+{
+	size_t name_bytes = strlen(found->d_name) + 1;
+	size_t size = sizeof(FolderEntry) * (2 + name_bytes / sizeof(FolderEntry));
+	FolderEntry *entry = buffer_extend(entries, size);
+
+	*entry = (FolderEntry){found->d_ino, size, found->d_type == DT_REG};
+	memcpy(entry + 1, found->d_name, name_bytes);
+}
+
 /* Collects the names that fit the glob's next component; returns how many, or -1. */
 static int
-read_names(DIR *folder, const char *component, int most, ByteBuffer *names)
+read_entries(DIR *folder, const char *component, int most, ByteBuffer *entries)
 {
 	int count = 0;
 
@@ -111,7 +140,7 @@ read_names(DIR *folder, const char *component, int most, ByteBuffer *names)
 		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
 			(*component != '\0' && fnmatch(component, entry->d_name, FNM_PERIOD) != 0))
 			continue;
-		buffer_append(names, entry->d_name, strlen(entry->d_name) + 1);
+		add_entry(entries, entry);
 		count++;
 	}
 	return count;
@@ -119,14 +148,23 @@ read_names(DIR *folder, const char *component, int most, ByteBuffer *names)
 
 /* For a folder too large to list while planning: its size grows with its names. */
 static double
-guess_entries(DIR *folder, int listed, size_t name_bytes)
+guess_entries(DIR *folder, int listed, const FolderEntry *first)
 {
+	size_t entry_bytes = ENTRY_OVERHEAD + strlen((const char *) (first + 1)) + 1;
 	struct stat status;
 
-	if (fstat(dirfd(folder), &status) != 0)
+	if (listed < MAX_SAMPLED_NAMES || fstat(dirfd(folder), &status) != 0)
 		return listed;
-	return GREATER(listed,
-				   (double) status.st_size / (ENTRY_OVERHEAD + (double) name_bytes / listed));
+	return GREATER(listed, (double) status.st_size / (double) entry_bytes);
+}
+
+/* Whether the entry's stamp can stand for its neighbours'.  Some file systems list other inodes. */
+static bool
+take_model(const Step *step, const FolderEntry *entry, struct stat *model)
+{
+	return fstatat(step->folder, step->name, model, AT_SYMLINK_NOFOLLOW) == 0 &&
+		   S_ISREG(model->st_mode) && model->st_ino == entry->inode && model->st_size > 0 &&
+		   model->st_size <= LARGEST_GUESS;
 }
 
 static void
@@ -134,9 +172,12 @@ visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 {
 	size_t component = strcspn(step.pattern, "/");
 	size_t length = strlen(walk->path);
-	ByteBuffer names = {.arena = arena};
-	int count = read_names(folder, arena_text(arena, (Text){step.pattern, component}),
-						   walk->sample != NULL ? MAX_SAMPLED_NAMES : INT_MAX, &names);
+	ByteBuffer entries = {.arena = arena};
+	int count = read_entries(folder, arena_text(arena, (Text){step.pattern, component}),
+							 walk->sample != NULL ? MAX_SAMPLED_NAMES : INT_MAX, &entries);
+	const FolderEntry *entry = (const FolderEntry *) entries.bytes;
+	bool has_model = false;
+	struct stat model;
 	int stride = 1;
 
 	if (count < 0)
@@ -147,21 +188,23 @@ visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 
 		stride = walk->sampled > SAMPLING_BUDGET ? count : GREATER(1, count / SAMPLED_ENTRIES);
 		visited = (count + stride - 1) / stride;
-		step.weight *=
-			(count < MAX_SAMPLED_NAMES ? count : guess_entries(folder, count, names.length)) /
-			visited;
+		step.weight *= guess_entries(folder, count, entry) / visited;
 		walk->sampled += count;
 	}
 
 	step.folder = dirfd(folder);
 	step.pattern += component + strspn(step.pattern + component, "/");
 	step.depth++;
-	step.name = names.bytes;
 	walk->path[length] = '/';
-	for (int i = 0; i < count; i++, step.name += strlen(step.name) + 1)
+	for (int i = 0; i < count; i++, entry += entry->size / sizeof(FolderEntry))
 	{
 		if (i % stride != 0)
 			continue;
+		step.name = (const char *) (entry + 1);
+		if (walk->stamps == GUESSED_STAMPS && count >= MANY_ENTRIES && i % GUESSES_FROM_ONE == 0)
+			has_model = take_model(&step, entry, &model);
+		model.st_ino = entry->inode;
+		step.guess = has_model && entry->is_regular ? &model : NULL;
 		memcpy(walk->path + length + 1, step.name, strlen(step.name) + 1);
 		visit(walk, step);
 	}
@@ -236,7 +279,9 @@ visit(Walk *walk, Step step)
 	struct stat found;
 
 	host_check_interrupts();
-	if (fstatat(step.folder, step.name, &found, named ? 0 : AT_SYMLINK_NOFOLLOW) != 0)
+	if (step.guess != NULL)
+		found = *step.guess;
+	else if (fstatat(step.folder, step.name, &found, named ? 0 : AT_SYMLINK_NOFOLLOW) != 0)
 	{
 		if (errno != ENOENT && errno != ENOTDIR)
 			add_file(walk, &step, FILE_INACCESSIBLE, NULL);
@@ -354,7 +399,7 @@ compare_paths(const void *a, const void *b, void *names)
 }
 
 Listing *
-list_files(Arena *arena, const char *path, bool follow_links, Problem *fault)
+list_files(Arena *arena, const char *path, bool follow_links, Stamps stamps, Problem *fault)
 {
 	Arena *scratch = arena_create(arena);
 	Listing head = {.follow_links = follow_links};
@@ -362,7 +407,8 @@ list_files(Arena *arena, const char *path, bool follow_links, Problem *fault)
 				 .arena = scratch,
 				 .files.arena = scratch,
 				 .names.arena = scratch,
-				 .linked_folders.arena = scratch};
+				 .linked_folders.arena = scratch,
+				 .stamps = stamps};
 	Listing *listing = NULL;
 
 	walk_path(&walk, path, fault);
@@ -398,6 +444,17 @@ estimate_volume(Arena *arena, const char *path)
 	walk_path(&walk, path, &ignored);
 	arena_delete(walk.arena);
 	return volume;
+}
+
+int64_t
+listed_size(const Listing *listing, const ListedFile *file)
+{
+	struct stat status;
+
+	return file->stamp.changed_ns == GUESSED_TIME &&
+				   stat(listing_path(listing, file), &status) == 0 ?
+			   status.st_size :
+			   file->stamp.size;
 }
 
 const ListedFile *

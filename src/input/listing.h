@@ -65,8 +65,19 @@ listing_path(const Listing *listing, const ListedFile *file)
 	return (const char *) &listing->files[listing->count] + file->name;
 }
 
+typedef enum Stamps
+{
+	EXACT_STAMPS,
+	/* In a folder of many small files, sizes are guesses and match no file's real stamp. */
+	GUESSED_STAMPS
+} Stamps;
+
 /* Returns NULL, and sets the fault, if the path itself is unusable. */
-extern Listing *list_files(Arena *arena, const char *path, bool follow_links, Problem *fault);
+extern Listing *list_files(Arena *arena, const char *path, bool follow_links, Stamps stamps,
+						   Problem *fault);
+
+/* Never a guess. */
+extern int64_t listed_size(const Listing *listing, const ListedFile *file);
 extern const ListedFile *listing_find(const Listing *listing, const char *path);
 extern bool listing_allows(const Listing *listing, const char *path);
 extern void listing_explain(const ListedFile *file, Problem *problem);

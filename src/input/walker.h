@@ -6,6 +6,7 @@
 #define NCDC_WALKER_H
 
 #include "input/listing.h"
+#include "input/members.h"
 #include "input/window.h"
 
 typedef enum Encounter
@@ -16,19 +17,6 @@ typedef enum Encounter
 	MET_ARCHIVE, /* its members come next */
 	MET_FAULT
 } Encounter;
-
-#define ABSENT (-2) /* in place of a size; -1 is an unknown one */
-
-/* A set of names, each with a size. */
-typedef struct Members
-{
-	Arena *arena;
-	struct Named *root;
-} Members;
-
-/* Returns false, and changes nothing, if the name is there already. */
-extern bool members_add(Members *members, Text name, int64_t size);
-extern int64_t members_find(Members *members, Text name);
 
 /* An archive that is open. */
 typedef struct Level

@@ -8,9 +8,6 @@
 #define OVERHANG_BYTES 4096
 #define FIRST_LINE (-1)
 
-/* Without quotes nothing needs proof, and a block is framed in runs that stay in the cache. */
-#define RUN_BYTES ((int64_t) 32 * 1024)
-
 /* About as long as a neighbour needs to frame its block. */
 #define PATIENT_POLLS 100000
 
@@ -194,14 +191,13 @@ frame_run(Blocks *blocks)
 	Frame *frame = &blocks->frame;
 	int64_t end = block_end(blocks);
 	int64_t from = blocks->next;
-	int64_t stop = frame->dialect.quotes ? end : LESSER(end, from + RUN_BYTES);
 	Text text;
 
 	blocks->fault.kind = PROBLEM_NONE;
 	for (int64_t until = end + OVERHANG_BYTES;; until = end + MAX_RECORD_BYTES + 1)
 	{
 		text = load(blocks, from, until);
-		blocks->ops->frame(frame, text, stop - from);
+		blocks->ops->frame(frame, text, end - from);
 		if (frame->complete || blocks->window->at_end || until > end + MAX_RECORD_BYTES)
 			break;
 	}

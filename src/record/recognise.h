@@ -39,4 +39,7 @@ typedef struct Recogniser
 extern Recognition recognise(const Recogniser *recogniser, const char *path, Text head,
 							 bool is_whole, Problem *problem);
 
+/* dated.c */
+extern bool has_date_or_time(Text line);
+
 #endif

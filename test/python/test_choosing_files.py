@@ -275,3 +275,39 @@ def test_encodings(db, folder, encoding, codec, name):
     assert (
         db.value("SELECT start_station_name FROM t WHERE start_station_name = %s", [name]) == name
     )
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_folder_of_many_files_is_judged_as_a_small_one_is(db, folder, workers):
+    """Sizes are only guessed there, and nothing but the speed may depend on a guess."""
+    files = {f"{number}": isd_line(temp=number) * (1 + number % 3) for number in range(400)}
+    rows = sum(text.count("\n") for text in files.values())
+    for number in range(10):
+        files[f"{number}.gz"] = gzip.compress(files[f"{number}"].encode())
+        files[f"{number + 10}.gz"] = files[f"empty{number}"] = ""
+    files["large"] = REPORT * 9000
+    files["some.tar"] = tarred({name: files[name] for name in ["100", "101", "102"]})
+    fill(folder, files)
+    (folder / "link").symlink_to("200")
+    db.use_workers(workers)
+    db.attach(folder)
+    assert db.value("SELECT count(*) FROM t") == rows + 9000
+    assert "14 duplicate files" in db.notices[0]
+
+    write(folder / "7.gz", gzip.compress(REPORT.encode() * 5))
+    assert "differs in size" in db.error("SELECT count(*) FROM t")[1]
+
+
+def test_an_empty_month_among_many_files_does_not_hide_its_parts(db, folder):
+    months = [f"{year}06-citibike-tripdata" for year in range(2000, 2020)]
+    files = {f"{number}.csv": TRIP for number in range(300)}
+    files |= {f"{month}.csv": "" for month in months} | {f"{month}_1.csv": TRIP for month in months}
+    db.attach(fill(folder, files))
+    assert db.value("SELECT count(*) FROM t") == 320
+
+
+def test_observations_are_not_taken_for_a_list_of_stations(db, folder):
+    db.attach(
+        fill(folder, {"a": REPORT, "b": "station,lat,observed,temp\nOslo,59.9,noon,3\n"}), "isd"
+    )
+    assert "unrecognised content" in db.error("SELECT count(*) FROM t")[1]

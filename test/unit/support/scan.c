@@ -131,7 +131,7 @@ static void
 read_all(Arena *arena, const Scan *scan, Collector *collector)
 {
 	Problem fault = {0};
-	Listing *listing = list_files(arena, scan->path, false, &fault);
+	Listing *listing = list_files(arena, scan->path, false, EXACT_STAMPS, &fault);
 	ReaderSetup setup = {scan->schema, listing, .filter = scan->filter, .sink = &collector->sink};
 	Reader *readers[MAX_READERS];
 	int count = GREATER(scan->readers, 1);
