@@ -61,7 +61,8 @@ typedef struct GroupShape
 typedef struct GroupTable
 {
 	uint8_t lengths[GROUP_KEYS]; /* with the identifier; 0 if there is no such group */
-	uint8_t shapes[GROUP_KEYS];
+	uint8_t numbers[GROUP_KEYS]; /* among the shapes */
+	const GroupShape *shapes;
 } GroupTable;
 
 extern const GroupTable *group_table(void);
@@ -87,6 +88,11 @@ group_length(const GroupTable *table, const char *identifier)
 	return is_letters_and_digit ? table->lengths[group_key(identifier)] : 0;
 }
 
-extern const GroupShape *find_group_shape(const char *identifier); /* which must exist */
+/* For a group that exists. */
+static inline const GroupShape *
+group_shape(const GroupTable *table, const char *identifier)
+{
+	return &table->shapes[table->numbers[group_key(identifier)]];
+}
 
 #endif

@@ -38,16 +38,20 @@ typedef struct GroupWalk
 	const int64_t *signposts;
 	int signpost_shift;
 
-	int row;
-	int next;
-	Text rest; /* fixed width: what is left of the line */
+	char padded[MAX_GROUP_LENGTH + TEXT_PADDING];
+} GroupWalk;
 
+/* Where a walk stands.  It is kept apart so that it can stay in registers. */
+typedef struct Group
+{
+	int row;
+	int next;  /* CSV: the column to try next */
+	Text rest; /* fixed width: what is left of the line */
 	const char *identifier;
 	const GroupShape *shape;
 	const char *body; /* at its full width; NULL if a cell does not fit its shape */
 	Text written;
-	char padded[MAX_GROUP_LENGTH + TEXT_PADDING];
-} GroupWalk;
+} Group;
 
 static inline bool
 in_family(const GroupWalk *walk, const char *identifier)
@@ -133,24 +137,24 @@ walk_init(GroupWalk *walk, Batch *batch, const char *family)
 	}
 }
 
-static inline void
-walk_start(GroupWalk *walk, int row)
+static inline Group
+before_groups(const GroupWalk *walk, int row)
 {
-	walk->row = row;
-	walk->next = 0;
-	walk->rest = groups_of(walk->batch, row);
+	Group group = {row, .rest = groups_of(walk->batch, row)};
+
 	if (walk->signposts != NULL)
-		walk->rest =
-			text_from(walk->rest, walk->signposts[row] >> walk->signpost_shift & FURTHEST_SIGNPOST);
+		group.rest =
+			text_from(group.rest, walk->signposts[row] >> walk->signpost_shift & FURTHEST_SIGNPOST);
+	return group;
 }
 
 /* Takes the commas out of a cell, and restores zeros that a spreadsheet dropped. */
 static const char *
-join_fields(GroupWalk *walk, Text cell)
+join_fields(const GroupShape *shape, Text cell, char *body)
 {
-	char *out = walk->padded;
+	char *out = body;
 
-	for (const uint8_t *width = walk->shape->widths; *width != 0; out += *width++)
+	for (const uint8_t *width = shape->widths; *width != 0; out += *width++)
 	{
 		const char *comma = memchr(cell.bytes, ',', cell.length);
 		Text field = {cell.bytes, comma != NULL ? (size_t) (comma - cell.bytes) : cell.length};
@@ -162,85 +166,92 @@ join_fields(GroupWalk *walk, Text cell)
 		memcpy(out + (is_number ? *width - field.length : 0), field.bytes, field.length);
 		cell = text_from(cell, field.length + 1);
 	}
-	return walk->padded;
+	return body;
 }
 
-static bool
-next_in_cells(GroupWalk *walk)
+static inline bool
+next_in_cells(GroupWalk *walk, Group *group)
 {
-	Batch *batch = walk->batch;
-
-	while (walk->next < walk->count)
+	while (group->next < walk->count)
 	{
-		walk->written =
-			batch_cell(batch, (Place){&(Source){0}, walk->cells[walk->next]}, walk->row);
-		walk->identifier = walk->identifiers[walk->next++];
-		if (walk->written.length == 0 || (walk->written.length < 5 && is_null_word(walk->written)))
+		group->written =
+			batch_cell(walk->batch, (Place){&(Source){0}, walk->cells[group->next]}, group->row);
+		group->identifier = walk->identifiers[group->next++];
+		if (group->written.length == 0 ||
+			(group->written.length < 5 && is_null_word(group->written)))
 			continue;
-		walk->shape = find_group_shape(walk->identifier);
-		walk->body = join_fields(walk, walk->written);
+		group->shape = group_shape(walk->table, group->identifier);
+		group->body = join_fields(group->shape, group->written, walk->padded);
 		return true;
 	}
 	return false;
 }
 
-static inline bool
-walk_next(GroupWalk *walk)
+static inline __attribute__((always_inline)) bool
+next_group(GroupWalk *walk, Group *group)
 {
 	size_t length;
 
 	if (walk->is_csv)
-		return next_in_cells(walk);
-	for (Text group = walk->rest;
-		 group.length >= GROUP_ID_LENGTH && (length = group_length(walk->table, group.bytes)) > 0;
-		 group = walk->rest)
+		return next_in_cells(walk, group);
+	while (group->rest.length >= GROUP_ID_LENGTH &&
+		   (length = group_length(walk->table, group->rest.bytes)) > 0)
 	{
-		const GroupShape *shape;
-
-		walk->rest = text_from(group, length);
-		if (!in_family(walk, group.bytes))
-			continue;
-		shape = find_group_shape(group.bytes);
-		walk->identifier = group.bytes;
-		walk->shape = shape;
-		walk->written = text_slice(group, GROUP_ID_LENGTH, shape->length);
-		walk->body = walk->written.bytes;
+		group->identifier = group->rest.bytes;
+		group->body = group->identifier + GROUP_ID_LENGTH;
+		group->written = (Text){group->body, length - GROUP_ID_LENGTH};
 
 		/* The line may have lost its trailing blanks. */
-		if (RARELY(walk->written.length < shape->length))
-			walk->body = memcpy(memset(walk->padded, ' ', shape->length), walk->written.bytes,
-								walk->written.length);
-		return true;
+		if (RARELY(length > group->rest.length))
+		{
+			length = group->rest.length;
+			group->written.length = length - GROUP_ID_LENGTH;
+			group->body = memcpy(memset(walk->padded, ' ', MAX_GROUP_LENGTH), group->body,
+								 group->written.length);
+		}
+		group->rest = (Text){group->rest.bytes + length, group->rest.length - length};
+		group->shape = group_shape(walk->table, group->identifier);
+		if (in_family(walk, group->identifier))
+			return true;
 	}
 	return false;
 }
 
 static int64_t
-reject_group(const GroupWalk *walk, const Vector *out)
+reject_group(Batch *batch, int row, Text written, const Vector *out)
 {
-	batch_reject(walk->batch, walk->row, out, PROBLEM_VALUE, walk->written,
+	batch_reject(batch, row, out, PROBLEM_VALUE, written,
 				 "not a valid number in its group of the additional section", NULL);
 	return NULL_VALUE;
 }
 
-static int64_t
-read_group_value(const GroupWalk *walk, const Vector *out)
+static inline bool
+is_bad_quality(char code)
+{
+	bool is_bad = false;
+
+	for (size_t i = 0; i < strlen(ISD_BAD_QUALITY); i++)
+		is_bad |= code == ISD_BAD_QUALITY[i];
+	return is_bad;
+}
+
+static inline int64_t
+read_group_value(Batch *batch, const Group *group, const Vector *out)
 {
 	const GroupValue *place = out->field->detail;
-	const char *digit = walk->body + place->offset;
+	const char *digit = group->body + place->offset;
 	const char *end = digit + place->width;
 	bool negative = *digit == '-';
-	char quality = walk->body[place->quality_offset];
+	char quality = group->body[place->quality_offset];
 	int64_t value = 0;
 
 	for (digit += negative || *digit == '+'; digit < end; digit++)
 	{
 		if (!is_digit(*digit))
-			return reject_group(walk, out);
+			return reject_group(batch, group->row, group->written, out);
 		value = value * 10 + *digit - '0';
 	}
-	if (quality != '\0' && strchr(ISD_BAD_QUALITY, quality) != NULL &&
-		!walk->batch->schema->settings.all_quality)
+	if (is_bad_quality(quality) && !batch->schema->settings.all_quality)
 		return NULL_VALUE;
 	if (place->can_be_trace && *end == '2')
 		return 0;
@@ -262,12 +273,13 @@ decode_group_value(Batch *batch, Vector *out)
 		int64_t value = NULL_VALUE;
 
 		if (types == NULL || place->on_reports(types[row]))
-			for (walk_start(&walk, row); value == NULL_VALUE && walk_next(&walk);)
+			for (Group group = before_groups(&walk, row);
+				 value == NULL_VALUE && next_group(&walk, &group);)
 			{
-				if (walk.body == NULL)
-					reject_group(&walk, out);
-				else if (place->selects == NULL || place->selects(walk.body))
-					value = read_group_value(&walk, out);
+				if (group.body == NULL)
+					reject_group(batch, row, group.written, out);
+				else if (place->selects == NULL || place->selects(group.body))
+					value = read_group_value(batch, &group, out);
 			}
 		out->values[row] = value;
 	}
@@ -275,14 +287,14 @@ decode_group_value(Batch *batch, Vector *out)
 
 /* Copies whole words, and more fields than most groups have: a loop of varying length costs more.
  */
-static char *
-write_group(char *out, const GroupWalk *walk)
+static inline char *
+write_group(char *out, const Group *group)
 {
-	const GroupShape *shape = walk->shape;
-	const char *field = walk->body;
+	const GroupShape *shape = group->shape;
+	const char *field = group->body;
 	char *end = out + GROUP_ID_LENGTH + shape->length + shape->field_count;
 
-	memcpy(out, walk->identifier, sizeof(uint32_t));
+	memcpy(out, group->identifier, sizeof(uint32_t));
 	out += GROUP_ID_LENGTH;
 	for (int first = 0; first < shape->field_count; first += MAX_GROUP_FIELDS / 2)
 	{
@@ -315,19 +327,18 @@ decode_additional(Batch *batch, Vector *out)
 	walk_init(&walk, batch, NULL);
 	for (int row = 0; row < batch->count; row++)
 	{
-		walk_start(&walk, row);
-		for (int count = 0; count < MAX_GROUPS && walk_next(&walk); count++)
-		{
-			char *end;
+		char *end = buffer_extend(&lines, MAX_GROUPS * longest_line);
+		Group group = before_groups(&walk, row);
 
-			if (walk.body == NULL || (walk.is_csv && memchr(walk.body, '\n', walk.shape->length)))
-			{
-				reject_group(&walk, out);
-				continue;
-			}
-			end = write_group(buffer_extend(&lines, longest_line), &walk);
-			lines.length = end - lines.bytes;
+		for (int count = 0; count < MAX_GROUPS && next_group(&walk, &group); count++)
+		{
+			if (group.body == NULL ||
+				(walk.is_csv && memchr(group.body, '\n', group.shape->length)))
+				reject_group(batch, row, group.written, out);
+			else
+				end = write_group(end, &group);
 		}
+		lines.length = end - lines.bytes;
 		ends[row] = lines.length;
 	}
 	all_valid = lines.length > 0 && is_database_text(batch, buffer_text(&lines));
@@ -379,11 +390,11 @@ decode_remarks(Batch *batch, Vector *out)
 	walk_init(&walk, batch, NO_FAMILY);
 	for (int row = 0; row < batch->count; row++)
 	{
+		Group group = before_groups(&walk, row);
 		Text remarks = NULL_TEXT;
 
-		walk_start(&walk, row);
-		if (!walk_next(&walk) && text_begins(walk.rest, "REM"))
-			remarks = join_remarks(batch, text_from(walk.rest, MARKER_LENGTH));
+		if (!next_group(&walk, &group) && text_begins(group.rest, "REM"))
+			remarks = join_remarks(batch, text_from(group.rest, MARKER_LENGTH));
 		out->texts[row] = checked_text(batch, row, out, remarks);
 	}
 }

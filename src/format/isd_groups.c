@@ -115,14 +115,9 @@ group_table(void)
 		for (; identifier[2] <= shape->last; identifier[2]++)
 		{
 			table.lengths[group_key(identifier)] = GROUP_ID_LENGTH + shape->length;
-			table.shapes[group_key(identifier)] = i;
+			table.numbers[group_key(identifier)] = i;
 		}
 	}
+	table.shapes = shapes;
 	return &table;
-}
-
-const GroupShape *
-find_group_shape(const char *identifier)
-{
-	return &shapes[table.shapes[group_key(identifier)]];
 }
