@@ -79,8 +79,9 @@ class Engine:
             next(self.data.folder.glob("*/*")).touch()
 
         start = time.perf_counter()
-        self.rows = [row for sql in self.script.timed for row in self.session.run(sql)]
+        results = [self.session.fetch(sql) for sql in self.script.timed]
         seconds = time.perf_counter() - start
+        self.rows = [row for result in results for row in result]
 
         if self.name == OURS and self.workload.files_refreshed:
             due = Template(self.workload.files_refreshed).substitute(facts(self.data))

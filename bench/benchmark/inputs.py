@@ -39,8 +39,8 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Archive:
-    """Another input, packed: whole in one tar file, or file by file in zips."""
+class Derived:
+    """Another input: whole in one tar file, file by file in zips, or tenfold by hard links."""
 
     kind: str
     of: str
@@ -62,7 +62,7 @@ NOAA_LAYOUTS = [
     Recipe("ghcn-hourly", "{year}/GHCNh_USW000{wban}_{year}.psv", stations=3, years=10),
 ]
 
-RECIPES: dict[str, Recipe | Archive] = {
+RECIPES: dict[str, Recipe | Derived] = {
     "isd-gz": ISD.gzipped(),
     "isd-text": replace(ISD, path="isd.txt"),
     "gsod-gz": GSOD.gzipped(),
@@ -82,8 +82,8 @@ RECIPES: dict[str, Recipe | Archive] = {
     "bike-quoted": replace(CLASSIC, layout="quoted", years=3, count=480_000, seed=2),
     "bike-month-first": replace(CLASSIC, layout="month-first", years=3, count=480_000, seed=2),
     "bike-gz": replace(LYFT, years=12, count=200_000, seed=2).gzipped(),
-    "bike-zips": Archive("zip", of="bike-gz"),
-    "gsod-tar": Archive("tar", of="gsod-gz"),
+    "bike-zips": Derived("zip", of="bike-gz"),
+    "gsod-tar": Derived("tar", of="gsod-gz"),
     "isd-rows": replace(ISD, path="isd.txt", stations=15, years=3, seed=3),
     "gsod-rows": replace(GSOD, path="gsod.op", stations=300, years=3, seed=3),
     "isd-small": Recipe("isd", STATION_YEAR, count=120, grows=None),
@@ -91,6 +91,7 @@ RECIPES: dict[str, Recipe | Archive] = {
     "bike-small": replace(LYFT, count=4000, grows=None),
     "gsod-archive": replace(GSOD, stations=50_000, count=10).gzipped(),
 }
+RECIPES |= {f"{name}-tenfold": Derived("tenfold", of=name) for name in RECIPES}
 
 
 def station_numbers(index: int) -> tuple[int, int]:
@@ -147,7 +148,14 @@ def generate(recipe: Recipe, folder: Path) -> tuple[int, int]:
     return sum(size for size, _ in totals), sum(lines for _, lines in totals)
 
 
-def pack(kind: str, source: Input, folder: Path) -> tuple[int, int]:
+def derive(kind: str, source: Input, folder: Path) -> tuple[int, int]:
+    if kind == "tenfold":
+        for path in source.paths():
+            parent = folder / path.parent.relative_to(source.folder)
+            parent.mkdir(exist_ok=True)
+            for copy in range(10):
+                os.link(path, parent / f"{copy}-{path.name}")
+        return 10 * source.text_bytes, 10 * source.lines
     if kind == "tar":
         with tarfile.open(folder / "all.tar", "w", format=tarfile.GNU_FORMAT) as tar:
             for path in source.paths():
@@ -183,9 +191,9 @@ def provide(name: str, scale: float) -> Input:
     """Generates the input unless the cache has it."""
     entry = RECIPES[name]
     folder = scale_folder(scale) / "inputs" / name
-    if isinstance(entry, Archive):
+    if isinstance(entry, Derived):
         source = provide(entry.of, scale)
-        recipe, unpacked = source.recipe, source.folder
+        recipe, unpacked = source.recipe, folder if entry.kind == "tenfold" else source.folder
     else:
         recipe, unpacked = scaled(entry, scale), folder
     fingerprint = hashlib.sha256(repr(recipe).encode() + sample(recipe.layout)).hexdigest()[:16]
@@ -199,8 +207,8 @@ def provide(name: str, scale: float) -> Input:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         text_bytes, lines = (
-            pack(entry.kind, source, folder)
-            if isinstance(entry, Archive)
+            derive(entry.kind, source, folder)
+            if isinstance(entry, Derived)
             else generate(recipe, folder)
         )
         sizes = [path.stat().st_size for path in files_under(folder)]
@@ -218,7 +226,7 @@ def provide(name: str, scale: float) -> Input:
 
 def provide_all(names: set[str], scale: float) -> dict[str, Input]:
     entries = {name: entry for name, entry in RECIPES.items() if name in names}
-    loose = {entry.of if isinstance(entry, Archive) else name for name, entry in entries.items()}
+    loose = {entry.of if isinstance(entry, Derived) else name for name, entry in entries.items()}
     # Many inputs are one file, which only one core can write.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda name: provide(name, scale), sorted(loose)))

@@ -35,7 +35,7 @@ over 3 s (1.5 s for file_fdw), or if it is a peer's and far behind the other's. 
 "plain" is the same query on a table with no summary, and "heap" on a copy in an ordinary table.
 Neither peer reads the zips or the tar file, so they get the same files gzipped. They return ISD's
 additional section as text, where ncdc_fdw decodes it. The archive has as many files as all of GSOD,
-but only ten days in each.
+but only ten days in each. A tenfold input has ten hard links to each file, and runs once.
 """
 
 CAUSES = """\

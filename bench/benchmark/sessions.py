@@ -3,10 +3,11 @@
 import os
 import subprocess
 import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import takewhile
-from typing import IO, Protocol
+from typing import IO
 
 import psycopg
 
@@ -22,24 +23,29 @@ class EngineError(Exception):
     pass
 
 
-class Session(Protocol):
-    def run(self, sql: str) -> Rows: ...
+class Session(ABC):
+    @abstractmethod
+    def fetch(self, sql: str) -> Iterator[list[str]]:
+        """Returns once all rows have arrived. Python takes them apart later, off the clock."""
+
+    def run(self, sql: str) -> Rows:
+        return list(self.fetch(sql))
 
 
-class Postgres:
+class Postgres(Session):
     def __init__(self, connection: psycopg.Connection[tuple[object, ...]]) -> None:
         self.connection = connection
 
-    def run(self, sql: str) -> Rows:
+    def fetch(self, sql: str) -> Iterator[list[str]]:
         try:
             result = self.connection.execute(sql.encode(), prepare=False).pgresult
         except psycopg.Error as error:
             raise EngineError(f"{error}\nin: {sql}") from error
         assert result is not None
-        return [
+        return (
             [(result.get_value(row, column) or b"").decode() for column in range(result.nfields)]
             for row in range(result.ntuples)
-        ]
+        )
 
 
 @contextmanager
@@ -62,7 +68,7 @@ def scratch_database(name: str) -> Iterator[Postgres]:
             server.run(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-class Shell:
+class Shell(Session):
     """A program that reads a statement a line and prints its rows, tab-separated."""
 
     END = "end of rows"
@@ -71,7 +77,7 @@ class Shell:
         self.process = process
         self.errors = errors
 
-    def run(self, sql: str) -> Rows:
+    def fetch(self, sql: str) -> Iterator[list[str]]:
         assert self.process.stdin and self.process.stdout
         self.process.stdin.write(f"{sql};\n.print {self.END}\n")
         self.process.stdin.flush()
@@ -79,7 +85,7 @@ class Shell:
         self.errors.seek(0)
         if (message := self.errors.read()) or self.process.poll() is not None:
             raise EngineError(f"{message or 'it exited'}\nin: {sql[:1000]}")
-        return [[NULL if v == "\\N" else v for v in line[:-1].split("\t")] for line in lines]
+        return ([NULL if v == "\\N" else v for v in line[:-1].split("\t")] for line in lines)
 
 
 @contextmanager

@@ -184,6 +184,20 @@ LIMITS = [
     ),
 ]
 
+# These are for memory. One peer runs too, so that the answers are compared.
+TENFOLD = [
+    replace(
+        workload,
+        name=f"tenfold/{workload.name.partition('/')[2]}",
+        input=f"{workload.input}-tenfold",
+        goal=None,
+        rivals=("clickhouse",),
+        runs=1,
+        rounds=1,
+    )
+    for workload in [*HEADLINE, ROWS[0]]
+]
+
 NOAA = [
     *(
         Workload(f"noaa/{recipe.layout}{suffix}", recipe.layout + suffix, YEARLY, goal)
@@ -227,11 +241,12 @@ def survey(
     some_rows = f"SELECT {some} FROM $table WHERE $records"
     totals = f"count({value}), max({value}), avg({value}) FROM $table WHERE $records"
     alone = replace(base, goal=None, rivals=("floor",))
+    written = replace(base, query=some_rows, rivals=(*BESIDE_PEERS, "heap"))
     ways = {
         "count": replace(base, query=COUNT),
         "select-all": replace(base, query=EVERYTHING, route=routes.DISCARD),
-        "copy-to": replace(base, query=some_rows, route=routes.COPY),
-        "create-table": replace(base, query=some_rows, route=routes.CREATE_TABLE),
+        "copy-to": replace(written, route=routes.COPY),
+        "create-table": replace(written, route=routes.CREATE_TABLE),
         **{
             f"{kind}-filter": replace(base, query=f"SELECT {totals} AND {condition}")
             for kind, condition in zip(["selective", "loose", "text"], filters, strict=True)
@@ -298,7 +313,7 @@ ARCHIVE = [
     ),
 ]
 
-DEFAULT = [*HEADLINE, *SUMMARY, *CLIENTS, *ROWS, *SMALL, *LIMITS, *NOAA, *FILES, *SURVEY]
+DEFAULT = [*HEADLINE, *SUMMARY, *CLIENTS, *ROWS, *SMALL, *LIMITS, *TENFOLD, *NOAA, *FILES, *SURVEY]
 
 
 def select(patterns: list[str]) -> list[Workload]:

@@ -17,6 +17,8 @@
 #define MAX_EXPANSION 1100	 /* more than one layer of deflate can reach */
 #define MAX_QUOTE_FAULTS 256 /* in one block */
 
+#define DOWNLOAD_AGAIN "Download the file again."
+
 typedef enum ProblemKind
 {
 	PROBLEM_NONE,

@@ -14,6 +14,7 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char) (byte))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect((condition) != 0, 0)
 
 /* Readable bytes around all text that is parsed, so that loops may load whole words. */

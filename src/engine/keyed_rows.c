@@ -8,8 +8,6 @@
  */
 #include "engine/keyed_rows.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* Up to here a table of single numbers has few collisions, and needs no front. */
 #define CACHED_BYTES ((size_t) 512 * 1024)
 #define MAX_FRONT_WORDS (1 << 18)
@@ -62,7 +60,7 @@ hash_of_group(const void *owner, size_t index)
 	return hash;
 }
 
-INLINE uint64_t
+static ALWAYS_INLINE uint64_t
 hash_of_row(KeyWords keys, int key_words, int row)
 {
 	uint64_t hash = 0;
@@ -93,7 +91,7 @@ add_group(KeyedRows *table, uint32_t slot)
 	return added - keyed_words(table);
 }
 
-INLINE int64_t
+static ALWAYS_INLINE int64_t
 key_difference(const int64_t *key, KeyWords keys, int key_words, int row)
 {
 	int64_t difference = 0;
@@ -104,7 +102,7 @@ key_difference(const int64_t *key, KeyWords keys, int key_words, int row)
 }
 
 /* The slots are a copy, which tells the compiler that no store changes them. */
-INLINE uint32_t
+static ALWAYS_INLINE uint32_t
 find_group(KeyedRows *table, HashSlots slots, KeyWords keys, int key_words, int row)
 {
 	uint64_t hash = hash_of_row(keys, key_words, row);
@@ -131,7 +129,7 @@ keyed_find_one(KeyedRows *table, KeyWords keys, int row)
 }
 
 /* For some rows, or without a list the first ones.  In passes, so that cache misses overlap. */
-INLINE void
+static ALWAYS_INLINE void
 find_groups(KeyedRows *table, KeyWords keys, int key_words, const uint32_t *rows, int count,
 			uint32_t *offsets)
 {
@@ -156,7 +154,7 @@ keyed_find(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets)
 	find_groups(table, keys, table->key_words, NULL, count, offsets);
 }
 
-INLINE void
+static ALWAYS_INLINE void
 count_rows(int64_t *words, uint32_t *offsets, int count)
 {
 	offsets[count] = 0;
@@ -202,7 +200,7 @@ prepare_front(KeyedRows *table)
 }
 
 /* In 32 bits, which vectors can multiply. */
-INLINE uint32_t
+static ALWAYS_INLINE uint32_t
 front_place(KeyWords keys, int key_words, int row, int bits)
 {
 	uint32_t hash = 0;
@@ -213,7 +211,7 @@ front_place(KeyWords keys, int key_words, int row, int bits)
 	return (hash >> (32 - bits)) * (FRONT_KEY + key_words);
 }
 
-INLINE void
+static ALWAYS_INLINE void
 count_through_front(KeyedRows *table, KeyWords keys, int key_words, int count, uint32_t *offsets)
 {
 	int64_t *front = table->front;

@@ -147,7 +147,7 @@ add_blocks(Triage *triage, int file, Entry entry)
 	for (int64_t block = 0; block < blocks; block++)
 		if ((marks[block] & BLOCK_SKIPPED) != 0)
 		{
-			triage->work.bytes -= LESSER(BLOCK_BYTES, size - block * BLOCK_BYTES);
+			triage->work.volume.bytes -= (double) LESSER(BLOCK_BYTES, size - block * BLOCK_BYTES);
 			triage->tally->counts[BLOCKS_SKIPPED]++;
 		}
 }

@@ -4,10 +4,19 @@
  */
 #include "engine/work.h"
 
-#include "input/names.h"
 #include "input/window.h"
 
 #define ALL_PARTS (INT64_C(1) << 60)
+
+#define EFFORT_OF_PACKED_BYTE 20
+#define EFFORT_OF_FILE 30000
+
+double
+reading_effort(Volume volume)
+{
+	return volume.bytes + volume.packed_bytes * EFFORT_OF_PACKED_BYTE +
+		   volume.files * EFFORT_OF_FILE;
+}
 
 WorkBuilder
 work_builder(Arena *arena, const Listing *listing)
@@ -40,9 +49,7 @@ work_add(WorkBuilder *builder, int file)
 	Task task = {file, blocks <= 1, .marks = blocks > 1 ? (int64_t) builder->marks.length : -1};
 
 	buffer_append(&builder->tasks, &task, sizeof(task));
-	builder->bytes += size;
-	if (name_suggests_packing(listing_path(builder->listing, listed)))
-		builder->packed_bytes += size;
+	volume_add(&builder->volume, listing_path(builder->listing, listed), size, 1);
 	return blocks > 1 ? memset(buffer_extend(&builder->marks, blocks), 0, blocks) : NULL;
 }
 
@@ -53,7 +60,7 @@ work_finish(WorkBuilder *builder, bool found_data)
 	Work *work = arena_alloc(builder->tasks.arena, size);
 
 	*work = (Work){size, (int) (builder->tasks.length / sizeof(Task)), .found_data = found_data,
-				   .bytes = builder->bytes, .packed_bytes = builder->packed_bytes};
+				   .volume = builder->volume};
 	memcpy(work->tasks, buffer_text(&builder->tasks).bytes, builder->tasks.length);
 	memcpy(&work->tasks[work->count], buffer_text(&builder->marks).bytes, builder->marks.length);
 	return work;

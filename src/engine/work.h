@@ -26,8 +26,7 @@ typedef struct Work
 	int next_task;
 	int busy;		 /* processes that have not reached the end */
 	bool found_data; /* or there is a reason not to expect any */
-	int64_t bytes;
-	int64_t packed_bytes;
+	Volume volume;
 	Task tasks[]; /* the marks follow */
 } Work;
 
@@ -36,9 +35,11 @@ typedef struct WorkBuilder
 	const Listing *listing;
 	ByteBuffer tasks;
 	ByteBuffer marks;
-	int64_t bytes;
-	int64_t packed_bytes;
+	Volume volume;
 } WorkBuilder;
+
+/* How long reading takes, in the bytes of plain text that would take as long. */
+extern double reading_effort(Volume volume);
 
 extern WorkBuilder work_builder(Arena *arena, const Listing *listing);
 

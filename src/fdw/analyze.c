@@ -14,7 +14,6 @@
 
 #include "fdw/rows.h"
 #include "fdw/scan.h"
-#include "fdw/team.h"
 
 /* What is read for each row that ANALYZE wants: 120 MB of text by default. */
 #define EFFORT_OF_SAMPLE_ROW 4000.0
@@ -46,7 +45,7 @@ choose_files(FileScan *scan, const Work *all, double budget, Sampler *sampler)
 {
 	const Listing *listing = scan->listing;
 	WorkBuilder builder = work_builder(current_arena(), listing);
-	double effort = reading_effort(all->count, (double) all->bytes, (double) all->packed_bytes);
+	double effort = reading_effort(all->volume);
 	double wanted = Min(listing->count, Max(LEAST_FILES, listing->count * budget / Max(effort, 1)));
 
 	sampler->bytes_allowed = effort > budget ? 2 * budget / Max(wanted, 1) : INFINITY;
@@ -171,7 +170,7 @@ acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, doub
 	}
 
 	MemoryContextSwitchTo(caller);
-	*total_rows = rint(sampler.rows * (double) Max(all->bytes, 1) / (double) Max(work->bytes, 1));
+	*total_rows = rint(sampler.rows * Max(all->volume.bytes, 1) / Max(work->volume.bytes, 1));
 	*dead_rows = 0;
 	ereport(level, errmsg("\"%s\": read %d of %d files; %.0f rows estimated, %d in sample",
 						  RelationGetRelationName(relation), work->count, all->count, *total_rows,

@@ -77,20 +77,12 @@ return_sorted(Check *check, Tuplestorestate *result)
 	tuplesort_end(check->rows);
 }
 
-static Datum
-text_datum(Text text)
-{
-	return text.bytes != NULL ?
-			   PointerGetDatum(cstring_to_text_with_len(text.bytes, (int) text.length)) :
-			   (Datum) 0;
-}
-
 static void
 add_row(Check *check, Complaint complaint)
 {
 	TupleTableSlot *slot = ExecClearTuple(check->slot);
-	Datum values[] = {text_datum(complaint.file), Int64GetDatum(complaint.line),
-					  text_datum(complaint.field), text_datum(complaint.problem)};
+	Datum values[] = {varlena_of(complaint.file), Int64GetDatum(complaint.line),
+					  varlena_of(complaint.field), varlena_of(complaint.problem)};
 	bool nulls[] = {false, complaint.line == 0, complaint.field.bytes == NULL, false};
 
 	memcpy(slot->tts_values, values, sizeof(values));
@@ -109,7 +101,7 @@ add_stretches(void *context, int partition, Text segment)
 		if (group.keys[1].text.bytes != NULL && group.stats[0].count > 0)
 			tuplestore_putvalues(
 				check->stretches, check->stretch_descriptor,
-				(Datum[]){text_datum(group.keys[0].text), text_datum(group.keys[1].text),
+				(Datum[]){varlena_of(group.keys[0].text), varlena_of(group.keys[1].text),
 						  Int64GetDatum(group.stats[0].min), Int64GetDatum(group.stats[0].max)},
 				(bool[4]){0});
 	MemoryContextSwitchTo(caller);

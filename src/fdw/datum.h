@@ -9,19 +9,6 @@
 
 #include "nodes/execnodes.h"
 
-#define MAX_NUMERIC_DIGITS 8
-
-/* A number in numeric's own base, ten thousand. */
-typedef struct Digits
-{
-	int count;
-	int weight; /* of the first */
-	bool negative;
-	int16 digits[MAX_NUMERIC_DIGITS];
-} Digits;
-
-extern Digits decimal_digits(int64 value, int scale);
-
 typedef struct Converter
 {
 	const Attribute *attribute;

@@ -8,6 +8,8 @@
 #include "catalog/pg_collation.h"
 #include "mb/pg_wchar.h"
 #include "nodes/pg_list.h"
+#include "pgstat.h"
+#include "storage/latch.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -67,6 +69,15 @@ host_check_interrupts(void)
 	CHECK_FOR_INTERRUPTS();
 	if (reading_watchdog != NULL && InterruptHoldoffCount == 0)
 		reading_watchdog();
+}
+
+void
+wait_briefly(int64 milliseconds)
+{
+	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+					 Min(milliseconds, WATCHDOG_MS), PG_WAIT_EXTENSION);
+	ResetLatch(MyLatch);
+	host_check_interrupts();
 }
 
 void
@@ -141,16 +152,22 @@ host_file_name(Arena *arena, const char *path)
 	return copy;
 }
 
+Datum
+varlena_of(Text bytes)
+{
+	return PointerGetDatum(
+		bytes.bytes != NULL ? cstring_to_text_with_len(bytes.bytes, (int) bytes.length) : NULL);
+}
+
 bool
 host_like(Text value, Text pattern)
 {
-	text *left = cstring_to_text_with_len(value.bytes, (int) value.length);
-	text *right = cstring_to_text_with_len(pattern.bytes, (int) pattern.length);
-	bool matches = DatumGetBool(DirectFunctionCall2Coll(
-		textlike, C_COLLATION_OID, PointerGetDatum(left), PointerGetDatum(right)));
+	Datum left = varlena_of(value);
+	Datum right = varlena_of(pattern);
+	bool matches = DatumGetBool(DirectFunctionCall2Coll(textlike, C_COLLATION_OID, left, right));
 
-	pfree(left);
-	pfree(right);
+	pfree(DatumGetPointer(left));
+	pfree(DatumGetPointer(right));
 	return matches;
 }
 

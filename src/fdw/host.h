@@ -22,6 +22,12 @@ current_arena(void)
 extern void (*reading_watchdog)(void);
 #define WATCHDOG_MS 100
 
+/* Sleeps until the latch is set, for WATCHDOG_MS at most, and then checks for interrupts. */
+extern void wait_briefly(int64 milliseconds);
+
+/* A text or bytea datum; 0 for NULL_TEXT. */
+extern Datum varlena_of(Text bytes);
+
 /* A string that is valid in the database's encoding, with \xNN for bytes that are not. */
 extern char *printable(Text bytes);
 

@@ -15,6 +15,8 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "fdw/stored.h"
+
 #define NUMERIC_NEGATIVE 0x4000
 
 static bool

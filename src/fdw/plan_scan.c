@@ -44,7 +44,7 @@ estimate_size(RelOptInfo *rel, Planning *planning)
 					  table->schema->format->row_bytes;
 	rel->tuples = clamp_row_est(rel->tuples);
 	planning->files = volume.files;
-	planning->effort = reading_effort(volume.files, volume.bytes, volume.packed_bytes);
+	planning->effort = reading_effort(volume);
 	planning->reading_cost = 1 + planning->effort * COST_OF_EFFORT + rel->tuples * COST_OF_RECORD;
 }
 

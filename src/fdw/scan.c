@@ -100,7 +100,7 @@ scan_show_progress(FileScan *scan, const Work *work, bool is_refresh)
 	if (scan->activity == NULL || work == NULL)
 		return;
 	scan->activity->files_total = work->count;
-	scan->activity->bytes_total = work->bytes;
+	scan->activity->bytes_total = (int64) work->volume.bytes;
 }
 
 void

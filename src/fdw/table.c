@@ -194,7 +194,7 @@ describe_table(Oid id)
 	return table;
 }
 
-bool
+static bool
 is_our_table(Oid id)
 {
 	Oid server;

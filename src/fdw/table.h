@@ -41,7 +41,6 @@ extern Table *describe_table(Oid id);
 extern Schema *recipe_schema(const Recipe *recipe);
 
 extern List *column_names(const Format *format);
-extern bool is_our_table(Oid id);
 extern void require_our_table(Oid id);
 
 /* The type that a column has unless a table says otherwise. */

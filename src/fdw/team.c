@@ -12,7 +12,6 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
-#include "pgstat.h"
 #include "storage/proc.h"
 #include "storage/shm_mq.h"
 #include "utils/snapmgr.h"
@@ -21,9 +20,6 @@
 
 #define QUEUE_BYTES ((Size) 256 * 1024)
 #define LEAST_GROUP_MEMORY ((Size) 24 * 1024 * 1024)
-
-#define EFFORT_OF_PACKED_BYTE 20
-#define EFFORT_OF_FILE 30000
 
 enum
 {
@@ -70,12 +66,6 @@ typedef struct Team
 } Team;
 
 PGDLLEXPORT void ncdc_team_worker(dsm_segment *segment, shm_toc *toc);
-
-double
-reading_effort(double files, double bytes, double packed_bytes)
-{
-	return bytes + packed_bytes * EFFORT_OF_PACKED_BYTE + files * EFFORT_OF_FILE;
-}
 
 /* A worker takes some milliseconds to start, and must have as much to do. */
 int
@@ -311,8 +301,7 @@ team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *grou
 		  Receiver receive, void *context)
 {
 	Team *team = &(Team){scan, groups, receive, context, .message.arena = current_arena()};
-	int wanted =
-		workers_for(reading_effort(work->count, (double) work->bytes, (double) work->packed_bytes));
+	int wanted = workers_for(reading_effort(work->volume));
 	int launched;
 
 	if (work->count == 0 && work->found_data)
@@ -330,12 +319,7 @@ team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *grou
 	if (parallel_leader_participation || launched == 0)
 		take_part(team, assignment, work);
 	for (receive_all(team); team->unfinished > 0; receive_all(team))
-	{
-		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, WATCHDOG_MS,
-						 PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
-		host_check_interrupts();
-	}
+		wait_briefly(WATCHDOG_MS);
 	WaitForParallelWorkersToFinish(team->parallel);
 	DestroyParallelContext(team->parallel);
 	ExitParallelMode();

@@ -44,8 +44,6 @@ extern Groups *team_create_groups(FileScan *scan, const Assignment *assignment, 
 extern int team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups,
 					 Receiver receive, void *context);
 
-/* How long reading takes, in the bytes of plain text that would take as long. */
-extern double reading_effort(double files, double bytes, double packed_bytes);
 extern int workers_for(double effort);
 
 #endif

@@ -30,9 +30,8 @@ membership(Text label)
 								  "Annual Pass|Flex Pass|Indego30|Indego365|IndegoFlex|1|1.0|true";
 	static const char casuals[] =
 		"casual|Customer|Casual Member|Walk-up|One Day Pass|Day Pass|0|0.0|false";
-	Line line = {.count = 1, .cells = &label};
 
-	return line_has(&line, members) ? 1 : line_has(&line, casuals) ? 0 : NULL_VALUE;
+	return is_one_of(label, members) ? 1 : is_one_of(label, casuals) ? 0 : NULL_VALUE;
 }
 
 static void
@@ -100,14 +99,8 @@ decode_id_or_name(Batch *batch, Vector *out)
 
 	decode_text_or_null_word(batch, out);
 	for (int row = 0; out->flag.source == NULL && row < batch->count; row++)
-	{
-		Text text = out->texts[row];
-
-		if (text.length > 2 && text_is(text_from(text, text.length - 2), ".0"))
-			text.length -= 2;
-		if (text_all_digits(text) != wants_id)
+		if (text_all_digits(without_point_zero(out->texts[row])) != wants_id)
 			out->texts[row] = NULL_TEXT;
-	}
 }
 
 #define START_ID_NAMES                                                                             \

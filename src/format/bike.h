@@ -35,9 +35,15 @@ enum
 	COLUMN_IS_MEMBER
 };
 
+/* bike_time.c */
 extern void decode_trip_clock(Batch *batch, Vector *out);
 extern void derive_city_clock(Batch *batch, Vector *out);
 extern void derive_elapsed(Batch *batch, Vector *out);
+
+/* Rounds down.  One that is out of range is reported, and is NULL_VALUE. */
+extern int64_t whole_seconds(Batch *batch, int row, const Vector *out, int64_t microseconds);
+
+/* bike_duration.c */
 extern void derive_duration(Batch *batch, Vector *out);
 
 /* The field's "times" is its unit in microseconds, or 0 if the header does not give one. */

@@ -10,13 +10,11 @@
 #define DEGREES_AN_HOUR INT64_C(15000000) /* at DEGREE_DECIMALS */
 #define MAX_OKTAS 8
 
-/* Restores the zeros that a spreadsheet drops, and drops the ".0" that pandas adds. */
+/* Restores the zeros that a spreadsheet drops. */
 static bool
 write_id(char *out, size_t length, Text id)
 {
-	id = text_trim(id);
-	if (id.length > 2 && text_is(text_from(id, id.length - 2), ".0"))
-		id.length -= 2;
+	id = without_point_zero(text_trim(id));
 	if (id.bytes == NULL || id.length > length || (id.length < length && !text_all_digits(id)))
 		return false;
 	memset(out, '0', length - id.length);

@@ -133,6 +133,15 @@ extern void derive_instant_from_parts(Batch *batch, Vector *out); /* input is th
 extern void derive_local_time(Batch *batch, Vector *out);
 extern void derive_local_date(Batch *batch, Vector *out);
 
+/* pandas saves a column of whole numbers with ".0" if it has a gap. */
+static inline Text
+without_point_zero(Text id)
+{
+	return id.length > 2 && text_is(text_from(id, id.length - 2), ".0") ?
+			   text_slice(id, 0, id.length - 2) :
+			   id;
+}
+
 /* Reports whose precipitation covers a whole hour, and overlaps no other's. */
 extern bool is_routine_report(Text type);
 extern bool is_daily_report(Text type);

@@ -24,15 +24,6 @@ EACH_FORMAT(DECLARE)
 
 const Format *const formats[] = {EACH_FORMAT(LIST) NULL};
 
-int
-format_named(const char *name)
-{
-	for (int i = 0; formats[i] != NULL; i++)
-		if (strcmp(formats[i]->name, name) == 0)
-			return i;
-	return -1;
-}
-
 const Column *
 format_column(const Format *format, const char *name)
 {

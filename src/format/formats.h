@@ -10,8 +10,6 @@
 
 extern const Format *const formats[]; /* ends with NULL */
 
-extern int format_named(const char *name); /* -1 if there is none */
-
 #define MAX_HEADER_COLUMNS (MAX_COLUMNS - FIRST_HEADER_COLUMN)
 #define MAX_HEADER_NAME 128
 

@@ -187,7 +187,7 @@ next_in_cells(GroupWalk *walk, Group *group)
 	return false;
 }
 
-static inline __attribute__((always_inline)) bool
+static ALWAYS_INLINE bool
 next_group(GroupWalk *walk, Group *group)
 {
 	size_t length;

@@ -95,7 +95,7 @@ set_damaged(Archive *archive, const char *cause)
 		cause = archive_error_string(archive->reader);
 	if (cause != NULL && strncmp(cause, "Unsupported", strlen("Unsupported")) == 0)
 		problem_set(archive->member.fault, PROBLEM_UNSUPPORTED, "Unpack the archive.", "%s", cause);
-	problem_set(archive->member.fault, PROBLEM_DAMAGED, "Download the file again.",
+	problem_set(archive->member.fault, PROBLEM_DAMAGED, DOWNLOAD_AGAIN,
 				"the %s archive is damaged or truncated: %s", archive->is_zip ? "zip" : "tar",
 				cause != NULL ? cause : "it ends early");
 }

@@ -5,8 +5,6 @@
 #include "input/inflate.h"
 #include "input/stream.h"
 
-#define DOWNLOAD_AGAIN "Download the file again."
-
 typedef enum GzipPlace
 {
 	IN_MEMBER,

@@ -20,6 +20,8 @@ typedef struct Stamp
 	uint64_t inode;
 } Stamp;
 
+#define GUESSED_TIME INT64_MIN /* the changed_ns of a stamp whose size is a guess */
+
 typedef enum FileStatus
 {
 	FILE_READABLE,
@@ -88,6 +90,8 @@ typedef struct Volume
 	double bytes;
 	double packed_bytes; /* the part whose names suggest compression */
 } Volume;
+
+extern void volume_add(Volume *volume, const char *path, int64_t size, double times);
 
 /* A guess from a few entries of each folder; opens no file. */
 extern Volume estimate_volume(Arena *arena, const char *path);

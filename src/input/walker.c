@@ -287,11 +287,11 @@ catch_up(Walker *again, const Walker *walker, int depth)
 }
 
 Walker *
-walker_reopen(const Walker *walker, int depth, Arena *arena)
+walker_reopen(const Walker *walker, Arena *arena)
 {
 	Walker *again = second_walker(walker, arena);
 
-	return catch_up(again, walker, depth) ? again : NULL;
+	return catch_up(again, walker, walker->depth) ? again : NULL;
 }
 
 Walker *

@@ -44,7 +44,7 @@ typedef struct Walker
 	int64_t allowance;
 	Level levels[MAX_NESTING];
 	int depth;
-	struct Walker *ahead[MAX_NESTING]; /* see walker_look_ahead */
+	struct Walker *ahead[MAX_NESTING + 1]; /* see walker_look_ahead */
 
 	/* The current item. */
 	const char *path;
@@ -72,15 +72,12 @@ extern int64_t walker_drain(Stream *stream, int64_t limit);
 /* Sets the fault if the file has been written to since it was opened. */
 extern bool walker_file_changed(Walker *walker);
 
-/*
- * A second walker at the start of the first one's current text, or, given a
- * lesser depth, of the archive at that level.  NULL if that fails.
- */
-extern Walker *walker_reopen(const Walker *walker, int depth, Arena *arena);
+/* A second walker at the start of the first one's current text.  NULL if that fails. */
+extern Walker *walker_reopen(const Walker *walker, Arena *arena);
 
 /*
- * Likewise for the archive at that level, once for each.  The second walker goes on from
- * the last such archive, so all of a level's archives together cost one more pass.
+ * Likewise for the archive or text at that depth, once for each.  The second walker goes
+ * on from the last one, so all at one depth together cost one more pass.
  */
 extern Walker *walker_look_ahead(Walker *walker, int depth);
 

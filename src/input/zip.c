@@ -137,7 +137,7 @@ read_member(Stream *stream, char *buffer, size_t size)
 		member->ended = result != INFLATE_MORE || (got == 0 && !has_input) || member->unread < 0;
 		if (member->ended &&
 			(result != INFLATE_END || member->unread != 0 || !checksum_matches(member)))
-			problem_set(stream->fault, PROBLEM_DAMAGED, "Download the file again.",
+			problem_set(stream->fault, PROBLEM_DAMAGED, DOWNLOAD_AGAIN,
 						"the zip archive is damaged: the member is corrupt or fails its checksum");
 		member->ended |= !spend_allowance(member->allowance, got, stream->fault);
 	}

@@ -13,10 +13,8 @@ extern void decode_decimal(Batch *batch, Vector *out);
 extern void decode_whole_number(Batch *batch, Vector *out);
 extern void decode_float(Batch *batch, Vector *out);
 
-/* The steps of decode_decimal. */
+/* The first step of decode_decimal, before flags and units. */
 extern void parse_decimal_cells(Batch *batch, Vector *out, const Span *cells);
-extern void reject_flagged(Batch *batch, Vector *out);
-extern void convert_unit(Batch *batch, Vector *out);
 
 /* decode_text.c */
 extern void decode_text(Batch *batch, Vector *out);

@@ -69,7 +69,7 @@ parse_decimal_cells(Batch *batch, Vector *out, const Span *cells)
 				MAX_DECIMAL);
 }
 
-void
+static void
 reject_flagged(Batch *batch, Vector *out)
 {
 	const char *text = batch->frame->text;
@@ -111,7 +111,7 @@ scale_values(int64_t *values, int count, int32_t plus, double factor)
 	}
 }
 
-void
+static void
 convert_unit(Batch *batch, Vector *out)
 {
 	const Field *field = out->field;

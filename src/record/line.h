@@ -31,6 +31,12 @@ line_has(const Line *line, const char *names)
 	return line_find(line, names, 0) >= 0;
 }
 
+static inline bool
+is_one_of(Text name, const char *names)
+{
+	return line_has(&(Line){.count = 1, .cells = &name}, names);
+}
+
 static inline Text
 without_byte_order_mark(Text text)
 {

@@ -11,7 +11,7 @@
 #define LINES_SEARCHED 50
 
 #define XLS_START "\xd0\xcf\x11\xe0"
-#define DOWNLOAD_AGAIN "The download probably failed. Fetch the file again, or remove it."
+#define DOWNLOAD_FAILED "The download probably failed. Fetch the file again, or remove it."
 #define REPACK "Unpack it, or pack it with gzip, tar or zip."
 
 typedef struct Signature
@@ -34,8 +34,8 @@ static const Signature binary_signatures[] = {
 };
 
 static const Signature text_signatures[] = {
-	{"<?xml", "an XML or HTML page, not data", DOWNLOAD_AGAIN},
-	{"<", "an HTML page, not data", DOWNLOAD_AGAIN},
+	{"<?xml", "an XML or HTML page, not data", DOWNLOAD_FAILED},
+	{"<", "an HTML page, not data", DOWNLOAD_FAILED},
 	{"version https://git-lfs", "a Git LFS pointer, not data", "Run \"git lfs pull\"."},
 };
 

@@ -13,6 +13,7 @@
 /* What a file's own rows settle about it, once. */
 typedef struct Habits
 {
+	bool was_read_ahead;
 	bool order_sought;
 	DayOrder order;
 	bool unit_sought;
@@ -55,6 +56,9 @@ extern void records_report(Records *records, Problem *problem, uint32_t start);
 /* scout.c: shows the text's batches to a function, quietly, until it returns false. */
 extern void records_scout(Records *records, bool (*look)(Batch *, void *), void *findings,
 						  size_t size);
+
+/* vetting.c: copies the records that are rows, and returns how many. */
+extern int take_sound_records(Records *records, const Span *from, int count, Span *to);
 
 /* binding.c */
 extern void records_bind(Records *records);

@@ -27,9 +27,10 @@ read_memory(Stream *stream, char *buffer, size_t size)
 
 /* Returns whether "look" wants more. */
 static bool
-look_through(const Records *records, Walker *walker, bool (*look)(Batch *, void *), void *findings)
+look_through(Arena *arena, const Records *records, Walker *walker, bool (*look)(Batch *, void *),
+			 void *findings)
 {
-	Records *scout = records_create(walker->arena, records->schema, walker, NULL);
+	Records *scout = records_create(arena, records->schema, walker, NULL);
 	Batch *batch;
 
 	if (records_recognise(scout)->layout != records->found.layout ||
@@ -43,6 +44,16 @@ look_through(const Records *records, Walker *walker, bool (*look)(Batch *, void 
 	return true;
 }
 
+/* The walker that looks ahead has passed the earlier members, but can read each only once. */
+static Walker *
+second_reading(Records *records, Arena *arena)
+{
+	if (records->habits.was_read_ahead)
+		return walker_reopen(records->walker, arena);
+	records->habits.was_read_ahead = true;
+	return walker_look_ahead(records->walker, records->walker->depth);
+}
+
 void
 records_scout(Records *records, bool (*look)(Batch *, void *), void *findings, size_t size)
 {
@@ -52,7 +63,7 @@ records_scout(Records *records, bool (*look)(Batch *, void *), void *findings, s
 	bool wants_more = true;
 	Walker *walker;
 
-	/* Reopening a member of a tar.gz costs all the members before it, so memory comes first. */
+	/* What is in memory mostly settles it. */
 	if (window->offset == 0)
 	{
 		MemoryStream memory = {.rest = {window->bytes, window->length}, .is_whole = window->at_end};
@@ -61,10 +72,9 @@ records_scout(Records *records, bool (*look)(Batch *, void *), void *findings, s
 		walker->path = records->walker->path;
 		memory.stream = (Stream){read_memory, &walker->fault};
 		window_start(&walker->window, &memory.stream, NULL);
-		wants_more = look_through(records, walker, look, findings) && !memory.is_whole;
+		wants_more = look_through(arena, records, walker, look, findings) && !memory.is_whole;
 	}
-	if (wants_more &&
-		(walker = walker_reopen(records->walker, records->walker->depth, arena)) != NULL)
-		look_through(records, walker, look, memcpy(findings, nothing_found, size));
+	if (wants_more && (walker = second_reading(records, arena)) != NULL)
+		look_through(arena, records, walker, look, memcpy(findings, nothing_found, size));
 	arena_delete(arena);
 }

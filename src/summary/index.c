@@ -37,12 +37,6 @@ primary_key_of(Relation table)
 	return table->rd_pkindex;
 }
 
-static Datum
-bytes_datum(Text bytes)
-{
-	return PointerGetDatum(cstring_to_text_with_len(bytes.bytes, (int) bytes.length));
-}
-
 static void
 start_scan(IndexCursor *index, Oid source, const char *path, LOCKMODE lock)
 {
@@ -51,7 +45,7 @@ start_scan(IndexCursor *index, Oid source, const char *path, LOCKMODE lock)
 	ScanKeyInit(&keys[0], INDEX_SOURCE, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(source));
 	if (path != NULL)
 		ScanKeyInit(&keys[1], INDEX_PATH, BTEqualStrategyNumber, F_BYTEAEQ,
-					bytes_datum(text_of(path)));
+					varlena_of(text_of(path)));
 	index->table = table_open(catalog_table("file_index"), lock);
 	index->key = index_open(primary_key_of(index->table), lock);
 	index->scan = systable_beginscan_ordered(index->table, index->key, GetActiveSnapshot(),
@@ -222,8 +216,8 @@ open_index_writer(Oid source)
 void
 index_add(IndexWriter *writer, const char *path, int piece, Text body)
 {
-	Datum values[] = {ObjectIdGetDatum(writer->source), bytes_datum(text_of(path)),
-					  Int32GetDatum(piece), bytes_datum(body)};
+	Datum values[] = {ObjectIdGetDatum(writer->source), varlena_of(text_of(path)),
+					  Int32GetDatum(piece), varlena_of(body)};
 	HeapTuple row = heap_form_tuple(RelationGetDescr(writer->table), values, (bool[INDEX_BODY]){0});
 
 	CatalogTupleInsertWithInfo(writer->table, row, writer->keys);

@@ -5,7 +5,6 @@
 #include "summary/refresh.h"
 
 #include "access/xact.h"
-#include "pgstat.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -125,10 +124,8 @@ take_stale_files(Refresh *refresh, int64 *settled_ns)
 	int least = FILES_FOR_EACH_WORKER * (workers_for(EFFORT_OF_STEP) + 1);
 	int64 now = now_ns();
 
-	for (int count = 0;
-		 has_stale_files(refresh) &&
-		 (count < least ||
-		  reading_effort(count, (double) work.bytes, (double) work.packed_bytes) < EFFORT_OF_STEP);
+	for (int count = 0; has_stale_files(refresh) &&
+						(count < least || reading_effort(work.volume) < EFFORT_OF_STEP);
 		 count++)
 	{
 		StaleFile stale = ((StaleFile *) refresh->stale.bytes)[refresh->next_stale++];
@@ -182,14 +179,7 @@ read_stale_files(Refresh *refresh, const Definition *definition)
 
 	/* Read any sooner, a file would have to be read again by every query. */
 	while ((assignment.started_ns = now_ns()) < settled_ns)
-	{
-		(void) WaitLatch(
-			MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-			Min((settled_ns - assignment.started_ns) / MILLISECOND_NS + 1, WATCHDOG_MS),
-			PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
-		host_check_interrupts();
-	}
+		wait_briefly((settled_ns - assignment.started_ns) / MILLISECOND_NS + 1);
 	team_read(refresh->scan, &assignment, work, NULL, spool_surveyed, spool);
 	store_entries(refresh, work, spool);
 	spool_end(spool);

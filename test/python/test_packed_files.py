@@ -7,6 +7,7 @@ import struct
 import tarfile
 import zipfile
 import zlib
+from pathlib import Path
 
 import pytest
 from samples import isd_line, tarred, write, zipped
@@ -291,3 +292,23 @@ def test_a_zip_with_a_comment(db, folder, packer, comment):
 def test_a_second_zip_is_not_taken_for_a_comment(db, folder, cut):
     path = write(folder / "a.zip", zipped({"a": reports(1)}), zipped({"b": reports(2)})[:cut])
     assert_damaged(db, path, [1])
+
+
+def test_settling_the_date_order_of_many_members_takes_one_more_pass(db, folder):
+    if not Path("/proc/self/io").exists():
+        pytest.skip("this system does not count a process's reads")
+    header = "started_at,ended_at,ride_id\n"
+    early = "".join(f"05/06/2016 07:00,05/06/2016 07:05,{n}\n" for n in range(3000))
+    late = ["13/06/2016 07:00,13/06/2016 07:05,0\n", "05/13/2016 07:00,05/13/2016 07:05,0\n"]
+    members = {f"{n}.csv": header + early + late[n % 2] for n in range(40)}
+    path = write(folder / "trips.tar.gz", gzip.compress(tarred(members), 0))
+    db.attach(path, "bike")
+    db.use_workers(0)
+
+    counter = "SELECT substring(pg_read_file('/proc/self/io') FROM 'rchar: (\\d+)')::bigint"
+    before = db.value(counter)
+    assert db.rows("SELECT month, count(*) FROM t GROUP BY 1 ORDER BY 1") == [
+        (5, 60020),
+        (6, 60020),
+    ]
+    assert db.value(counter) - before < 3 * path.stat().st_size

@@ -155,8 +155,11 @@ check_floats(const VectorOps *ops, const Frame *frame, const Span *cells, int co
 		Text cell = text_at(frame, cells[i]);
 		double careful;
 
-		REQUIRE_THAT(values[i] == NOT_PARSED ? any_left : parse_float(cell, &careful) && float_to_value(careful) == values[i],
-					 "\"%.*s\" gave %.17g", (int) cell.length, cell.bytes, value_to_float(values[i]));
+		REQUIRE_THAT(values[i] == NOT_PARSED ?
+						 any_left :
+						 parse_float(cell, &careful) && float_to_value(careful) == values[i],
+					 "\"%.*s\" gave %.17g", (int) cell.length, cell.bytes,
+					 value_to_float(values[i]));
 	}
 }
 
@@ -200,7 +203,8 @@ check_texts(const VectorOps *ops, const Frame *frame, const Span *cells, int cou
 		REQUIRE_EQUAL(texts[i].length, trimmed.length);
 		REQUIRE(texts[i].bytes == (trimmed.length > 0 ? trimmed.bytes : NULL));
 		for (size_t at = 0; at < trimmed.length; at++)
-			REQUIRE(trimmed.bytes[at] != '\0' && trimmed.bytes[at] != '"' && (trimmed.bytes[at] & 0x80) == 0);
+			REQUIRE(trimmed.bytes[at] != '\0' && trimmed.bytes[at] != '"' &&
+					(trimmed.bytes[at] & 0x80) == 0);
 	}
 }
 

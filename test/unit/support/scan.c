@@ -19,6 +19,15 @@ typedef struct Collector
 	jmp_buf stop;
 } Collector;
 
+int
+format_named(const char *name)
+{
+	for (int i = 0; formats[i] != NULL; i++)
+		if (strcmp(formats[i]->name, name) == 0)
+			return i;
+	return -1;
+}
+
 Schema *
 default_schema(Arena *arena, const char *format)
 {

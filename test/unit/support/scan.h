@@ -38,6 +38,7 @@ typedef struct Outcome
 	Tally tally;
 } Outcome;
 
+extern int format_named(const char *name); /* -1 if there is none */
 extern Schema *default_schema(Arena *arena, const char *format);
 extern int column_id(const Schema *schema, const char *name);
 

@@ -1,0 +1,381 @@
+/*
+ * bike_duration.c
+ *		The duration that a file states, in any spelling and unit.
+ */
+#include <strings.h>
+
+#include "format/bike.h"
+#include "record/records.h"
+
+#define MILLISECOND_US INT64_C(1000)
+#define STATED_DECIMALS 3
+#define STATED_SCALE 1000
+#define UNIT_SAMPLES 101
+#define UNIT_SEARCH_ROWS 100000
+#define UNIT_TOLERANCE 4 /* times are often cut to the minute */
+
+static int64_t
+worded_unit(Text word)
+{
+	static const struct
+	{
+		const char *names;
+		int seconds;
+	} units[] = {{"s|sec|secs|second|seconds", 1},
+				 {"m|min|mins|minute|minutes", 60},
+				 {"h|hr|hrs|hour|hours", 3600},
+				 {"d|day|days", 86400}};
+
+	for (int i = 0; i < COUNT_OF(units); i++)
+		if ((word.bytes[0] | 0x20) == units[i].names[0] &&
+			(word.length == 1 || is_one_of(word, units[i].names)))
+			return units[i].seconds;
+	return 0;
+}
+
+static Text
+take_while(Text *text, bool (*fits)(char))
+{
+	Text taken = {text->bytes, 0};
+
+	while (taken.length < text->length && fits(text->bytes[taken.length]))
+		taken.length++;
+	*text = text_trim(text_from(*text, taken.length));
+	return taken;
+}
+
+/* "14h 26min. 2sec.", "02:03:04" or "1 days 02:03:04". */
+static bool
+parse_worded(Text text, int64_t *seconds)
+{
+	int64_t last_unit = INT64_MAX;
+
+	for (*seconds = 0; text.length > 0; text = text_trim(text_from(text, text_begins(text, "."))))
+	{
+		Text digits = take_while(&text, is_digit);
+		Text word = take_while(&text, is_letter);
+		int64_t unit = word.length > 0 ? worded_unit(word) : 0;
+		int64_t number;
+
+		if (digits.length > 7 || !parse_decimal(digits, 0, ROUND_NEVER, &number))
+			return false;
+		if (word.length == 0 && text.length == 6 && text_has_shape(text, ":99:99"))
+		{
+			*seconds += number * 3600 +
+						((text.bytes[1] - '0') * 10 + text.bytes[2] - '0') * INT64_C(60) +
+						(text.bytes[4] - '0') * INT64_C(10) + text.bytes[5] - '0';
+			return last_unit > 3600;
+		}
+		if (unit == 0 || unit >= last_unit)
+			return false;
+		*seconds += number * (last_unit = unit);
+	}
+	return last_unit < INT64_MAX;
+}
+
+typedef enum Stated
+{
+	STATED_NUMBER,
+	STATED_LIKELY, /* its mark could be of the other kind */
+	STATED_AMBIGUOUS,
+	STATED_OTHERWISE
+} Stated;
+
+static bool
+is_thousands_group(Text text, size_t mark)
+{
+	return mark > 0 && text_has_shape(text_from(text, mark + 1), "999") &&
+		   (mark + 4 == text.length || !is_digit(text.bytes[mark + 4]));
+}
+
+/*
+ * Divvy writes "1,010.0".  A lone mark before three digits could be either kind:
+ * files with commas between their cells have decimal points, and those with
+ * semicolons have decimal commas.
+ */
+static Stated
+parse_stated(Text text, char separator, int64_t *thousandths)
+{
+	char plain[32];
+	size_t length = 0;
+	size_t last_mark = 0;
+	int marks = 0;
+	bool last_is_group;
+	Stated stated = STATED_NUMBER;
+
+	for (size_t at = 0; at < text.length; at++)
+		if (text.bytes[at] == ',' || text.bytes[at] == '.' || text.bytes[at] == ' ')
+		{
+			last_mark = at;
+			marks++;
+		}
+	if (text.length > sizeof(plain))
+		return STATED_OTHERWISE;
+	last_is_group = marks > 0 && is_thousands_group(text, last_mark) &&
+					(text.bytes[last_mark] == ' ' ||
+					 (marks > 1 && memchr(text.bytes, text.bytes[last_mark], last_mark) != NULL));
+	if (marks == 1 && last_mark <= 3 && text.bytes[0] != '0' && !last_is_group &&
+		is_thousands_group(text, last_mark))
+	{
+		bool is_comma = text.bytes[last_mark] == ',';
+
+		if (is_comma ? separator == '\t' : separator == ';')
+			stated = STATED_AMBIGUOUS;
+		else if (is_comma)
+			stated = STATED_LIKELY;
+		last_is_group = is_comma && separator != ';';
+	}
+	for (size_t at = 0; at < text.length; at++)
+		if (is_digit(text.bytes[at]) || text.bytes[at] == '-' || at > last_mark ||
+			(at == last_mark && !last_is_group) || !is_thousands_group(text, at))
+			plain[length++] = text.bytes[at];
+	return parse_decimal((Text){plain, length}, STATED_DECIMALS, ROUND_DOWN, thousandths) ?
+			   stated :
+			   STATED_OTHERWISE;
+}
+
+typedef struct UnitEvidence
+{
+	double microseconds[UNIT_SAMPLES]; /* in one stated unit, by each trip */
+	int count;
+	int rows;
+} UnitEvidence;
+
+static bool
+on_one_day(const Moment *start, const Moment *end)
+{
+	return start->year == end->year && start->first == end->first && start->second == end->second &&
+		   start->offset_us == end->offset_us;
+}
+
+/* End minus start, where that needs no date order and the times are not rounded to the hour. */
+static int64_t
+plain_elapsed(Text start_text, Text end_text)
+{
+	Moment start;
+	Moment end;
+	int64_t elapsed;
+
+	if (!parse_moment(start_text, &start) || !parse_moment(end_text, &end) ||
+		(start.time_us % HOUR_US == 0 && end.time_us % HOUR_US == 0))
+		return 0;
+	elapsed = end.time_us - start.time_us;
+	if (on_one_day(&start, &end))
+		return elapsed;
+	if (!start.is_ordered || !end.is_ordered || moment_day(&start, ORDER_MDY) == NULL_VALUE ||
+		moment_day(&end, ORDER_MDY) == NULL_VALUE)
+		return 0;
+	return elapsed + DAY_US * (civil_to_days(moment_day(&end, ORDER_MDY)) -
+							   civil_to_days(moment_day(&start, ORDER_MDY)));
+}
+
+static bool
+look_for_unit(Batch *batch, void *findings)
+{
+	UnitEvidence *evidence = findings;
+	Span stated[BATCH_ROOM];
+	Span starts[BATCH_ROOM];
+	Span ends[BATCH_ROOM];
+
+	batch_cells(batch, batch->vectors[COLUMN_DURATION].value, stated);
+	batch_cells(batch, batch->vectors[COLUMN_START_CLOCK].value, starts);
+	batch_cells(batch, batch->vectors[COLUMN_END_CLOCK].value, ends);
+	for (int row = 0; row < batch->count && evidence->count < UNIT_SAMPLES; row++)
+	{
+		int64_t elapsed =
+			plain_elapsed(batch_text(batch, starts[row]), batch_text(batch, ends[row]));
+		int64_t thousandths;
+
+		if (elapsed > 0 &&
+			parse_stated(text_trim(batch_text(batch, stated[row])), batch->frame->dialect.separator,
+						 &thousandths) <= STATED_LIKELY &&
+			thousandths > 0)
+			evidence->microseconds[evidence->count++] =
+				(double) elapsed * STATED_SCALE / (double) thousandths;
+	}
+	evidence->rows += batch->count;
+	return evidence->count < UNIT_SAMPLES && evidence->rows < UNIT_SEARCH_ROWS;
+}
+
+static bool
+roughly_equal(double a, double b)
+{
+	return a * UNIT_TOLERANCE >= b && a <= b * UNIT_TOLERANCE;
+}
+
+/* The unit that most of the first trips agree on, then London's, then the option's; or 0. */
+static int64_t
+settle_unit(Batch *batch)
+{
+	static const int64_t units[] = {MILLISECOND_US, SECOND_US, MINUTE_US};
+	Habits *habits = &batch->source->habits;
+	UnitEvidence evidence = {0};
+
+	if (habits->unit_sought)
+		return habits->duration_unit_us;
+	records_scout(batch->source, look_for_unit, &evidence, sizeof(evidence));
+	habits->unit_sought = true;
+	habits->duration_unit_us = line_has(&batch->source->found.line, "Rental Id") ?
+								   SECOND_US :
+								   batch->schema->settings.duration_unit_us;
+	for (int u = 0; u < COUNT_OF(units); u++)
+	{
+		int agreeing = 0;
+
+		for (int i = 0; i < evidence.count; i++)
+			agreeing += roughly_equal(evidence.microseconds[i], (double) units[u]);
+		if (2 * agreeing > evidence.count)
+			habits->duration_unit_us = units[u];
+	}
+	return habits->duration_unit_us;
+}
+
+static int64_t
+stated_unit(Batch *batch, const Vector *out)
+{
+	return out->field->times != 0 ? out->field->times : settle_unit(batch);
+}
+
+static int64_t
+stated_seconds(Batch *batch, int row, const Vector *out, Text cell, int64_t thousandths)
+{
+	int64_t unit = stated_unit(batch, out);
+	int64_t microseconds;
+
+	if (unit == 0)
+	{
+		batch_reject(batch, row, out, PROBLEM_VALUE, cell,
+					 "the duration's unit is ambiguous: neither the header nor the trips' times "
+					 "tell it, so it needs the option duration_unit",
+					 "Set the option duration_unit to 'ms', 's' or 'min'.");
+		return NULL_VALUE;
+	}
+	if (__builtin_mul_overflow(thousandths, unit / STATED_SCALE, &microseconds))
+		microseconds = INT64_MAX;
+	else if (unit == MINUTE_US && cell.length > 12)
+		microseconds += unit / STATED_SCALE - 1; /* 1.0333333333333334 minutes are 62 seconds */
+	return whole_seconds(batch, row, out, microseconds);
+}
+
+/* Takes the reading of a lone mark that the trip's own times bear out, if there is one. */
+static bool
+settle_mark(Batch *batch, int row, const Vector *out, Text cell, int64_t *thousandths)
+{
+	int64_t elapsed =
+		plain_elapsed(batch_cell(batch, batch->vectors[COLUMN_START_CLOCK].value, row),
+					  batch_cell(batch, batch->vectors[COLUMN_END_CLOCK].value, row));
+	double unit = (double) stated_unit(batch, out);
+	int64_t digits;
+
+	if (elapsed <= 0 || !is_digit(cell.bytes[0]) ||
+		!parse_decimal(cell, STATED_DECIMALS, ROUND_DOWN, &digits))
+		return false;
+	for (int64_t scale = 1; scale <= STATED_SCALE; scale *= STATED_SCALE)
+		if (roughly_equal((double) digits * (double) scale * unit / STATED_SCALE, (double) elapsed))
+		{
+			*thousandths = digits * scale;
+			return true;
+		}
+	return false;
+}
+
+/* Leaves NOT_PARSED for a cell that states nothing. */
+static int64_t
+read_duration(Batch *batch, int row, const Vector *out, Text cell)
+{
+	int64_t number;
+	Stated stated = parse_stated(cell = text_trim(cell), batch->frame->dialect.separator, &number);
+
+	if ((stated == STATED_LIKELY || stated == STATED_AMBIGUOUS) &&
+		settle_mark(batch, row, out, cell, &number))
+		stated = STATED_NUMBER;
+	if (stated <= STATED_LIKELY)
+		return stated_seconds(batch, row, out, cell, number);
+	if (parse_worded(cell, &number))
+		return whole_seconds(batch, row, out, number * SECOND_US);
+
+	/* NaN is a calculation gone wrong, which casts doubt on the trip's times too. */
+	if (is_null_word(cell) && (cell.length != 3 || strncasecmp(cell.bytes, "NaN", 3) != 0))
+		return NOT_PARSED;
+	batch_reject(batch, row, out, PROBLEM_VALUE, cell,
+				 stated == STATED_AMBIGUOUS ?
+					 "the number is ambiguous: its mark may be for thousands or for decimals" :
+					 "not a valid number or duration",
+				 stated == STATED_AMBIGUOUS ? "Save the file without thousands separators." : NULL);
+	return NULL_VALUE;
+}
+
+/* Within one day the order of day and month does not matter. */
+static int64_t
+elapsed_in_either_order(const Batch *batch, int row)
+{
+	Moment moments[2];
+
+	for (int end = 0; end < 2; end++)
+		if (!parse_moment(batch_cell(batch, batch->vectors[COLUMN_START_CLOCK + end].value, row),
+						  &moments[end]) ||
+			!moments[end].has_time || moments[end].is_ordered ||
+			moment_order(&moments[end]) != ORDER_UNKNOWN ||
+			moment_day(&moments[end], ORDER_MDY) == NULL_VALUE)
+			return NULL_VALUE;
+	if (batch->schema->zone != NULL || !on_one_day(&moments[0], &moments[1]))
+		return NULL_VALUE;
+	return floor_divide(moments[1].time_us - moments[0].time_us, SECOND_US);
+}
+
+/* For the rows that are NOT_PARSED.  Bad times are reported only if one of those needs them. */
+static void
+fill_unstated(Batch *batch, Vector *out)
+{
+	Hush hush = batch_hush(batch);
+	const int64_t *elapsed = batch_values(batch, COLUMN_ELAPSED);
+	bool all_readable = batch_unhush(batch, hush);
+	bool lacks_any = false;
+
+	for (int row = 0, count = batch->count; row < count; row++)
+		if (out->values[row] == NOT_PARSED)
+		{
+			out->values[row] = all_readable || elapsed[row] != NULL_VALUE ?
+								   elapsed[row] :
+								   elapsed_in_either_order(batch, row);
+			lacks_any |=
+				!all_readable && out->values[row] == NULL_VALUE &&
+				!is_null_word(batch_cell(batch, batch->vectors[COLUMN_END_CLOCK].value, row));
+		}
+	if (lacks_any)
+		batch_values(batch, COLUMN_ELAPSED);
+}
+
+void
+derive_duration(Batch *batch, Vector *out)
+{
+	for (int row = 0, count = batch->count; row < count; row++)
+		out->values[row] = NOT_PARSED;
+	fill_unstated(batch, out);
+}
+
+void
+decode_duration(Batch *batch, Vector *out)
+{
+	int64_t *values = out->values;
+	Span cells[BATCH_ROOM];
+	bool any_unstated = false;
+	bool any_left;
+
+	/* Whole numbers only: a mark in a number may be for thousands. */
+	batch_cells(batch, out->value, cells);
+	any_left = batch->ops->parse_decimals(batch->frame->text, cells, batch->count, 0, values);
+	if (!any_left && out->field->times == SECOND_US)
+		return;
+	for (int row = 0; row < batch->count; row++)
+	{
+		Text cell = batch_text(batch, cells[row]);
+
+		values[row] = values[row] != NOT_PARSED ?
+						  stated_seconds(batch, row, out, cell, values[row] * STATED_SCALE) :
+						  read_duration(batch, row, out, cell);
+		any_unstated |= values[row] == NOT_PARSED;
+	}
+	if (any_unstated)
+		fill_unstated(batch, out);
+}
