@@ -151,6 +151,7 @@ def test_formats(page, reports):
 def test_pushdown(page, reports):
     plan = page.plan("EXPLAIN")
     assert (plan["Files Read"], plan["Files Skipped"]) == ("2", "4")
+    assert page.plan("JOIN shops")["Pushed Aggregate"] == "avg(temp_c) by station, year"
     july = [report for report in reports if report.at.month == 7]
     assert page.run("pushdown = off") == [(year, highest(group)) for year, group in by_year(july)]
 
