@@ -1,6 +1,6 @@
 /*
  * calendar.c
- *		Looking up a time zone's offset, fast enough to do it for every row.
+ *		Looking up a time zone's offset and writing a day, fast enough for every row.
  */
 #include "base/calendar.h"
 
@@ -49,4 +49,18 @@ zone_instants(TimeZone *zone, int64_t clock, int64_t *first, int64_t *last)
 	if (*first >= before.until)
 		*first = after;
 	*last = after;
+}
+
+Text
+write_civil_day(char *out, int64_t civil)
+{
+	int digits = CIVIL_MONTH(civil) * 1000 + CIVIL_DAY_OF_MONTH(civil);
+	int year = CIVIL_YEAR(civil);
+
+	for (int at = DAY_TEXT_LENGTH - 1; at >= 4; at--, digits /= 10)
+		out[at] = (char) ('0' + digits % 10);
+	for (int at = 3; at >= 0; at--, year /= 10)
+		out[at] = (char) ('0' + year % 10);
+	out[4] = out[7] = '-';
+	return (Text){out, DAY_TEXT_LENGTH};
 }

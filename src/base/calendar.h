@@ -72,6 +72,10 @@ days_to_civil(int64_t days)
 	return CIVIL_DAY(year + late, month - 12 * late, fifths % 153 / 5 + 1);
 }
 
+/* As YYYY-MM-DD. */
+#define DAY_TEXT_LENGTH 10
+extern Text write_civil_day(char *out, int64_t civil);
+
 /* A stretch of time with one offset from UTC. */
 typedef struct ZonePeriod
 {

@@ -23,10 +23,10 @@ has_children(const Filter *filter)
 }
 
 static size_t
-begin_like(ByteBuffer *out, const Filter *model, int count)
+begin_node(ByteBuffer *out, const Filter *model, int count)
 {
 	size_t begun = out->length;
-	Filter *filter = memset(buffer_extend(out, sizeof(Filter)), 0, sizeof(Filter));
+	Filter *filter = buffer_extend(out, sizeof(Filter));
 
 	*filter = *model;
 	filter->count = count;
@@ -36,7 +36,7 @@ begin_like(ByteBuffer *out, const Filter *model, int count)
 size_t
 filter_begin(ByteBuffer *out, FilterKind kind)
 {
-	return begin_like(out, &(Filter){.kind = kind}, 0);
+	return begin_node(out, &(Filter){.kind = kind}, 0);
 }
 
 void
@@ -48,7 +48,7 @@ filter_end(ByteBuffer *out, size_t begun)
 void
 filter_add_values(ByteBuffer *out, const Filter *model, const int64_t *edges, int count)
 {
-	size_t begun = begin_like(out, model, count);
+	size_t begun = begin_node(out, model, count);
 
 	buffer_append(out, edges, count * sizeof(int64_t));
 	filter_end(out, begun);
@@ -57,7 +57,7 @@ filter_add_values(ByteBuffer *out, const Filter *model, const int64_t *edges, in
 void
 filter_add_texts(ByteBuffer *out, const Filter *model, const Text *edges, int count)
 {
-	size_t begun = begin_like(out, model, count);
+	size_t begun = begin_node(out, model, count);
 	int64_t offset = (count + 1) * (int64_t) sizeof(int64_t);
 	size_t padding;
 

@@ -35,6 +35,14 @@ typedef struct Filter
 	bool null_matches;
 } Filter;
 
+#define NO_FILTER (-1) /* in place of an offset among filters */
+
+static inline const Filter *
+filter_at(const char *filters, int64_t offset)
+{
+	return offset != NO_FILTER ? (const Filter *) (filters + offset) : NULL;
+}
+
 /* Building.  A leaf's kind, column and flags come from the model. */
 extern size_t filter_begin(ByteBuffer *out, FilterKind kind);
 extern void filter_end(ByteBuffer *out, size_t begun);

@@ -25,14 +25,6 @@ add_input(Input *inputs, int *count, int room, Input input)
 	return (*count)++;
 }
 
-static int64_t
-decimals_shown(int64_t value, int scale)
-{
-	for (; scale > 0 && value % 10 == 0; scale--)
-		value /= 10;
-	return scale;
-}
-
 /* Rows come in runs within one slice, so the last one's bounds are tried first. */
 static void
 slice_times(const Input *input, TimeZone *zone, const int64_t *values, int count, int64_t *out)
@@ -98,7 +90,7 @@ transform(const InputContext *context, const Input *input, Batch *batch, int64_t
 		return values;
 
 	if (input->transform == FLOORED || input->transform == LOCAL_SLICE)
-		slice_times(input, input->transform == LOCAL_SLICE ? context->session_zone : NULL, values,
+		slice_times(input, input->transform == LOCAL_SLICE ? context->slice_zone : NULL, values,
 					batch->count, out);
 	else if (input->transform == DECIMALS_SHOWN)
 		for (int row = 0; row < batch->count; row++)
@@ -119,7 +111,7 @@ input_values(const InputContext *context, const Input *input, Batch *batch, int6
 
 	if (input->filter == NO_FILTER)
 		return values;
-	filter_test((const Filter *) (context->filters + input->filter), batch, matches);
+	filter_test(filter_at(context->filters, input->filter), batch, matches);
 	for (int row = 0; row < batch->count; row++)
 		scratch[row] = matches[row] ? values[row] : NULL_VALUE;
 	return scratch;
@@ -133,7 +125,7 @@ input_texts(const InputContext *context, const Input *input, Batch *batch, Text 
 
 	if (input->filter == NO_FILTER)
 		return texts;
-	filter_test((const Filter *) (context->filters + input->filter), batch, matches);
+	filter_test(filter_at(context->filters, input->filter), batch, matches);
 	for (int row = 0; row < batch->count; row++)
 		scratch[row] = matches[row] ? texts[row] : NULL_TEXT;
 	return scratch;

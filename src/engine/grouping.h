@@ -10,7 +10,6 @@
 #define MAX_KEYS 32
 #define MAX_MEASURES 64
 #define NO_COLUMN (-1)
-#define NO_FILTER (-1)
 
 typedef enum Transform
 {
@@ -64,7 +63,7 @@ typedef struct InputContext
 {
 	const Schema *schema;
 	const char *filters;
-	TimeZone *session_zone;
+	TimeZone *slice_zone;
 } InputContext;
 
 static inline Input

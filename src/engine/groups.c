@@ -115,7 +115,7 @@ comes_in_runs(KeyWords words, int key_words, int count)
 }
 
 static void
-add_in_runs(Groups *groups, KeyWords words, Batch *batch)
+add_in_runs(Groups *groups, KeyWords words, int key_words, Batch *batch)
 {
 	KeyedRows *table = &groups->table;
 	uint32_t offsets[BATCH_ROWS];
@@ -124,7 +124,7 @@ add_in_runs(Groups *groups, KeyWords words, Batch *batch)
 
 	for (int row = 0; row < batch->count; row = ends[runs++])
 	{
-		ends[runs] = run_end(words, table->key_words, row, batch->count);
+		ends[runs] = run_end(words, key_words, row, batch->count);
 		offsets[runs] = keyed_find_one(table, words, row);
 		keyed_words(table)[offsets[runs]] += ends[runs] - row;
 	}
@@ -177,7 +177,7 @@ groups_add_batch(Groups *groups, Batch *batch)
 		words[w] = scratch[w];
 	}
 	if (comes_in_runs(words, w, batch->count))
-		add_in_runs(groups, words, batch);
+		add_in_runs(groups, words, w, batch);
 	else
 		add_one_by_one(groups, words, batch);
 }
@@ -305,7 +305,7 @@ send_segment(Groups *groups, int partition)
 void
 groups_flush(Groups *groups, ByteBuffer *rest)
 {
-	FineGroup group;
+	FineGroup group = {0};
 
 	for (size_t index = 0; index < groups_count(groups); index++)
 	{

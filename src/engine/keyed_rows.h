@@ -38,7 +38,7 @@ extern void keyed_clear(KeyedRows *table);
 /* Must come before any search that could add so many groups. */
 extern void keyed_reserve(KeyedRows *table, size_t more);
 
-/* These add the groups that are new.  Offsets need BATCH_ROOM. */
+/* These add the groups that are new.  The last one sets an offset past the rows too. */
 extern uint32_t keyed_find_one(KeyedRows *table, KeyWords keys, int row);
 extern void keyed_find(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets);
 extern void keyed_find_and_count(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets);

@@ -204,7 +204,7 @@ start_text(Reader *reader)
 		Problem nonsense = walker->fault;
 
 		walker->fault.kind = PROBLEM_NONE;
-		walker_drain(walker->window.stream, WINDOW_BYTES);
+		stream_drain(walker->window.stream, WINDOW_BYTES);
 		if (walker->fault.kind == PROBLEM_NONE)
 			walker->fault = nonsense;
 	}
@@ -255,6 +255,23 @@ enter(Reader *reader, Wanted wanted)
 		pass_over(reader, PASSED_EMPTY);
 }
 
+/* A listing that guesses sizes does not know that a file is empty. */
+static void
+report_unopened(Reader *reader)
+{
+	Problem *fault = &reader->walker->fault;
+
+	if (reader->file->status == FILE_READABLE &&
+		listed_size(reader->setup.listing, reader->file) == 0)
+	{
+		fault->kind = PROBLEM_NONE;
+		pass_over(reader, PASSED_EMPTY);
+		return;
+	}
+	listing_explain(reader->file, fault);
+	report_fault(reader);
+}
+
 static void
 start_file(Reader *reader)
 {
@@ -272,7 +289,7 @@ start_file(Reader *reader)
 	NOTIFY(reader, file_start);
 
 	/* Duplicates are settled before any filter. */
-	if (file->status != FILE_READABLE && file->status <= FILE_CONFLICTING)
+	if (is_passed_over(file) || file->status == FILE_CONFLICTING)
 	{
 		take_whole(reader);
 		if (file->status != FILE_CONFLICTING)
@@ -289,13 +306,19 @@ start_file(Reader *reader)
 		enter(reader, UNWANTED);
 	else if (file->status != FILE_READABLE || !walker_open(walker, listing, file))
 	{
-		listing_explain(file, &walker->fault);
 		if (take_whole(reader))
-			report_fault(reader);
+			report_unopened(reader);
 	}
-	/* Parts of a file that differs from its listing could come from two versions. */
-	else if (stamps_equal(&walker->stamp, &file->stamp) || take_whole(reader))
+	else if (stamps_equal(&walker->stamp, &file->stamp))
 		enter(reader, wanted);
+	/* Parts of a file that differs from its listing could come from two versions. */
+	else if (take_whole(reader))
+	{
+		if (reader->setup.progress != NULL)
+			__atomic_fetch_add(&reader->setup.progress->bytes_total,
+							   walker->stamp.size - file->stamp.size, __ATOMIC_RELAXED);
+		enter(reader, wanted);
+	}
 }
 
 /* Whether the archive's current member is this process's.  A fault at its end goes with the last.

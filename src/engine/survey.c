@@ -69,8 +69,7 @@ start_file(Observer *observer, Reader *reader)
 
 	survey->file = reader->task->file;
 	survey->active =
-		reader->file->status != FILE_HIDDEN && reader->file->status != FILE_EMPTY &&
-		reader->file->status != FILE_DUPLICATE &&
+		!is_passed_over(reader->file) &&
 		(survey->setup.wants == NULL || survey->setup.wants(survey->setup.context, survey->file));
 	survey->can_skip_blocks = true;
 	survey->stretch = -1;

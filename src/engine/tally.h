@@ -48,7 +48,9 @@ typedef struct Tally
 typedef struct Progress
 {
 	int64_t files_done;
+	int64_t files_total;
 	int64_t bytes_done;
+	int64_t bytes_total;
 } Progress;
 
 extern void tally_note(Tally *tally, Example example, const char *format, ...)

@@ -33,6 +33,7 @@ enum
 };
 
 /* plan_scan.c */
+extern bool ncdcIsForeignScanParallelSafe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry);
 extern void ncdcGetForeignRelSize(PlannerInfo *root, RelOptInfo *rel, Oid table_id);
 extern void ncdcGetForeignPaths(PlannerInfo *root, RelOptInfo *rel, Oid table_id);
 extern ForeignScan *ncdcGetForeignPlan(PlannerInfo *root, RelOptInfo *rel, Oid table_id,

@@ -65,7 +65,7 @@ note_passed(Observer *observer, Reader *reader, Passed reason)
 							.layout = reader->records->found.layout,
 							.status = "data"};
 		if (census->depth == CENSUS_WHOLE && reader->walker->window.file == NULL)
-			walker_drain(reader->walker->window.stream, PG_INT64_MAX);
+			stream_drain(reader->walker->window.stream, PG_INT64_MAX);
 	}
 	if (reader->walker->fault.kind == PROBLEM_NONE)
 		note_finding(census, finding, NULL);

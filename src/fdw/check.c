@@ -17,7 +17,7 @@
 
 #include "fdw/sql.h"
 
-/* Each file's stretch of a station is compared with the earlier one that reaches furthest. */
+/* Each file's span of a station is compared with the earlier one that reaches furthest. */
 #define OVERLAPS_SQL                                                                                     \
 	"SELECT file, format('overlaps in station and time with \"%%s\": %%s of its stations, such as %%s'," \
 	"                    reach[2], count(*), min(station))"                                              \
@@ -26,7 +26,7 @@
 	"                      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reach"                   \
 	"      FROM (SELECT file COLLATE \"C\", station COLLATE \"C\", min(first) + %lld AS first,"          \
 	"                   max(last) + %lld AS last"                                                        \
-	"            FROM stretches GROUP BY 1, 2) AS whole) AS compared "                                   \
+	"            FROM spans GROUP BY 1, 2) AS whole) AS compared "                                       \
 	"WHERE reach[1]::bigint >= first GROUP BY file, reach[2] ORDER BY 1, 2"
 
 /* Makes every time positive, so that its digits sort. */
@@ -47,8 +47,8 @@ typedef struct Check
 
 	const Schema *schema;
 	Assignment assignment;
-	Tuplestorestate *stretches;
-	TupleDesc stretch_descriptor;
+	Tuplestorestate *spans;
+	TupleDesc span_descriptor;
 } Check;
 
 static void
@@ -91,7 +91,7 @@ add_row(Check *check, Complaint complaint)
 }
 
 static void
-add_stretches(void *context, int partition, Text segment)
+add_spans(void *context, int partition, Text segment)
 {
 	Check *check = context;
 	MemoryContext caller = MemoryContextSwitchTo(check->scratch);
@@ -100,7 +100,7 @@ add_stretches(void *context, int partition, Text segment)
 	while (group_read(check->schema, &check->assignment.grouping, &segment, &group))
 		if (group.keys[1].text.bytes != NULL && group.stats[0].count > 0)
 			tuplestore_putvalues(
-				check->stretches, check->stretch_descriptor,
+				check->spans, check->span_descriptor,
 				(Datum[]){varlena_of(group.keys[0].text), varlena_of(group.keys[1].text),
 						  Int64GetDatum(group.stats[0].min), Int64GetDatum(group.stats[0].max)},
 				(bool[4]){0});
@@ -116,7 +116,7 @@ receive(void *context, int label, bool is_piece, Text body)
 
 	if (!is_piece)
 	{
-		add_stretches(check, label, body);
+		add_spans(check, label, body);
 		return;
 	}
 	caller = MemoryContextSwitchTo(check->scratch);
@@ -127,10 +127,10 @@ receive(void *context, int label, bool is_piece, Text body)
 
 /* NULL for a format without stations and times. */
 static Groups *
-create_stretch_groups(Check *check, FileScan *scan)
+create_span_groups(Check *check, FileScan *scan)
 {
 	const Column *const *columns = check->schema->columns;
-	TupleDesc descriptor = check->stretch_descriptor = CreateTemplateTupleDesc(4);
+	TupleDesc descriptor = check->span_descriptor = CreateTemplateTupleDesc(4);
 
 	if (columns[COLUMN_STATION] == NULL || columns[COLUMN_DATE] == NULL)
 		return NULL;
@@ -138,13 +138,13 @@ create_stretch_groups(Check *check, FileScan *scan)
 	TupleDescInitBuiltinEntry(descriptor, 2, "station", TEXTOID, -1, 0);
 	TupleDescInitBuiltinEntry(descriptor, 3, "first", INT8OID, -1, 0);
 	TupleDescInitBuiltinEntry(descriptor, 4, "last", INT8OID, -1, 0);
-	check->stretches = tuplestore_begin_heap(false, false, work_mem);
+	check->spans = tuplestore_begin_heap(false, false, work_mem);
 	check->assignment.grouping = (Grouping){
 		2,
 		1,
 		{plain_input(COLUMN_FILE), plain_input(COLUMN_STATION)},
 		{plain_input(columns[COLUMN_OBSERVED_AT] != NULL ? COLUMN_OBSERVED_AT : COLUMN_DATE)}};
-	return team_create_groups(scan, &check->assignment, add_stretches, check);
+	return team_create_groups(scan, &check->assignment, add_spans, check);
 }
 
 static void
@@ -154,7 +154,7 @@ add_overlaps(Check *check)
 	uint64 count;
 
 	SPI_connect();
-	register_rows("stretches", check->stretches, check->stretch_descriptor);
+	register_rows("spans", check->spans, check->span_descriptor);
 	count = run_sql(psprintf(OVERLAPS_SQL, TIME_SHIFT, TIME_SHIFT), NULL);
 	for (uint64 row = 0; row < count; row++)
 		add_row(check,
@@ -162,7 +162,7 @@ add_overlaps(Check *check)
 							.problem = text_of(TextDatumGetCString(result_value(row, 1, NULL)))});
 	SPI_finish();
 	restore_identity(identity);
-	tuplestore_end(check->stretches);
+	tuplestore_end(check->spans);
 }
 
 SQL_FUNCTION(ncdc_check);
@@ -194,7 +194,7 @@ ncdc_check(PG_FUNCTION_ARGS)
 		if (scan->table->attributes[i].column != NULL)
 			check.assignment.checked_columns[scan->table->attributes[i].column->id] = true;
 	start_sort(&check, result->setDesc);
-	groups = create_stretch_groups(&check, scan);
+	groups = create_span_groups(&check, scan);
 	team_read(scan, &check.assignment, work, groups, receive, &check);
 	if (groups != NULL)
 	{

@@ -42,12 +42,14 @@
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
 #define PATH_ROWS(rows) rows, 0
+#define primary_key_of(table) RelationGetPrimaryKeyIndex(table, false)
 #define sampling_delay_point() vacuum_delay_point(true)
 #define OpBtreeInterpretation OpIndexInterpretation
 #define get_op_btree_interpretation get_op_index_interpretation
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
 #else
 #define PATH_ROWS(rows) rows
+#define primary_key_of(table) RelationGetPrimaryKeyIndex(table)
 #define sampling_delay_point() vacuum_delay_point()
 #define collation_is_c(collation) lc_collate_is_c(collation)
 #endif

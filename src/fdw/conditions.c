@@ -18,8 +18,6 @@
 #include "utils/lsyscache.h"
 #include "utils/pg_locale.h"
 
-#include "engine/grouping.h"
-
 #define ANY_ORDER (BELOW | EQUAL | ABOVE)
 
 /* "column operator ANY (others)", which a plain comparison is too. */
@@ -384,7 +382,7 @@ translate_list(const Scope *scope, List *conditions, FilterKind kind, bool negat
 			return false;
 
 		/* As in "$1 = '' OR year = $1::int", what follows a settled condition may not be valid. */
-		if (out != NULL && filter_judge((const Filter *) (out->bytes + child), NULL) ==
+		if (out != NULL && filter_judge(filter_at(out->bytes, (int64) child), NULL) ==
 							   (kind == FILTER_ALL_OF ? MAY_FAIL : MAY_MATCH))
 			break;
 	}

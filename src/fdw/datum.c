@@ -9,7 +9,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 
-#include "fdw/stored.h"
+#include "fdw/varlena.h"
 #include "record/batch.h"
 
 #define KNOWN_NUMERICS 2048

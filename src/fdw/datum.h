@@ -51,10 +51,4 @@ needs_finishing(const Converter *converter)
 	return converter->narrow != NULL || converter->cast != NULL;
 }
 
-static inline int
-typmod_scale(int32 typmod)
-{
-	return (((typmod - VARHDRSZ) & 0x7ff) ^ 1024) - 1024;
-}
-
 #endif

@@ -40,10 +40,9 @@ unit_seconds(Node *node)
 				 {"week", GRAIN_DAY},	   {"isoyear", GRAIN_DAY}, {"month", GRAIN_MONTH},
 				 {"quarter", GRAIN_MONTH}, {"year", GRAIN_YEAR},   {"decade", GRAIN_YEAR},
 				 {"century", GRAIN_YEAR}};
-	const char *unit = constant_text(node);
 
-	for (int i = 0; unit != NULL && i < lengthof(units); i++)
-		if (pg_strcasecmp(unit, units[i].unit) == 0)
+	for (int i = 0; i < lengthof(units); i++)
+		if (is_unit(node, units[i].unit))
 			return units[i].seconds;
 	return GRAIN_EXACT;
 }
@@ -68,23 +67,13 @@ argument(Node *call, int place)
 	return list_nth(((FuncExpr *) call)->args, place);
 }
 
-static bool
-name_zone(Node *node, Grain *grain)
-{
-	const char *name = constant_text(node);
-
-	grain->zone = is_utc_name(name) ? NULL : name;
-	return is_utc_name(name) ||
-		   (name != NULL && strchr(name, '/') != NULL && pg_tzset(name) != NULL);
-}
-
 /* Whether a calendar function's argument is the column, seen in some zone. */
 static bool
 reads_column(Node *node, const Var *column, Grain *grain)
 {
 	grain->zone = exprType(node) == TIMESTAMPTZOID ? "" : NULL;
 	if (is_call(node, F_TIMEZONE_TEXT_TIMESTAMPTZ))
-		return name_zone(argument(node, 0), grain) && equal(argument(node, 1), column);
+		return find_zone_name(argument(node, 0), &grain->zone) && equal(argument(node, 1), column);
 	if (is_call(node, F_TIMESTAMP_TIMESTAMPTZ))
 		grain->zone = "";
 	else if (!is_call(node, F_TIMESTAMP_DATE) && !is_call(node, F_TIMESTAMPTZ_DATE))
@@ -98,7 +87,6 @@ epoch_bucket_seconds(Node *node, const Var *column)
 {
 	OpExpr *division;
 	Const *width;
-	const char *unit;
 	double seconds;
 
 	if (!is_call(node, F_FLOOR_NUMERIC) && !is_call(node, F_FLOOR_FLOAT8))
@@ -110,8 +98,7 @@ epoch_bucket_seconds(Node *node, const Var *column)
 	node = linitial(division->args);
 	width = lsecond(division->args);
 	if (!is_extraction(node) || !equal(argument(node, 1), column) || !IsA(width, Const) ||
-		width->constisnull || (unit = constant_text(argument(node, 0))) == NULL ||
-		pg_strcasecmp(unit, "epoch") != 0)
+		width->constisnull || !is_unit(argument(node, 0), "epoch"))
 		return GRAIN_EXACT;
 
 	seconds =
@@ -138,7 +125,7 @@ grain_of_call(Node *node, const Var *column)
 	}
 	else if (is_call(node, F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT))
 	{
-		if (equal(argument(node, 1), column) && name_zone(argument(node, 2), &grain))
+		if (equal(argument(node, 1), column) && find_zone_name(argument(node, 2), &grain.zone))
 			grain.seconds = unit_seconds(argument(node, 0));
 	}
 	else

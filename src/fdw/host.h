@@ -31,7 +31,7 @@ extern Datum varlena_of(Text bytes);
 /* A string that is valid in the database's encoding, with \xNN for bytes that are not. */
 extern char *printable(Text bytes);
 
-/* Kept for the life of the process. */
+/* zones.c: kept for the life of the process. */
 extern TimeZone *time_zone_of(pg_tz *zone);
 
 #endif

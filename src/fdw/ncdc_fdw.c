@@ -18,11 +18,18 @@ PGDLLEXPORT void _PG_init(void);
 bool pushdown_enabled = true;
 bool summaries_enabled = true;
 
-/* A prepared statement must follow the setting too. */
+/* A prepared statement must follow these settings too. */
 static void
-forget_plans(bool enabled, void *extra)
+assign_pushdown(bool enabled, void *extra)
 {
 	if (enabled != pushdown_enabled)
+		ResetPlanCache();
+}
+
+static void
+assign_use_summaries(bool enabled, void *extra)
+{
+	if (enabled != summaries_enabled)
 		ResetPlanCache();
 }
 
@@ -31,10 +38,10 @@ _PG_init(void)
 {
 	DefineCustomBoolVariable("ncdc_fdw.pushdown", "Runs filters and aggregates in the parser.",
 							 NULL, &pushdown_enabled, true, PGC_USERSET, GUC_EXPLAIN, NULL,
-							 forget_plans, NULL);
-	DefineCustomBoolVariable("ncdc_fdw.use_summaries",
-							 "Lets queries use the index that a refresh leaves.", NULL,
-							 &summaries_enabled, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+							 assign_pushdown, NULL);
+	DefineCustomBoolVariable(
+		"ncdc_fdw.use_summaries", "Lets queries use the index that a refresh leaves.", NULL,
+		&summaries_enabled, true, PGC_USERSET, GUC_EXPLAIN, NULL, assign_use_summaries, NULL);
 	DefineCustomBoolVariable("ncdc_fdw.vector_instructions",
 							 "Uses the processor's vector instructions where it has them.", NULL,
 							 &use_vector_instructions, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
@@ -47,12 +54,6 @@ _PG_init(void)
 		request_shared_state();
 		preload_launcher();
 	}
-}
-
-static bool
-ncdcIsForeignScanParallelSafe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
-{
-	return true;
 }
 
 SQL_FUNCTION(ncdc_handler);

@@ -71,12 +71,6 @@ constant_text(Node *node)
 }
 
 bool
-is_utc_name(const char *zone)
-{
-	return zone != NULL && (pg_strcasecmp(zone, "UTC") == 0 || pg_strcasecmp(zone, "Etc/UTC") == 0);
-}
-
-static bool
 is_unit(Node *node, const char *unit)
 {
 	const char *given = constant_text(node);
@@ -84,19 +78,29 @@ is_unit(Node *node, const char *unit)
 	return given != NULL && pg_strcasecmp(given, unit) == 0;
 }
 
+bool
+find_zone_name(Node *node, const char **name)
+{
+	const char *given = constant_text(node);
+
+	if (given == NULL)
+		return false;
+	*name = pg_strcasecmp(given, "UTC") == 0 || pg_strcasecmp(given, "Etc/UTC") == 0 ? NULL : given;
+
+	/* Without a slash it may be an abbreviation, which outranks a zone of that name. */
+	return *name == NULL || (strchr(given, '/') != NULL && pg_tzset(given) != NULL);
+}
+
 static bool
 note_named_zone(Operand *operand, Node *node)
 {
-	const char *name = constant_text(node);
+	const char *name;
 
-	if (is_utc_name(name))
-		return true;
-
-	/* Without a slash it may be an abbreviation, which outranks a zone of that name. */
-	if (name == NULL || strchr(name, '/') == NULL || operand->named_zone != NULL)
+	if (!find_zone_name(node, &name) || (name != NULL && operand->named_zone != NULL))
 		return false;
-	operand->named_zone = pg_tzset(name);
-	return operand->named_zone != NULL;
+	if (name != NULL)
+		operand->named_zone = pg_tzset(name);
+	return true;
 }
 
 static bool

@@ -55,6 +55,7 @@ extern void probe(Prober *prober, Datum other, int wanted, ByteBuffer *intervals
 
 /* Shared with the analysis of group keys. */
 extern const char *constant_text(Node *node);
-extern bool is_utc_name(const char *zone);
+extern bool is_unit(Node *node, const char *unit);
+extern bool find_zone_name(Node *node, const char **name); /* of a constant; NULL for UTC */
 
 #endif

@@ -11,6 +11,7 @@
 #include "commands/defrem.h"
 #include "mb/pg_wchar.h"
 #include "utils/acl.h"
+#include "utils/builtins.h"
 #include "utils/varlena.h"
 
 #define MAX_SPELLING_DISTANCE 3
@@ -155,7 +156,8 @@ set_duration_unit(DefElem *option, Options *options)
 static void
 set_follow_links(DefElem *option, Options *options)
 {
-	options->follow_links = CHOOSE(option, "false", "true", "off", "on", "no", "yes", "0", "1") % 2;
+	if (!parse_bool(defGetString(option), &options->follow_links))
+		CHOOSE(option, "false", "true"); /* which raises the error */
 }
 
 static const struct

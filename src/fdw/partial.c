@@ -15,7 +15,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "fdw/stored.h"
+#include "fdw/varlena.h"
 
 #define NUMERIC_NEGATIVE 0x4000
 

@@ -184,6 +184,8 @@ aggregate_below_join(PlannerInfo *root, RelOptInfo *all, RelOptInfo *table, RelO
 	uses = get_actual_clauses(split.conditions);
 	foreach(cell, target->exprs)
 	{
+		if (IsA(lfirst(cell), GroupingFunc))
+			return;
 		if (IsA(lfirst(cell), Aggref))
 			aggregates = lappend(aggregates, lfirst(cell));
 		else

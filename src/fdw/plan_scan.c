@@ -7,16 +7,16 @@
 #include <math.h>
 
 #include "access/sysattr.h"
+#include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planmain.h"
 #include "optimizer/restrictinfo.h"
-#include "utils/lsyscache.h"
 
-#include "fdw/rows.h"
 #include "fdw/team.h"
 #include "summary/profile.h"
 
@@ -28,6 +28,20 @@
 #define COST_OF_LISTED_FILE 0.05
 #define COST_OF_JUDGED_FILE 0.005
 #define EXTRA_OF_GATHERED_ROW 0.002 /* as a part of parallel_tuple_cost */
+
+/* The scan itself runs its columns' casts and domain checks, and tests a partition's bounds. */
+bool
+ncdcIsForeignScanParallelSafe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
+{
+	const Table *table = describe_table(entry->relid);
+	List *expressions = list_copy(table->bounds);
+
+	for (int i = 0; i < table->attribute_count; i++)
+		if (table->attributes[i].column != NULL && !table->attributes[i].is_exact)
+			expressions = lappend(expressions, attribute_cast(&table->attributes[i]));
+	return max_parallel_hazard(&(Query){T_Query, .havingQual = (Node *) expressions}) ==
+		   PROPARALLEL_SAFE;
+}
 
 static void
 estimate_size(RelOptInfo *rel, Planning *planning)

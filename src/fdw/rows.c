@@ -17,17 +17,6 @@ typedef struct CastPlace
 	const Output *output;
 } CastPlace;
 
-List *
-all_attribute_numbers(const Table *table)
-{
-	List *numbers = NIL;
-
-	for (int i = 0; i < table->attribute_count; i++)
-		if (table->attributes[i].column != NULL)
-			numbers = lappend_int(numbers, i + 1);
-	return numbers;
-}
-
 void
 rows_init(Rows *rows, const Table *table, List *numbers, ExprContext *context)
 {
@@ -89,7 +78,7 @@ name_place(void *argument)
 {
 	const CastPlace *place = argument;
 	const Batch *batch = place->rows->batch;
-	Blocks *blocks = &batch->source->blocks;
+	Blocks *blocks = &batch->owner->blocks;
 
 	HOLD_INTERRUPTS();
 	errcontext("file \"%s\", line %lld, field %s", printable(text_of(batch->path)),

@@ -38,6 +38,4 @@ extern void rows_init(Rows *rows, const Table *table, List *numbers, ExprContext
 extern void rows_load(Rows *rows, Batch *batch);
 extern bool rows_next(Rows *rows, Datum *values, bool *nulls);
 
-extern List *all_attribute_numbers(const Table *table);
-
 #endif

@@ -99,8 +99,8 @@ scan_show_progress(FileScan *scan, const Work *work, bool is_refresh)
 		scan->activity = start_activity(scan->activity_arena, scan->table->id, is_refresh);
 	if (scan->activity == NULL || work == NULL)
 		return;
-	scan->activity->files_total = work->count;
-	scan->activity->bytes_total = (int64) work->volume.bytes;
+	scan->activity->progress.files_total = work->count;
+	scan->activity->progress.bytes_total = (int64) work->volume.bytes;
 }
 
 void

@@ -55,10 +55,4 @@ extern void scan_finish(FileScan *scan);
 /* The conditions of a partition's bounds that the engine cannot test. */
 extern List *unpushable_bounds(const Table *table);
 
-static inline const Filter *
-filter_at(const char *filters, int64 offset)
-{
-	return offset != NO_FILTER ? (const Filter *) (filters + offset) : NULL;
-}
-
 #endif

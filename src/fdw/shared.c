@@ -128,13 +128,14 @@ ncdc_activities(PG_FUNCTION_ARGS)
 		/* Bytes are counted as they are read, and a few are read twice. */
 		tuplestore_putvalues(
 			result->setResult, result->setDesc,
-			(Datum[]){Int32GetDatum(activity.pid), ObjectIdGetDatum(activity.table),
-					  CStringGetTextDatum(activity.is_refresh ? "refresh" : "scan"),
-					  TimestampTzGetDatum(activity.started_at),
-					  Int64GetDatum(Min(activity.progress.files_done, activity.files_total)),
-					  Int64GetDatum(activity.files_total),
-					  Int64GetDatum(Min(activity.progress.bytes_done, activity.bytes_total)),
-					  Int64GetDatum(activity.bytes_total)},
+			(Datum[]){
+				Int32GetDatum(activity.pid), ObjectIdGetDatum(activity.table),
+				CStringGetTextDatum(activity.is_refresh ? "refresh" : "scan"),
+				TimestampTzGetDatum(activity.started_at),
+				Int64GetDatum(Min(activity.progress.files_done, activity.progress.files_total)),
+				Int64GetDatum(activity.progress.files_total),
+				Int64GetDatum(Min(activity.progress.bytes_done, activity.progress.bytes_total)),
+				Int64GetDatum(activity.progress.bytes_total)},
 			(bool[8]){0});
 	}
 	PG_RETURN_VOID();

@@ -24,8 +24,6 @@ typedef struct Activity
 	Oid table;
 	bool is_refresh;
 	TimestampTz started_at;
-	int64 files_total;
-	int64 bytes_total;
 	Progress progress;
 } Activity;
 

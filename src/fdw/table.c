@@ -19,7 +19,6 @@
 #include "utils/rel.h"
 
 #include "fdw/callbacks.h"
-#include "fdw/datum.h"
 
 Oid
 natural_type(const Column *column)
@@ -101,6 +100,17 @@ column_names(const Format *format)
 		if (format->columns[i].comment != NULL)
 			names = lappend(names, (char *) format->columns[i].name);
 	return names;
+}
+
+List *
+all_attribute_numbers(const Table *table)
+{
+	List *numbers = NIL;
+
+	for (int i = 0; i < table->attribute_count; i++)
+		if (table->attributes[i].column != NULL)
+			numbers = lappend_int(numbers, i + 1);
+	return numbers;
 }
 
 static int

@@ -40,6 +40,7 @@ typedef struct Table
 extern Table *describe_table(Oid id);
 extern Schema *recipe_schema(const Recipe *recipe);
 
+extern List *all_attribute_numbers(const Table *table);
 extern List *column_names(const Format *format);
 extern void require_our_table(Oid id);
 
@@ -48,5 +49,11 @@ extern Oid natural_type(const Column *column);
 
 /* Casts from the natural type to an attribute's; NULL if nothing does. */
 extern Expr *attribute_cast(const Attribute *attribute);
+
+static inline int
+typmod_scale(int32 typmod)
+{
+	return (((typmod - VARHDRSZ) & 0x7ff) ^ 1024) - 1024;
+}
 
 #endif

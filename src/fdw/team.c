@@ -90,7 +90,7 @@ create_groups(const Schema *schema, const char *filters, const Assignment *assig
 
 	for (int i = 0; i < assignment->grouping.key_count; i++)
 		if (assignment->grouping.keys[i].transform == LOCAL_SLICE)
-			inputs.session_zone =
+			inputs.slice_zone =
 				time_zone_of(assignment->slice_zone[0] != '\0' ? pg_tzset(assignment->slice_zone) :
 																 session_timezone);
 	return groups_create(current_arena(), &assignment->grouping, inputs, group_memory(), sink,

@@ -208,14 +208,14 @@ static int64_t
 settle_unit(Batch *batch)
 {
 	static const int64_t units[] = {MILLISECOND_US, SECOND_US, MINUTE_US};
-	Habits *habits = &batch->source->habits;
+	Habits *habits = &batch->owner->habits;
 	UnitEvidence evidence = {0};
 
 	if (habits->unit_sought)
 		return habits->duration_unit_us;
-	records_scout(batch->source, look_for_unit, &evidence, sizeof(evidence));
+	records_scout(batch->owner, look_for_unit, &evidence, sizeof(evidence));
 	habits->unit_sought = true;
-	habits->duration_unit_us = line_has(&batch->source->found.line, "Rental Id") ?
+	habits->duration_unit_us = line_has(&batch->owner->found.line, "Rental Id") ?
 								   SECOND_US :
 								   batch->schema->settings.duration_unit_us;
 	for (int u = 0; u < COUNT_OF(units); u++)

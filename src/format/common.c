@@ -8,7 +8,6 @@
 #define WBAN_LENGTH 5
 #define STATION_LENGTH (USAF_LENGTH + 1 + WBAN_LENGTH)
 #define DEGREES_AN_HOUR INT64_C(15000000) /* at DEGREE_DECIMALS */
-#define MAX_OKTAS 8
 
 /* Restores the zeros that a spreadsheet drops. */
 static bool

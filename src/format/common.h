@@ -98,6 +98,7 @@
 	COLUMN(COLUMN_REMARKS, "remarks", TYPE_TEXT, 0, "The report's remarks, often its METAR text",  \
 		   .mostly_distinct = true)
 
+#define MAX_OKTAS 8
 #define DEGREE_DECIMALS 6
 #define ELEVATION_DECIMALS 2
 #define POSITION_COLUMNS                                                                           \

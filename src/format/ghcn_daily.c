@@ -107,14 +107,14 @@ choose_values(const int64_t *codes, const int64_t *written, int count, int64_t w
 	}
 }
 
-/* The note names the element; each of these is written in tenths. */
+/* The detail names the element; each of these is written in tenths. */
 static void
 derive_element_value(Batch *batch, Vector *out)
 {
 	const int64_t *codes = batch_values(batch, COLUMN_ELEMENT_CODE);
 
 	choose_values(codes, batch_values(batch, COLUMN_WRITTEN_VALUE), batch->count,
-				  element_code(out->field->note), out->values);
+				  element_code(out->field->detail), out->values);
 }
 
 /* The line has the year and month, and the slot is the day. */
@@ -154,11 +154,10 @@ decode_slot_day(Batch *batch, Vector *out)
 }
 
 #define SLOT(first, length) SOURCE(.position = (first), .width = (length), .in_slot = true)
+#define ELEMENT(column, name) FIELD(column, derive_element_value, .detail = (name), .note = (name))
 #define ELEMENT_FIELDS                                                                             \
-	FIELD(COLUMN_TEMP_C, derive_element_value, .note = "TAVG"),                                    \
-		FIELD(COLUMN_HIGH_C, derive_element_value, .note = "TMAX"),                                \
-		FIELD(COLUMN_LOW_C, derive_element_value, .note = "TMIN"),                                 \
-		FIELD(COLUMN_PRECIP, derive_element_value, .note = "PRCP")
+	ELEMENT(COLUMN_TEMP_C, "TAVG"), ELEMENT(COLUMN_HIGH_C, "TMAX"), ELEMENT(COLUMN_LOW_C, "TMIN"), \
+		ELEMENT(COLUMN_PRECIP, "PRCP")
 
 static const Field dly_fields[] = {
 	{COLUMN_STATION, decode_text, AT(1, 11)},

@@ -54,8 +54,8 @@ is_bad(Text quality, Text source)
 	{
 		char code = quality.bytes[i];
 
-		if ((code >= 'a' && code <= 'z') || code == '2' || code == '3' || code == '6' ||
-			code == '7' || (code == '5' && five_means_removed(source)))
+		if ((code >= 'a' && code <= 'z') || is_bad_quality(code) ||
+			(code == '5' && five_means_removed(source)))
 			return true;
 	}
 	return false;

@@ -74,7 +74,7 @@ is_minimum(const char *group)
 		GROUP(COLUMN_SNOW_DEPTH, 9999, "AJ1", "AJ", 0, 4, 5),                                      \
 		GROUP(COLUMN_WIND_GUST, 9999, "OC1", "OC", 0, 4, 4),                                       \
 		GROUP(COLUMN_STATION_PRESSURE, 99999, "MA1", "MA", 6, 5, 11),                              \
-		GROUP(COLUMN_CLOUD_COVER, 99, "GF1", "GF", 0, 2, 4, .largest = 8),                         \
+		GROUP(COLUMN_CLOUD_COVER, 99, "GF1", "GF", 0, 2, 4, .largest = MAX_OKTAS),                 \
 		FIELD(COLUMN_ADDITIONAL, decode_additional, .note = "every group")
 
 /* Some stations count the hours from 0100 to 2400. */

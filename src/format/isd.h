@@ -12,6 +12,16 @@
 /* Suspect or wrong.  The letters mean that a person has accepted or mended the value. */
 #define ISD_BAD_QUALITY "2367"
 
+static inline bool
+is_bad_quality(char code)
+{
+	bool is_bad = false;
+
+	for (size_t i = 0; i < strlen(ISD_BAD_QUALITY); i++)
+		is_bad |= code == ISD_BAD_QUALITY[i];
+	return is_bad;
+}
+
 enum
 {
 	COLUMN_ADDITIONAL = FIRST_OWN_COLUMN,
@@ -40,7 +50,7 @@ extern void decode_remarks_cell(Batch *batch, Vector *out);
 extern void decode_additional(Batch *batch, Vector *out);
 
 /* isd_groups.c */
-#define GROUP_ID_LENGTH 3
+#define GROUP_ID_LENGTH JSON_KEY_LENGTH
 #define MAX_GROUP_FIELDS 14
 #define MAX_GROUP_LENGTH 31
 

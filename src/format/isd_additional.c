@@ -9,8 +9,8 @@
 #include "record/records.h"
 
 #define MARKER_LENGTH 3
-#define REMARK_HEAD_LENGTH 6 /* its kind and its length */
-#define MAX_GROUPS 256		 /* in one record; there are fewer identifiers */
+#define REMARK_HEAD_LENGTH 6	 /* its kind and its length */
+#define MAX_GROUPS MAX_JSON_KEYS /* in one record; there are fewer identifiers */
 
 #define NO_FAMILY "__"
 
@@ -109,7 +109,7 @@ derive_signposts(Batch *batch, Vector *out)
 static void
 walk_init(GroupWalk *walk, Batch *batch, const char *family)
 {
-	const Line *header = &batch->source->found.line;
+	const Line *header = &batch->owner->found.line;
 
 	walk->batch = batch;
 	walk->table = group_table();
@@ -225,16 +225,6 @@ reject_group(Batch *batch, int row, Text written, const Vector *out)
 	return NULL_VALUE;
 }
 
-static inline bool
-is_bad_quality(char code)
-{
-	bool is_bad = false;
-
-	for (size_t i = 0; i < strlen(ISD_BAD_QUALITY); i++)
-		is_bad |= code == ISD_BAD_QUALITY[i];
-	return is_bad;
-}
-
 static inline int64_t
 read_group_value(Batch *batch, const Group *group, const Vector *out)
 {
@@ -318,12 +308,11 @@ void
 decode_additional(Batch *batch, Vector *out)
 {
 	size_t longest_line = GROUP_ID_LENGTH + MAX_GROUP_LENGTH + MAX_GROUP_FIELDS + 8;
-	ByteBuffer lines = {.arena = batch->row_arena};
+	ByteBuffer lines = {.arena = batch_arena(batch)};
 	size_t ends[BATCH_ROWS] = {0};
 	bool all_valid;
 	GroupWalk walk;
 
-	batch->row_arena_used = true;
 	walk_init(&walk, batch, NULL);
 	for (int row = 0; row < batch->count; row++)
 	{

@@ -304,9 +304,13 @@ check_end(Archive *archive)
 	else if (!archive->is_zip &&
 			 (end == archive->position || end + zeros_from(archive, end) != archive->position))
 		set_damaged(archive, "its end mark is missing"); /* libarchive takes a cut for the end */
+	else if (archive->lost_member && archive->is_zip)
+		set_damaged(archive, "a member's header is unreadable");
 	else if (archive->lost_member)
-		set_damaged(archive, archive->is_zip ? "a member's header is unreadable" :
-											   "it has zeros where a member should be");
+		problem_set(
+			archive->member.fault, PROBLEM_DAMAGED,
+			"If \"tar -tif\" lists every member, pack them again without the option -b.",
+			"the tar archive has zeros where a member should be: it is damaged, or has unusual padding");
 }
 
 static Stream *

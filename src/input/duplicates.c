@@ -19,7 +19,7 @@ static int64_t
 member_size(Walker *walker)
 {
 	int64_t size = walker->member.size >= 0 ? walker->member.size :
-											  walker_drain(walker->member.stream, INT64_MAX);
+											  stream_drain(walker->member.stream, INT64_MAX);
 
 	return walker->fault.kind == PROBLEM_NONE ? size : -1;
 }
@@ -201,7 +201,7 @@ inflated_size(Walker *walker)
 {
 	Arena *scratch = arena_create(walker->file_arena);
 	Text head = window_start(&walker->window, walker->member.stream, NULL);
-	int64_t size = walker_drain(
+	int64_t size = stream_drain(
 		gzip_start(gzip_create(scratch), walker->member.stream, head, &walker->allowance),
 		INT64_MAX);
 

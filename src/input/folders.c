@@ -271,7 +271,7 @@ visit(Walk *walk, Step step)
 			add_file(walk, &step, FILE_INACCESSIBLE, NULL);
 		return;
 	}
-	if (name_is_hidden(path_base(step.name)) && !(named && S_ISDIR(found.st_mode)))
+	if (name_is_hidden(text_of(path_base(step.name))) && !(named && S_ISDIR(found.st_mode)))
 	{
 		if (*step.pattern == '\0')
 			add_file(walk, &step, FILE_HIDDEN, &found);

@@ -1,6 +1,7 @@
 /*
  * inflate.c
- *		One gzip member at a time, through ISA-L where the build has it and zlib otherwise.
+ *		One member of a gzip or zip at a time, through ISA-L where the build has it and zlib
+ *otherwise.
  */
 #include "input/inflate.h"
 

@@ -1,6 +1,7 @@
 /*
  * inflate.h
- *		One gzip member at a time, through ISA-L where the build has it and zlib otherwise.
+ *		One member of a gzip or zip at a time, through ISA-L where the build has it and zlib
+ *otherwise.
  */
 #ifndef NCDC_INFLATE_H
 #define NCDC_INFLATE_H

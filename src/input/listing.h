@@ -49,6 +49,13 @@ typedef struct ListedFile
 	bool linked; /* reached through a symbolic link */
 } ListedFile;
 
+static inline bool
+is_passed_over(const ListedFile *file)
+{
+	return file->status == FILE_HIDDEN || file->status == FILE_EMPTY ||
+		   file->status == FILE_DUPLICATE;
+}
+
 /* One piece of memory without pointers, so that it can be copied to workers. */
 typedef struct Listing
 {

@@ -15,12 +15,19 @@ path_base(const char *path)
 	return slash != NULL ? slash + 1 : path;
 }
 
+static inline bool
+has_ending(Text name, const char *ending)
+{
+	size_t length = strlen(ending);
+
+	return name.length >= length &&
+		   strncasecmp(name.bytes + name.length - length, ending, length) == 0;
+}
+
 bool
 name_ends_with(const char *name, const char *ending)
 {
-	size_t length = strlen(name);
-
-	return length >= strlen(ending) && strcasecmp(name + length - strlen(ending), ending) == 0;
+	return has_ending(text_of(name), ending);
 }
 
 static bool
@@ -34,20 +41,16 @@ matches_any(const char *name, const char *const *patterns)
 
 /* Hidden files, the leavings of other programs, and unfinished downloads. */
 bool
-name_is_hidden(const char *name)
+name_is_hidden(Text name)
 {
 	static const char *const names[] = {"__MACOSX", "_SUCCESS", "_temporary", "Thumbs.db",
 										"desktop.ini"};
-	const char *extension = strrchr(name, '.');
 
-	if (name[0] == '.' || (name[0] == '~' && name[1] == '$'))
-		return true;
 	for (int i = 0; i < COUNT_OF(names); i++)
-		if (name[0] == names[i][0] && strcmp(name, names[i]) == 0)
+		if (text_is(name, names[i]))
 			return true;
-	return extension != NULL &&
-		   (strcasecmp(extension, ".part") == 0 || strcasecmp(extension, ".tmp") == 0 ||
-			strcasecmp(extension, ".crdownload") == 0);
+	return text_begins(name, ".") || text_begins(name, "~$") || has_ending(name, ".part") ||
+		   has_ending(name, ".tmp") || has_ending(name, ".crdownload");
 }
 
 /* For a member of an archive, whose folders no walk has vetted. */
@@ -58,12 +61,11 @@ path_is_hidden(const char *relative_path)
 	{
 		Text component = {next, strcspn(next, "/")};
 
-		if (text_is(component, "__MACOSX") ||
-			(*next == '.' && !text_is(component, ".") && !text_is(component, "..")))
+		if (!text_is(component, ".") && !text_is(component, "..") && name_is_hidden(component))
 			return true;
 		next += component.length;
 	}
-	return name_is_hidden(path_base(relative_path));
+	return false;
 }
 
 /* Papers about a data set.  Content outranks this, so data under such a name is read. */

@@ -9,7 +9,7 @@
 
 extern const char *path_base(const char *path);
 extern bool name_ends_with(const char *name, const char *ending);
-extern bool name_is_hidden(const char *name);
+extern bool name_is_hidden(Text name);
 extern bool path_is_hidden(const char *relative_path);
 extern bool name_is_document(const char *path);
 extern bool name_rules_out_records(const char *path);

@@ -1,8 +1,8 @@
 /*
  * stream.c
- *		Reading a file on disk.
+ *		A file on disk as a stream, and what all streams share.
  *
- * It is never mapped: a mapped file that shrinks would crash the whole cluster.
+ * A file is never mapped: a mapped file that shrinks would crash the whole cluster.
  */
 #include "input/stream.h"
 
@@ -63,4 +63,19 @@ spend_allowance(int64_t *allowance, size_t bytes, Problem *fault)
 		problem_set(fault, PROBLEM_LIMIT, "If it is real data, unpack its outer layer.",
 					"it expands past the limit of %d times its size", MAX_EXPANSION);
 	return *allowance >= 0;
+}
+
+int64_t
+stream_drain(Stream *stream, int64_t limit)
+{
+	char discarded[HEAD_BYTES];
+	int64_t total = 0;
+	size_t got;
+
+	do
+	{
+		got = stream->read(stream, discarded, sizeof(discarded));
+		total += (int64_t) got;
+	} while (got == sizeof(discarded) && total < limit);
+	return total;
 }

@@ -22,6 +22,9 @@ typedef struct Stream
 /* For the end of a read.  A stream that broke off says so again whenever it is read. */
 extern size_t stream_keep_fault(Stream *stream, size_t done, size_t wanted);
 
+/* Reads on to the end of a stream, up to a limit, and returns the bytes it passed. */
+extern int64_t stream_drain(Stream *stream, int64_t limit);
+
 typedef struct FileStream
 {
 	Stream stream;

@@ -214,21 +214,6 @@ walker_next(Walker *walker)
 	return MET_END;
 }
 
-int64_t
-walker_drain(Stream *stream, int64_t limit)
-{
-	char discarded[HEAD_BYTES];
-	int64_t total = 0;
-	size_t got;
-
-	do
-	{
-		got = stream->read(stream, discarded, sizeof(discarded));
-		total += (int64_t) got;
-	} while (got == sizeof(discarded) && total < limit);
-	return total;
-}
-
 bool
 walker_file_changed(Walker *walker)
 {

@@ -66,9 +66,6 @@ extern Encounter walker_next(Walker *walker);
 extern void walker_leave_archive(Walker *walker);
 extern void walker_close(Walker *walker);
 
-/* Reads on to the end of a stream, up to a limit, and returns the bytes it passed. */
-extern int64_t walker_drain(Stream *stream, int64_t limit);
-
 /* Sets the fault if the file has been written to since it was opened. */
 extern bool walker_file_changed(Walker *walker);
 

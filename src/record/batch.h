@@ -47,11 +47,11 @@ struct Batch
 	const Layout *layout;
 	const Frame *frame;
 	const VectorOps *ops;
-	struct Records *source;
+	struct Records *owner;
 	const char *path;
 
 	Arena *arena;
-	Arena *row_arena; /* lasts as long as the batch's rows */
+	Arena *row_arena; /* see batch_arena */
 	bool row_arena_used;
 	bool quiet; /* problems are only counted */
 	int quiet_problems;
@@ -87,6 +87,7 @@ extern void batch_clear(Batch *batch);
 extern Vector *batch_vector(Batch *batch, int column); /* that a decoder fills on the side */
 extern void batch_cells(Batch *batch, Place place, Span *cells);
 extern Text batch_cell(const Batch *batch, Place place, int row); /* a whole one, of a CSV row */
+extern Arena *batch_arena(Batch *batch);						  /* lasts as long as the rows */
 extern char *batch_alloc(Batch *batch, size_t size);
 extern void batch_reject(Batch *batch, int row, const Vector *vector, ProblemKind kind, Text data,
 						 const char *cause, const char *hint);
@@ -96,8 +97,5 @@ batch_text(const Batch *batch, Span span)
 {
 	return (Text){batch->frame->text + span.start, span.end - span.start};
 }
-
-#define DAY_TEXT_LENGTH 10
-extern Text write_civil_day(char *out, int64_t civil);
 
 #endif

@@ -68,7 +68,7 @@ look_for_order(Batch *batch, void *findings)
 DayOrder
 settle_date_order(Batch *batch, const Vector *vector)
 {
-	Habits *habits = &batch->source->habits;
+	Habits *habits = &batch->owner->habits;
 	const Layout *layout = batch->layout;
 	Evidence evidence = {.columns = {vector->column->id}, .count = 1};
 
@@ -76,10 +76,10 @@ settle_date_order(Batch *batch, const Vector *vector)
 		return habits->order;
 	if (layout->start_column != 0)
 		evidence = (Evidence){.columns = {layout->start_column, layout->end_column}, .count = 2};
-	records_scout(batch->source, look_for_order, &evidence, sizeof(evidence));
+	records_scout(batch->owner, look_for_order, &evidence, sizeof(evidence));
 
 	if (evidence.order == ORDER_UNKNOWN && layout->usual_order != NULL)
-		evidence.order = layout->usual_order(&batch->source->found.line, text_of(evidence.example));
+		evidence.order = layout->usual_order(&batch->owner->found.line, text_of(evidence.example));
 	habits->order_sought = true;
 	habits->order =
 		evidence.order != ORDER_UNKNOWN ? evidence.order : batch->schema->settings.date_order;

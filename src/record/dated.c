@@ -2,8 +2,7 @@
  * dated.c
  *		Whether a line of no known layout holds a date or a time.
  */
-#include <strings.h>
-
+#include "record/parse.h"
 #include "record/recognise.h"
 
 static bool
@@ -16,12 +15,11 @@ is_date(int64_t year, int64_t month, int64_t day)
 static int64_t
 word_value(Text word)
 {
-	static const char months[] = "janfebmaraprmayjunjulaugsepoctnovdec";
 	int64_t value = 0;
+	int64_t month;
 
-	for (int month = 0; month < 12 && word.length == 3; month++)
-		if (strncasecmp(word.bytes, months + 3 * month, 3) == 0)
-			return month + 1;
+	if (word.length == 3 && take_month_name(&word, &month))
+		return month;
 	if (!text_all_digits(word) || word.length > 14)
 		return -1;
 

@@ -48,8 +48,7 @@ convert(Batch *batch, int row, const Vector *vector, Text text)
 {
 	Text converted = text;
 
-	batch->row_arena_used = true;
-	if (host_convert_text(batch->row_arena, batch->schema->settings.encoding, &converted))
+	if (host_convert_text(batch_arena(batch), batch->schema->settings.encoding, &converted))
 		return converted;
 	if (memchr(text.bytes, 0, text.length) != NULL)
 		batch_reject(batch, row, vector, PROBLEM_ENCODING, text,
@@ -72,8 +71,7 @@ is_database_text(Batch *batch, Text text)
 {
 	Text converted = text;
 
-	batch->row_arena_used = true;
-	return host_convert_text(batch->row_arena, batch->schema->settings.encoding, &converted) &&
+	return host_convert_text(batch_arena(batch), batch->schema->settings.encoding, &converted) &&
 		   text_equal(converted, text);
 }
 
@@ -132,10 +130,8 @@ decode_text_or_null_word(Batch *batch, Vector *out)
 void
 decode_file(Batch *batch, Vector *out)
 {
-	Text path;
+	Text path = host_file_name(batch_arena(batch), batch->path);
 
-	batch->row_arena_used = true;
-	path = host_file_name(batch->row_arena, batch->path);
 	for (int row = 0; row < batch->count; row++)
 		out->texts[row] = path;
 }

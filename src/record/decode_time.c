@@ -4,7 +4,6 @@
  */
 #include "record/decode.h"
 
-#define ISO_DATE_LENGTH 10
 #define ISO_CLOCK_LENGTH 19
 
 /* The digits of YYYY-MM-DD or YYYY MM DD as one word, or 0. */
@@ -112,7 +111,7 @@ read_days(Batch *batch, Vector *out, bool must_exist)
 		if (length == 8)
 			days[row] = (int64_t) load_word(cell);
 		else
-			days[row] = length == ISO_DATE_LENGTH ? iso_date_digits(cell) : 0;
+			days[row] = length == DAY_TEXT_LENGTH ? iso_date_digits(cell) : 0;
 	}
 	if (!batch->ops->parse_days(days, count))
 		return;
@@ -209,7 +208,7 @@ parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 		const char *cell = text + cells[row].start;
 
 		clocks[row] = cells[row].end - cells[row].start >= least_length &&
-							  (cell[ISO_DATE_LENGTH] == ' ' || cell[ISO_DATE_LENGTH] == 'T') ?
+							  (cell[DAY_TEXT_LENGTH] == ' ' || cell[DAY_TEXT_LENGTH] == 'T') ?
 						  iso_date_digits(cell) :
 						  0;
 	}
@@ -220,8 +219,8 @@ parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 		Text cell = {text + cells[row].start, cells[row].end - cells[row].start};
 		int64_t time = clocks[row] == NOT_PARSED ?
 						   NOT_PARSED :
-						   iso_time_of_day(cell.bytes + ISO_DATE_LENGTH + 1,
-										   cell.length - ISO_DATE_LENGTH - 1);
+						   iso_time_of_day(cell.bytes + DAY_TEXT_LENGTH + 1,
+										   cell.length - DAY_TEXT_LENGTH - 1);
 
 		offsets[row] = NULL_VALUE;
 		if (time != NOT_PARSED)

@@ -26,6 +26,10 @@ typedef enum ValueType
 	TYPE_JSON
 } ValueType;
 
+/* TYPE_JSON is an object of strings, as a line for each: its key, then the string. */
+#define JSON_KEY_LENGTH 3
+#define MAX_JSON_KEYS 256
+
 /* Quantities that several formats, or the engine, know.  A format numbers its own after them. */
 enum
 {

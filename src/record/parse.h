@@ -42,6 +42,7 @@ typedef struct Moment
 } Moment;
 
 extern bool parse_moment(Text text, Moment *moment);
+extern bool take_month_name(Text *text, int64_t *month);
 extern bool parse_time_of_day(Text text, Moment *moment);
 
 /* What the date by itself proves about the order. */

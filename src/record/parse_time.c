@@ -118,7 +118,7 @@ parse_time_of_day(Text text, Moment *moment)
 	return true;
 }
 
-static bool
+bool
 take_month_name(Text *text, int64_t *month)
 {
 	static const char names[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",

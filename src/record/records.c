@@ -21,7 +21,7 @@ records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink)
 	blocks_init(&records->blocks, &walker->window, arena);
 	batch->frame = &records->blocks.frame;
 	batch->ops = records->blocks.ops;
-	batch->source = records;
+	batch->owner = records;
 	batch->row_arena = arena_create(arena);
 	batch->quiet = sink == NULL;
 	for (int column = 0; column < MAX_COLUMNS; column++)
@@ -102,7 +102,7 @@ records_report(Records *records, Problem *problem, uint32_t start)
 	if (sink == NULL)
 		return;
 	if (sink->stops && walker->window.file == NULL)
-		walker_drain(walker->window.stream, DAMAGE_SEARCH_BYTES);
+		stream_drain(walker->window.stream, DAMAGE_SEARCH_BYTES);
 	if (sink->stops && (walker_file_changed(walker) || walker->fault.kind != PROBLEM_NONE))
 		problem = &walker->fault;
 	problem->file = walker->path;

@@ -5,7 +5,7 @@
 #ifndef NCDC_VECTOR_H
 #define NCDC_VECTOR_H
 
-#include "base/text.h"
+#include "base/value.h"
 
 /* For a plain loop over 64-bit values, which the compiler can vectorize only with AVX2. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
@@ -82,42 +82,6 @@ typedef struct Ordinary
 
 #define ANY_ODD 1
 #define ANY_WORDY 2 /* some record's first eight bytes have a letter that no hexadecimal id has */
-
-/* Every value but text is a 64-bit integer, and this one is NULL. */
-#define NULL_VALUE INT64_MIN
-
-#define EXACT_IN_DOUBLE (UINT64_C(1) << 53)
-
-/* An integer that sorts as the number does.  The mapping is its own inverse. */
-static inline int64_t
-float_to_value(double number)
-{
-	int64_t bits;
-
-	memcpy(&bits, &number, sizeof(bits));
-	return bits < 0 ? INT64_MIN - bits : bits;
-}
-
-static inline double
-value_to_float(int64_t value)
-{
-	int64_t bits = value < 0 ? INT64_MIN - value : value;
-	double number;
-
-	memcpy(&number, &bits, sizeof(number));
-	return number;
-}
-
-/* Of the values that are not NULL.  The sum wraps; see exact_sum. */
-typedef struct Stats
-{
-	int64_t count;
-	int64_t sum;
-	int64_t min;
-	int64_t max;
-} Stats;
-
-#define NO_STATS ((Stats){0, 0, INT64_MAX, INT64_MIN})
 
 /* What a fast parser leaves to the careful one. */
 #define NOT_PARSED (INT64_MIN + 1)

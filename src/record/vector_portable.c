@@ -82,33 +82,6 @@ write_many_offsets(uint32_t *out, uint32_t base, uint64_t bits)
 
 #include "record/vector_loops.h"
 
-static Span
-unquote_loosely(const char *text, Span cell)
-{
-	Text inner = text_trim((Text){text + cell.start, cell.end - cell.start});
-
-	if (inner.length >= 2 && inner.bytes[0] == '"' && inner.bytes[inner.length - 1] == '"')
-		return (Span){inner.bytes + 1 - text, inner.bytes + inner.length - 1 - text};
-	return cell;
-}
-
-void
-unquote_cells(const Frame *frame, Span *cells, int count)
-{
-	const char *text = frame->text;
-
-	for (int i = 0, quoted = frame->has_quotes ? count : 0; i < quoted; i++)
-	{
-		Span cell = cells[i];
-		char first = text[cell.start];
-
-		if (first == '"' && cell.end - cell.start >= 2 && text[cell.end - 1] == '"')
-			cells[i] = (Span){cell.start + 1, cell.end - 1};
-		else if (RARELY(first == '"' || first == ' '))
-			cells[i] = unquote_loosely(text, cell);
-	}
-}
-
 static bool
 leave_unparsed(int64_t *values, int count)
 {

@@ -25,17 +25,6 @@
 /* SQL's advisory locks have 1 or 2 in this place, so no user can take ours. */
 #define LOCK_CLASS 0x6e63
 
-enum
-{
-	SCHEDULE_SOURCE,
-	SCHEDULE_SUMMARY,
-	SCHEDULE_EVERY,
-	SCHEDULE_BUCKET,
-	SCHEDULE_OVERFLOW,
-	SCHEDULE_GROUP_BY,
-	SCHEDULE_COLUMNS
-};
-
 Oid
 catalog_table(const char *name)
 {
@@ -94,6 +83,17 @@ load_schedule(Oid source, Schedule *schedule)
 						   text_array_to_list(values[SCHEDULE_GROUP_BY]),
 						   !nulls[SCHEDULE_EVERY]};
 	return true;
+}
+
+bool
+load_current_schedule(Oid source, Schedule *schedule)
+{
+	bool found;
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+	found = load_schedule(source, schedule);
+	PopActiveSnapshot();
+	return found;
 }
 
 uint64

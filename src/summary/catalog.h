@@ -9,6 +9,18 @@
 
 #include "storage/lock.h"
 
+/* The columns of ncdc.schedules. */
+enum
+{
+	SCHEDULE_SOURCE,
+	SCHEDULE_SUMMARY,
+	SCHEDULE_EVERY,
+	SCHEDULE_BUCKET,
+	SCHEDULE_OVERFLOW,
+	SCHEDULE_GROUP_BY,
+	SCHEDULE_COLUMNS
+};
+
 typedef struct Schedule
 {
 	Oid source;
@@ -31,6 +43,7 @@ extern Oid catalog_table(const char *name); /* InvalidOid without the extension 
 /* Reads the source's row of such a table without SQL; false if it has none. */
 extern bool read_catalog_row(const char *name, Oid source, Datum *values, bool *nulls);
 extern bool load_schedule(Oid source, Schedule *schedule);
+extern bool load_current_schedule(Oid source, Schedule *schedule); /* under a new snapshot */
 extern List *text_array_to_list(Datum array);
 
 /* run_sql as the extension's owner. */

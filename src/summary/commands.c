@@ -7,8 +7,6 @@
 #include "access/htup_details.h"
 #include "access/xlog.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_class.h"
-#include "commands/defrem.h"
 #include "funcapi.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
@@ -19,7 +17,6 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "summary/lifecycle.h"
 #include "summary/scheduler.h"
 
 #define LONGEST_SCHEDULE_US (INT64CONST(36525) * DAY_US)
@@ -67,96 +64,6 @@ read_arguments(FunctionCallInfo fcinfo)
 					  text_array_to_list(PG_GETARG_DATUM(4))};
 }
 
-static char *
-column_clause(const SummaryColumn *column)
-{
-	return psprintf("%s %s", quote_identifier(column->name), column->type);
-}
-
-static void
-comment_on(const char *summary, const SummaryColumn *column)
-{
-	run_sql(psprintf("COMMENT ON COLUMN %s.%s IS %s", summary, quote_identifier(column->name),
-					 quote_literal_cstr(column->comment)),
-			NULL);
-}
-
-static Oid
-create_summary(Oid source, const Definition *definition)
-{
-	Oid schema = get_rel_namespace(source);
-	char *name = makeObjectName(get_rel_name(source), NULL, definition->suffix);
-	char *summary = quote_qualified_identifier(get_namespace_name(schema), name);
-	StringInfoData columns;
-	ListCell *cell;
-
-	if (OidIsValid(get_relname_relid(name, schema)))
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
-				errmsg("relation \"%s\" already exists", name),
-				errhint("The summary needs that name. Drop or rename the other relation."));
-	initStringInfo(&columns);
-	foreach(cell, definition->columns)
-		appendStringInfo(&columns, "%s%s", columns.len > 0 ? ", " : "",
-						 column_clause(lfirst(cell)));
-
-	/* Without a replica identity, a publication of all tables would forbid DELETE. */
-	run_sql(
-		psprintf(
-			"CREATE TABLE %s (%s); ALTER TABLE %s REPLICA IDENTITY FULL; COMMENT ON TABLE %s IS "
-			"'A summary that ncdc_fdw keeps; each refresh replaces its rows'",
-			summary, columns.data, summary, summary),
-		NULL);
-	foreach(cell, definition->columns)
-		comment_on(summary, lfirst(cell));
-	if (relation_owner(source) != GetUserId())
-		give_to_owner(get_relname_relid(name, schema), source);
-	return get_relname_relid(name, schema);
-}
-
-static bool
-has_column(const Definition *definition, const char *name)
-{
-	ListCell *cell;
-
-	foreach(cell, definition->columns)
-		if (strcmp(((SummaryColumn *) lfirst(cell))->name, name) == 0)
-			return true;
-	return false;
-}
-
-/* Alters the table, so that its grants and the views on it stay.  Returns whether it had to. */
-static bool
-regroup_summary(const Schedule *old, const Definition *definition)
-{
-	const char *summary = qualified_name(old->summary);
-	Identity identity = become(relation_owner(old->source));
-	bool changed = false;
-	ListCell *cell;
-
-	require_plain_summary(old->summary);
-	require_same_kind(old->summary, definition);
-	foreach(cell, old->group_by)
-		if (!has_column(definition, lfirst(cell)) && get_attnum(old->summary, lfirst(cell)) > 0)
-		{
-			run_sql(
-				psprintf("ALTER TABLE %s DROP COLUMN %s", summary, quote_identifier(lfirst(cell))),
-				NULL);
-			changed = true;
-		}
-	foreach(cell, definition->columns)
-		if (get_attnum(old->summary, ((SummaryColumn *) lfirst(cell))->name) <= 0)
-		{
-			run_sql(psprintf("ALTER TABLE %s ADD COLUMN %s", summary, column_clause(lfirst(cell))),
-					NULL);
-			comment_on(summary, lfirst(cell));
-			changed = true;
-		}
-	if (changed)
-		empty_summary(old->summary);
-	restore_identity(identity);
-	return changed;
-}
-
 static bool
 same_names(List *a, List *b)
 {
@@ -180,9 +87,7 @@ create_or_change(Schedule *schedule, const Definition *definition)
 	if (load_schedule(schedule->source, &old) && !same_names(old.group_by, schedule->group_by))
 		LockRelationOid(old.summary, AccessExclusiveLock);
 	lock_summary(schedule->source, LOCK_EDIT, true);
-	PushActiveSnapshot(GetTransactionSnapshot());
-	exists = load_schedule(schedule->source, &old);
-	PopActiveSnapshot();
+	exists = load_current_schedule(schedule->source, &old);
 	schedule->summary = exists ? old.summary : create_summary(schedule->source, definition);
 	return !exists || regroup_summary(&old, definition) || old.bucket_s != schedule->bucket_s ||
 		   old.overflow_s != schedule->overflow_s;

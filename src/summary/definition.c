@@ -257,3 +257,12 @@ define_summary(const Table *table, const Schedule *schedule, Definition *definit
 	definition->signature = sign(table, &definition->grouping);
 	return NULL;
 }
+
+bool
+load_definition(const Table *table, Definition *definition)
+{
+	Schedule schedule;
+
+	return load_schedule(table->id, &schedule) &&
+		   define_summary(table, &schedule, definition) == NULL;
+}

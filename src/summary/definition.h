@@ -34,6 +34,9 @@ typedef struct Definition
 extern const char *define_summary(const Table *table, const Schedule *schedule,
 								  Definition *definition);
 
+/* False if the table has no summary, or no longer fits it. */
+extern bool load_definition(const Table *table, Definition *definition);
+
 /* Whether some kind of summary has this key without being asked. */
 extern bool is_own_key(const char *name);
 

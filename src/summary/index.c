@@ -30,13 +30,6 @@ struct IndexWriter
 	CatalogIndexState keys;
 };
 
-Oid
-primary_key_of(Relation table)
-{
-	list_free(RelationGetIndexList(table));
-	return table->rd_pkindex;
-}
-
 static void
 start_scan(IndexCursor *index, Oid source, const char *path, LOCKMODE lock)
 {
@@ -110,11 +103,9 @@ open_index_for(Oid source, const Definition *definition, const Listing *listing)
 IndexCursor *
 open_index(const Table *table, const Listing *listing)
 {
-	Schedule schedule;
 	Definition definition;
 
-	if (!summaries_enabled || !load_schedule(table->id, &schedule) ||
-		define_summary(table, &schedule, &definition) != NULL)
+	if (!summaries_enabled || !load_definition(table, &definition))
 		return NULL;
 	return open_index_for(table->id, &definition, listing);
 }

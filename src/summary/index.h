@@ -59,6 +59,4 @@ extern void index_add(IndexWriter *writer, const char *path, int piece, Text bod
 extern void close_index_writer(IndexWriter *writer);
 extern void index_remove(Oid source, const char *path); /* NULL for all */
 
-extern Oid primary_key_of(Relation table);
-
 #endif

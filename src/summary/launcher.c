@@ -106,19 +106,10 @@ take_appointment(const Appointment *appointment)
 static void
 read_mail(void)
 {
-	SharedState *state = shared_state();
 	Appointment appointments[MAX_APPOINTMENTS];
 	bool overran;
-	int count;
+	int count = take_mail(appointments, &overran);
 	ListCell *cell;
-
-	SpinLockAcquire(&state->mutex);
-	count = state->appointment_count;
-	overran = state->mailbox_overran;
-	memcpy(appointments, state->appointments, count * sizeof(Appointment));
-	state->appointment_count = 0;
-	state->mailbox_overran = false;
-	SpinLockRelease(&state->mutex);
 
 	for (int i = 0; i < count; i++)
 		take_appointment(&appointments[i]);
@@ -220,37 +211,6 @@ static bool
 is_due(const Database *database)
 {
 	return database != NULL && database->due <= GetCurrentTimestamp();
-}
-
-static bool
-take_office(void)
-{
-	SharedState *state = shared_state();
-	bool is_free;
-
-	SpinLockAcquire(&state->mutex);
-	is_free = state->launcher == NULL;
-	if (is_free)
-		state->launcher = MyLatch;
-	state->launcher_was_asked = true;
-	SpinLockRelease(&state->mutex);
-	return is_free;
-}
-
-/* "only_if_idle" refuses while there is mail. */
-static bool
-leave_office(bool only_if_idle)
-{
-	SharedState *state = shared_state();
-	bool leaves;
-
-	SpinLockAcquire(&state->mutex);
-	leaves =
-		state->launcher == &MyProc->procLatch && (!only_if_idle || state->appointment_count == 0);
-	if (leaves)
-		state->launcher = NULL;
-	SpinLockRelease(&state->mutex);
-	return leaves;
 }
 
 /* The next launcher could not watch this one's workers, so they end with it. */

@@ -2,7 +2,7 @@
  * lifecycle.c
  *		Keeping summaries in step with what happens to their sources: DDL and restores.
  */
-#include "summary/lifecycle.h"
+#include "summary/state.h"
 
 #include "catalog/pg_class.h"
 #include "commands/event_trigger.h"
@@ -13,17 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "summary/definition.h"
 #include "summary/scheduler.h"
-#include "summary/state.h"
-
-void
-give_to_owner(Oid summary, Oid source)
-{
-	catalog_sql(psprintf("ALTER TABLE %s OWNER TO %s", qualified_name(summary),
-						 quote_identifier(GetUserNameFromId(relation_owner(source), false))),
-				NULL);
-}
 
 /* Each is a list of a source and its summary. */
 static List *
@@ -142,8 +132,8 @@ ncdc_schedule_added(PG_FUNCTION_ARGS)
 		elog(ERROR, "not called as the trigger of ncdc.schedules");
 	descriptor = RelationGetDescr(trigger->tg_relation);
 	row = TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple : trigger->tg_trigtuple;
-	source = DatumGetObjectId(SPI_getbinval(row, descriptor, 1, &is_null));
-	summary = DatumGetObjectId(SPI_getbinval(row, descriptor, 2, &is_null));
+	source = DatumGetObjectId(SPI_getbinval(row, descriptor, SCHEDULE_SOURCE + 1, &is_null));
+	summary = DatumGetObjectId(SPI_getbinval(row, descriptor, SCHEDULE_SUMMARY + 1, &is_null));
 
 	/* pg_write_all_data reaches this table, and must not get to claim others' tables by it. */
 	if (!owns_relation(source, GetUserId()) || !owns_relation(summary, GetUserId()))

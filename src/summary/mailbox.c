@@ -5,6 +5,7 @@
 #include "summary/scheduler.h"
 
 #include "access/xact.h"
+#include "storage/proc.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
@@ -87,6 +88,52 @@ post_appointment(Appointment appointment)
 	lacks_launcher = !RegisterDynamicBackgroundWorker(&launcher, NULL);
 	shared_state()->lacks_worker = lacks_launcher;
 	shared_state()->launcher_was_asked = true;
+}
+
+int
+take_mail(Appointment *appointments, bool *overran)
+{
+	SharedState *state = shared_state();
+	int count;
+
+	SpinLockAcquire(&state->mutex);
+	count = state->appointment_count;
+	*overran = state->mailbox_overran;
+	memcpy(appointments, state->appointments, count * sizeof(Appointment));
+	state->appointment_count = 0;
+	state->mailbox_overran = false;
+	SpinLockRelease(&state->mutex);
+	return count;
+}
+
+bool
+take_office(void)
+{
+	SharedState *state = shared_state();
+	bool is_free;
+
+	SpinLockAcquire(&state->mutex);
+	is_free = state->launcher == NULL;
+	if (is_free)
+		state->launcher = MyLatch;
+	state->launcher_was_asked = true;
+	SpinLockRelease(&state->mutex);
+	return is_free;
+}
+
+bool
+leave_office(bool only_if_idle)
+{
+	SharedState *state = shared_state();
+	bool leaves;
+
+	SpinLockAcquire(&state->mutex);
+	leaves =
+		state->launcher == &MyProc->procLatch && (!only_if_idle || state->appointment_count == 0);
+	if (leaves)
+		state->launcher = NULL;
+	SpinLockRelease(&state->mutex);
+	return leaves;
 }
 
 static void

@@ -119,10 +119,8 @@ load_profile(const Table *table, Profile *profile)
 	Datum values[MaxHeapAttributeNumber];
 	bool nulls[MaxHeapAttributeNumber];
 	Definition definition;
-	Schedule schedule;
 
-	if (!load_schedule(table->id, &schedule) ||
-		define_summary(table, &schedule, &definition) != NULL ||
+	if (!load_definition(table, &definition) ||
 		!read_catalog_row("states", table->id, values, nulls) || nulls[STATE_SIGNATURE] ||
 		DatumGetUInt64(values[STATE_SIGNATURE]) != definition.signature)
 		return false;

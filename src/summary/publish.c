@@ -6,13 +6,7 @@
  */
 #include "summary/publish.h"
 
-#include "access/table.h"
-#include "access/transam.h"
-#include "commands/trigger.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
 
 #include "fdw/partial.h"
 #include "fdw/team.h"
@@ -125,93 +119,6 @@ gather_parts(FileScan *scan, const Definition *definition, Parts *parts)
 	groups_flush(groups, NULL);
 	published.profile = profiler_finish(profiler);
 	return published;
-}
-
-static bool
-has_computed_index(Relation summary)
-{
-	bool found = false;
-	ListCell *cell;
-
-	foreach(cell, RelationGetIndexList(summary))
-	{
-		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
-
-		found |=
-			RelationGetIndexExpressions(index) != NIL || RelationGetIndexPredicate(index) != NIL;
-		index_close(index, AccessShareLock);
-	}
-	return found;
-}
-
-/* What would run code when the table is written; an earlier owner may have left it there. */
-static const char *
-find_code(Relation summary)
-{
-	TupleDesc descriptor = RelationGetDescr(summary);
-	const TupleConstr *constraints = descriptor->constr;
-
-	for (int i = 0; summary->trigdesc != NULL && i < summary->trigdesc->numtriggers; i++)
-		if (summary->trigdesc->triggers[i].tgenabled == TRIGGER_FIRES_ALWAYS ||
-			summary->trigdesc->triggers[i].tgenabled == TRIGGER_FIRES_ON_REPLICA)
-			return "a trigger that is enabled for replicas";
-	for (int i = 0; i < descriptor->natts; i++)
-		if (TupleDescAttr(descriptor, i)->atttypid >= FirstNormalObjectId)
-			return "a column of a type that is not built in";
-	if (constraints != NULL && constraints->num_check + constraints->num_defval > 0)
-		return "a check constraint, default or generated column";
-	if (summary->rd_rules != NULL || summary->rd_rel->relforcerowsecurity ||
-		summary->rd_rel->relispartition)
-		return "a rule, forced row security or partition bounds";
-	if (RelationGetStatExtList(summary) != NIL)
-		return "extended statistics";
-	if (summary->rd_rel->relowner != GetUserId())
-		return "another owner than its source";
-	return has_computed_index(summary) ? "an index with an expression or condition" : NULL;
-}
-
-void
-require_plain_summary(Oid id)
-{
-	Relation summary = table_open(id, RowExclusiveLock);
-	const char *code = find_code(summary);
-
-	if (code != NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("summary \"%s\" has %s", RelationGetRelationName(summary), code),
-				errdetail("A refresh runs no code that is attached to the summary."),
-				errhint("Undo that, and put any logic of your own in a view."));
-	table_close(summary, NoLock);
-}
-
-void
-require_same_kind(Oid id, const Definition *definition)
-{
-	ListCell *cell;
-
-	for_each_from(cell, definition->columns, definition->group_by_count)
-	{
-		const SummaryColumn *column = lfirst(cell);
-
-		if (get_attnum(id, column->name) <= 0)
-			ereport(
-				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("summary \"%s\" does not fit the format of its source", get_rel_name(id)),
-				errdetail("That format has a summary of the kind \"%s\", with a column \"%s\".",
-						  definition->suffix, column->name),
-				errhint("Call ncdc.unsummarize, then ncdc.summarize."));
-	}
-}
-
-void
-empty_summary(Oid id)
-{
-	require_plain_summary(id);
-
-	/* This keeps ordinary triggers, which any grantee may add, from firing. */
-	(void) set_config_option("session_replication_role", "replica", PGC_SUSET, PGC_S_SESSION,
-							 GUC_ACTION_SAVE, true, 0, false);
-	run_sql(psprintf("DELETE FROM ONLY %s", qualified_name(id)), NULL);
 }
 
 static char *

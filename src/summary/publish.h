@@ -7,6 +7,7 @@
 
 #include "summary/index.h"
 #include "summary/profile.h"
+#include "summary/summary_table.h"
 
 typedef struct Published
 {
@@ -14,12 +15,7 @@ typedef struct Published
 	Profile profile;
 } Published;
 
-/* Raises an error if the table was made for another kind of summary. */
-extern void require_same_kind(Oid id, const Definition *definition);
-
-/* These run inside SPI_connect as the source's owner, and fire none of the summary's triggers. */
-extern void require_plain_summary(Oid id);
-extern void empty_summary(Oid id);
+/* Inside SPI_connect, as the source's owner. */
 extern Published publish_summary(FileScan *scan, const Schedule *schedule,
 								 const Definition *definition);
 

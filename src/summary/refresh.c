@@ -7,7 +7,6 @@
 #include "access/xact.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
@@ -30,12 +29,6 @@ static int64
 now_ns(void)
 {
 	return (GetCurrentTimestamp() - UNIX_EPOCH_US) * 1000;
-}
-
-static bool
-is_indexed(const ListedFile *file)
-{
-	return file->status == FILE_READABLE || file->status >= FILE_CONFLICTING;
 }
 
 static int64
@@ -87,7 +80,7 @@ find_stale_files(Refresh *refresh, const Definition *definition)
 	refresh->stale.arena = (Arena *) refresh->context;
 	for (int file = 0; file < listing->count; file++)
 	{
-		if (!is_indexed(&listing->files[file]))
+		if (is_passed_over(&listing->files[file]))
 			continue;
 		while (index_next_entry(index, listing_path(listing, &listing->files[file]), &entry))
 			forget_entry(refresh, index, entry);
@@ -100,8 +93,8 @@ find_stale_files(Refresh *refresh, const Definition *definition)
 		buffer_append(&refresh->stale, &(StaleFile){file, entry.count > 0}, sizeof(StaleFile));
 		if (scan->activity != NULL)
 		{
-			scan->activity->files_total++;
-			scan->activity->bytes_total += listing->files[file].stamp.size;
+			scan->activity->progress.files_total++;
+			scan->activity->progress.bytes_total += listing->files[file].stamp.size;
 		}
 	}
 	while (index_next_entry(index, NULL, &entry))
@@ -212,17 +205,6 @@ lock_relation(const Refresh *refresh, Oid id, LOCKMODE mode)
 	return true;
 }
 
-static bool
-load_current_schedule(Oid source, Schedule *schedule)
-{
-	bool found;
-
-	PushActiveSnapshot(GetTransactionSnapshot());
-	found = load_schedule(source, schedule);
-	PopActiveSnapshot();
-	return found;
-}
-
 /* The order is that of DROP, which comes to LOCK_EDIT last. */
 static bool
 take_locks(const Refresh *refresh, Schedule *schedule)
@@ -246,48 +228,6 @@ require_testable_bounds(const Table *table)
 				errmsg("partition \"%s\" has bounds that a refresh cannot test",
 					   get_rel_name(table->id)),
 				errhint("Partition by ranges or lists of columns."));
-}
-
-static Schedule watched;
-static Oid watched_index; /* the first thing of ours that DROP EXTENSION waits for */
-
-static bool
-waits_for_us(const LockInstanceData *lock)
-{
-	LOCKTAG editing = summary_lock_tag(watched.source, LOCK_EDIT);
-	Oid relation = lock->locktag.locktag_field2;
-
-	if (lock->locktag.locktag_type != LOCKTAG_RELATION)
-		return lock->waitLockMode != NoLock &&
-			   memcmp(&lock->locktag, &editing, sizeof(LOCKTAG)) == 0;
-	return lock->locktag.locktag_field1 == MyDatabaseId &&
-		   (((relation == watched.source || relation == watched_index) &&
-			 lock->waitLockMode == AccessExclusiveLock) ||
-			(relation == watched.summary && lock->waitLockMode >= ShareLock));
-}
-
-/*
- * A step can be long, and readers would queue behind DDL that waits for it.
- * LockHasWaiters cannot be asked about weak locks on relations.
- */
-static void
-give_way_if_asked(void)
-{
-	static TimestampTz next_look;
-	bool is_asked = false;
-	LockData *all;
-
-	if (GetCurrentTimestamp() < next_look)
-		return;
-	next_look = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), WATCHDOG_MS);
-	all = GetLockStatusData();
-	for (int i = 0; i < all->nelements; i++)
-		is_asked |= waits_for_us(&all->locks[i]);
-	pfree(all->locks);
-	pfree(all);
-	if (is_asked)
-		ereport(ERROR, errcode(ERRCODE_GAVE_WAY),
-				errmsg("the refresh gave way to a change of its table"));
 }
 
 static void
@@ -354,11 +294,10 @@ refresh_step(Refresh *refresh)
 	{
 		Identity identity = become(relation_owner(refresh->source));
 
-		watched = schedule;
-		watched_index = catalog_table("file_index");
-		reading_watchdog = refresh->waits ? NULL : give_way_if_asked;
+		if (!refresh->waits)
+			start_giving_way(&schedule);
 		outcome = step_as_owner(refresh, &schedule);
-		reading_watchdog = NULL;
+		stop_giving_way();
 		restore_identity(identity);
 	}
 	SPI_finish();

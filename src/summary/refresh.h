@@ -40,4 +40,8 @@ extern void require_testable_bounds(const Table *table);
 /* The caller holds LOCK_REFRESH, and is in a transaction. */
 extern Outcome refresh_step(Refresh *refresh);
 
+/* give_way.c: between these, reading raises ERRCODE_GAVE_WAY if a session waits for it. */
+extern void start_giving_way(const Schedule *schedule);
+extern void stop_giving_way(void);
+
 #endif

@@ -19,6 +19,11 @@ extern void call_worker_at_commit(void);
 extern void post_appointment(Appointment appointment);
 extern BackgroundWorker describe_worker(const char *type, const char *function);
 
+/* The launcher's side of it.  There is one launcher at most. */
+extern bool take_office(void);
+extern bool leave_office(bool only_if_idle); /* which refuses while there is mail */
+extern int take_mail(Appointment *appointments, bool *overran);
+
 PGDLLEXPORT void ncdc_launcher_main(Datum unused);
 PGDLLEXPORT void ncdc_worker_main(Datum database);
 

@@ -27,12 +27,12 @@
 	"WHERE (every IS NOT NULL OR state = 'running') AND source <> ALL ($1) "                          \
 	"  AND ($2 = 0 OR source = $2) ORDER BY 3 LIMIT 1"
 
-typedef struct Job
+typedef struct DueRefresh
 {
 	Oid source;
 	bool says_running;
 	TimestampTz due;
-} Job;
+} DueRefresh;
 
 static TimestampTz
 soon(void)
@@ -71,10 +71,10 @@ commit_sql(void)
 }
 
 /* The job that is due first: of one source, or of any that has not been tried. */
-static Job
+static DueRefresh
 first_job(List *tried, Oid source)
 {
-	Job job = {.due = DT_NOEND};
+	DueRefresh job = {.due = DT_NOEND};
 	Datum *ids;
 	bool is_null;
 	ListCell *cell;
@@ -145,7 +145,7 @@ run_refresh(Oid source)
 	PG_CATCH();
 	{
 		HOLD_INTERRUPTS();
-		reading_watchdog = NULL;
+		stop_giving_way();
 		MemoryContextSwitchTo(TopMemoryContext);
 		error = CopyErrorData();
 		if (error->sqlerrcode != ERRCODE_GAVE_WAY)
@@ -176,7 +176,7 @@ try_session_lock(Oid source, SummaryLock lock)
 
 /* Returns when the job next needs a worker. */
 static TimestampTz
-try_job(Job job)
+try_job(DueRefresh job)
 {
 	if (try_session_lock(job.source, LOCK_RESTORE) && try_session_lock(job.source, LOCK_REFRESH))
 	{
@@ -200,7 +200,7 @@ ncdc_worker_main(Datum database)
 {
 	Appointment last = {DatumGetObjectId(database), DT_NOEND};
 	List *tried = NIL;
-	Job job;
+	DueRefresh job;
 
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();

@@ -288,6 +288,8 @@ def test_a_folder_of_many_files_is_judged_as_a_small_one_is(db, folder, workers)
     files["large"] = REPORT * 9000
     files["some.tar"] = tarred({name: files[name] for name in ["100", "101", "102"]})
     fill(folder, files)
+    for path in folder.glob("empty*"):
+        path.chmod(0)
     (folder / "link").symlink_to("200")
     db.use_workers(workers)
     db.attach(folder)
@@ -311,3 +313,10 @@ def test_observations_are_not_taken_for_a_list_of_stations(db, folder):
         fill(folder, {"a": REPORT, "b": "station,lat,observed,temp\nOslo,59.9,noon,3\n"}), "isd"
     )
     assert "unrecognised content" in db.error("SELECT count(*) FROM t")[1]
+
+
+@pytest.mark.parametrize("pack", [tarred, zipped])
+def test_hidden_folders_in_an_archive(db, folder, pack):
+    names = ["./out/part-0", "out/_temporary/0/part-0", "copy.tmp/a", ".git/a", "__MACOSX/a"]
+    db.attach(fill(folder, {"all": pack(dict.fromkeys(names, REPORT))}))
+    assert files_read(db, folder) == ["all/out/part-0"]

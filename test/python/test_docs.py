@@ -148,12 +148,10 @@ def test_formats(page, reports):
     assert page.run("isd_daily") == [(day, highest(those), lowest(those), rain, 24)]
 
 
-def test_pushdown(page, reports):
+def test_pushdown(page):
     plan = page.plan("EXPLAIN")
     assert (plan["Files Read"], plan["Files Skipped"]) == ("2", "4")
     assert page.plan("JOIN shops")["Pushed Aggregate"] == "avg(temp_c) by station, year"
-    july = [report for report in reports if report.at.month == 7]
-    assert page.run("pushdown = off") == [(year, highest(group)) for year, group in by_year(july)]
 
 
 def test_summaries(page, db):

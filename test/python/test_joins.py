@@ -153,9 +153,10 @@ def test_aggregates_run_below_a_join(db, archive, summarized):
         f"""SELECT kind, {totals} FROM t JOIN places USING (station)
             LEFT JOIN kinds USING (is_low) GROUP BY 1""": True,
         f"SELECT {totals} FROM t JOIN places USING (station) WHERE year = 1900": True,
-        # Rows that are not the table's own, an aggregate of another table, and too many groups.
+        # Rows that are not the table's own, what is not its aggregate, and too many groups.
         f"SELECT {totals} FROM shops LEFT JOIN t USING (station)": False,
         f"SELECT {totals} FROM t FULL JOIN shops USING (station)": False,
+        "SELECT grouping(is_low) FROM t JOIN places USING (station) GROUP BY is_low": False,
         "SELECT count(is_low) FROM t JOIN places USING (station)": False,
         "SELECT count(*) FILTER (WHERE is_low) FROM t JOIN places USING (station)": False,
         f"SELECT date, {totals} FROM t JOIN places USING (station) GROUP BY 1": False,
@@ -166,6 +167,28 @@ def test_aggregates_run_below_a_join(db, archive, summarized):
             assert scan["Files Read"] == 0, query
         rows = text_rows(db.execute(query))
         assert rows == text_rows(db.execute(re.sub(r"(FROM|JOIN) t\b", r"\1 heap.t", query))), query
+
+
+def test_a_prepared_join_follows_use_summaries(db, archive):
+    summarize(db, "t")
+    db.execute("ANALYZE shops; PREPARE joined AS SELECT temp_c FROM t JOIN shops USING (station)")
+    assert files_read(db, "EXECUTE joined") == 20
+    db.execute("SET ncdc_fdw.use_summaries = off")
+    assert files_read(db, "EXECUTE joined") == FILES
+
+
+def test_a_large_scan_has_workers_unless_it_runs_a_check_that_forbids_them(db, archive):
+    db.execute(
+        """SET min_parallel_table_scan_size = 1; SET parallel_setup_cost = 10;
+           CREATE TEMP TABLE years AS SELECT generate_series(2001, 2010) AS year;
+           CREATE FUNCTION is_known(integer) RETURNS boolean LANGUAGE plpgsql
+               AS 'BEGIN RETURN EXISTS (SELECT FROM years WHERE year = $1); END';
+           CREATE DOMAIN known_year AS integer CHECK (is_known(value))"""
+    )
+    assert plan_nodes(db, "SELECT year FROM t")[0]["Node Type"] == "Gather"
+    db.execute("ALTER FOREIGN TABLE t ALTER year TYPE known_year")
+    assert plan_nodes(db, "SELECT year FROM t")[0]["Node Type"] == "Foreign Scan"
+    assert len(db.column("SELECT year FROM t")) == FILES * DAYS
 
 
 def test_analyze_samples_a_large_folder(db, folder):

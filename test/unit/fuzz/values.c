@@ -235,7 +235,8 @@ check_name(Arena *arena, unsigned setting, Text input)
 	REQUIRE(month.bytes == NULL ||
 			(month.bytes == path_base(path) && month.length < strlen(month.bytes)));
 	REQUIRE(!name_is_document(path) || name_is_companion(path));
-	REQUIRE(!name_is_hidden(path_base(path)) || path_is_hidden(path));
+	REQUIRE(!name_is_hidden(text_of(path_base(path))) || path_is_hidden(path) ||
+			strcmp(path_base(path), ".") == 0 || strcmp(path_base(path), "..") == 0);
 }
 
 static void

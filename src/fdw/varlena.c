@@ -1,8 +1,8 @@
 /*
- * stored.c
+ * varlena.c
  *		Writing numeric and jsonb in their stored form.
  */
-#include "fdw/stored.h"
+#include "fdw/varlena.h"
 
 #include "port/pg_bswap.h"
 #include "utils/jsonb.h"
@@ -14,9 +14,6 @@
 #define SHORT_NEGATIVE 0x2000
 #define SHORT_SCALE_SHIFT 7
 #define SHORT_WEIGHT_MASK 0x7f
-
-#define JSON_KEY_LENGTH 3
-#define MAX_JSON_KEYS 256
 
 Digits
 decimal_digits(int64 value, int scale)
@@ -51,11 +48,9 @@ void
 write_numeric(const Column *column, int64 value, char *datum)
 {
 	Digits number = decimal_digits(value, column->scale);
-	int shown = column->scale;
+	int shown = column->trims_zeros ? decimals_shown(value, column->scale) : column->scale;
 	uint16 header;
 
-	for (; column->trims_zeros && shown > 0 && value % 10 == 0; value /= 10)
-		shown--;
 	header = SHORT_MARK | (number.negative ? SHORT_NEGATIVE : 0) | shown << SHORT_SCALE_SHIFT |
 			 (number.weight & SHORT_WEIGHT_MASK);
 	SET_VARSIZE(datum, VARHDRSZ + sizeof(header) + number.count * sizeof(int16));

@@ -1,11 +1,11 @@
 /*
- * stored.h
+ * varlena.h
  *		Writing numeric and jsonb in their stored form, which pg_upgrade keeps stable.
  *
  * Their input functions would take most of a row's time.
  */
-#ifndef NCDC_STORED_H
-#define NCDC_STORED_H
+#ifndef NCDC_VARLENA_H
+#define NCDC_VARLENA_H
 
 #include "fdw/compat.h"
 
