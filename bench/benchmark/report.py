@@ -41,14 +41,14 @@ but only ten days in each. A tenfold input has ten hard links to each file, and 
 CAUSES = """\
 ## Why goals are missed
 
-- `SELECT *`, `COPY`, `CREATE TABLE AS` and joins make a PostgreSQL row of each record, and one
-  process sends or stores them. `ncdc.check` decodes every column in one process.
-- `count(*)` checks each record's structure, where ClickHouse only counts lines. Like a cold cache,
-  it leaves little room above the floor.
-- One gzip file is inflated by one process.
-- Short lines, and the 31 days of a `.dly` line, cost more to parse than the floor's goal allows.
-- `LIMIT` lists the whole folder first, since duplicates are settled before any row.
-- Millions of distinct keys spill to disk to stay within `work_mem`, and one process merges them.
+- `COPY` and `CREATE TABLE AS` are bound by the one PostgreSQL process that formats or stores each
+  row: from an ordinary table ("heap") they take longer still. ClickHouse's table is only in memory.
+- `SELECT *` makes a PostgreSQL row of each record, and passes it from a worker to the leader.
+- For `count(*)` and a cold cache, twice the peer's speed would be below the floor. Each record's
+  structure is checked, where ClickHouse only counts lines, and workers take some 5 ms to start.
+- One gzip file is inflated by one process, here and in the floor.
+- A gzipped layout's goal leaves a quarter of the floor's time for parsing and for starting workers.
+  Quoted CSV, short lines and the 31 days of a `.dly` line take more.
 """
 
 

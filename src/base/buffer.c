@@ -22,18 +22,11 @@ arena_text(Arena *arena, Text text)
 	return copy;
 }
 
-void *
-buffer_extend(ByteBuffer *buffer, size_t size)
+void
+buffer_grow(ByteBuffer *buffer, size_t needed)
 {
-	size_t needed = buffer->length + size + TEXT_PADDING;
-
-	if (RARELY(buffer->bytes == NULL || needed > buffer->capacity))
-	{
-		buffer->capacity = GREATER(needed, GREATER(256, 2 * buffer->capacity));
-		buffer->bytes = arena_resize(buffer->arena, buffer->bytes, buffer->capacity);
-	}
-	buffer->length += size;
-	return buffer->bytes + buffer->length - size;
+	buffer->capacity = GREATER(needed, GREATER(256, 2 * buffer->capacity));
+	buffer->bytes = arena_resize(buffer->arena, buffer->bytes, buffer->capacity);
 }
 
 void

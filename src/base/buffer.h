@@ -18,8 +18,20 @@ typedef struct ByteBuffer
 extern void *arena_zalloc(Arena *arena, size_t size);
 extern char *arena_text(Arena *arena, Text text); /* a padded, terminated copy */
 
+extern void buffer_grow(ByteBuffer *buffer, size_t needed);
+
 /* Adds uncleared bytes to the end, which may move the others. */
-extern void *buffer_extend(ByteBuffer *buffer, size_t size);
+static inline void *
+buffer_extend(ByteBuffer *buffer, size_t size)
+{
+	size_t needed = buffer->length + size + TEXT_PADDING;
+
+	if (RARELY(buffer->bytes == NULL || needed > buffer->capacity))
+		buffer_grow(buffer, needed);
+	buffer->length += size;
+	return buffer->bytes + buffer->length - size;
+}
+
 extern void buffer_append(ByteBuffer *buffer, const void *bytes, size_t size);
 extern void buffer_put_number(ByteBuffer *buffer, int64_t number);
 extern void buffer_put_text(ByteBuffer *buffer, Text text);

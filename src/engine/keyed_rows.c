@@ -151,7 +151,10 @@ find_groups(KeyedRows *table, KeyWords keys, int key_words, const uint32_t *rows
 void
 keyed_find(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets)
 {
-	find_groups(table, keys, table->key_words, NULL, count, offsets);
+	if (table->key_words == 2)
+		find_groups(table, (const int64_t *[]){keys[0], keys[1]}, 2, NULL, count, offsets);
+	else
+		find_groups(table, keys, table->key_words, NULL, count, offsets);
 }
 
 static ALWAYS_INLINE void
@@ -275,17 +278,28 @@ count_by_two_words(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets
 void
 keyed_find_and_count(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets)
 {
+	size_t before = table->count;
+
 	offsets[count] = 0;
 	if (table->key_words == 1 && table->rows.length <= CACHED_BYTES)
 	{
 		count_numbers(table, keys[0], count, offsets);
 		return;
 	}
-	prepare_front(table);
-	if (table->key_words == 2)
-		count_by_two_words(table, keys, count, offsets);
+	if (table->all_were_new)
+	{
+		keyed_find(table, keys, count, offsets);
+		count_rows(keyed_words(table), offsets, count);
+	}
 	else
-		count_through_front(table, keys, table->key_words, count, offsets);
+	{
+		prepare_front(table);
+		if (table->key_words == 2)
+			count_by_two_words(table, keys, count, offsets);
+		else
+			count_through_front(table, keys, table->key_words, count, offsets);
+	}
+	table->all_were_new = table->count - before == (size_t) count;
 }
 
 const int64_t *

@@ -28,7 +28,8 @@ typedef struct KeyedRows
 
 	/* A cache of common groups, which counts their rows until it is dropped. */
 	int64_t *front;
-	int front_bits; /* 0 while there is none */
+	bool all_were_new; /* in the last batch, so the front would be no help */
+	int front_bits;	   /* 0 while there is none */
 } KeyedRows;
 
 extern void keyed_init(KeyedRows *table, Arena *arena, int key_words, int measure_count);

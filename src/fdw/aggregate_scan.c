@@ -189,7 +189,7 @@ key_datum(KeyColumn *key, const FineGroup *group, bool *is_null)
 	int64 value = group->keys[key->key].value;
 
 	if (column_is_text(column))
-		return convert_text(&key->converter, group->keys[key->key].text, is_null);
+		return convert_text(&key->converter, &group->keys[key->key].text, is_null);
 	if (key->is_year && value != NULL_VALUE)
 		value = civil_to_days(CIVIL_DAY(
 					value, key->month_key >= 0 ? group->keys[key->month_key].value : 6, 15)) *

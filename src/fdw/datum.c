@@ -40,7 +40,7 @@ remember_numerics(Converter *converter, int count)
 
 /* A NULL gets a datum too, which costs less than a branch. */
 static void
-build_numerics(Converter *converter, const int64_t *values, int count, Datums out)
+build_numerics(Converter *converter, const int64_t *values, int count, Datum *datums, size_t stride)
 {
 	const Column *column = converter->attribute->column;
 	char *room = fresh_room(converter, count * NUMERIC_BYTES);
@@ -55,7 +55,7 @@ build_numerics(Converter *converter, const int64_t *values, int count, Datums ou
 		uint64 place = is_fine ? (uint64) value * GOLDEN_RATIO >> 40 : value;
 		KnownNumeric *known;
 
-		out.values[i * out.stride] = PointerGetDatum(room);
+		datums[i * stride] = PointerGetDatum(room);
 		if (remembered == NULL)
 		{
 			write_numeric(column, value, room);
@@ -69,7 +69,7 @@ build_numerics(Converter *converter, const int64_t *values, int count, Datums ou
 }
 
 static void
-build_days(Converter *converter, const int64_t *values, int count, Datums out)
+build_days(Converter *converter, const int64_t *values, int count, Datum *datums, size_t stride)
 {
 	size_t size = INTALIGN(VARHDRSZ + DAY_TEXT_LENGTH);
 	char *room = fresh_room(converter, count * size);
@@ -79,34 +79,36 @@ build_days(Converter *converter, const int64_t *values, int count, Datums out)
 		SET_VARSIZE(room, VARHDRSZ + DAY_TEXT_LENGTH);
 		if (values[i] != NULL_VALUE)
 			write_civil_day(room + VARHDRSZ, values[i]);
-		out.values[i * out.stride] = PointerGetDatum(room);
+		datums[i * stride] = PointerGetDatum(room);
 	}
 }
 
 void
-build_from_values(Converter *converter, const int64_t *values, int count, Datums out)
+build_from_values(Converter *converter, const int64_t *values, int count, Datum *datums,
+				  bool *nulls, size_t stride)
 {
 	Oid type = converter->type;
 
 	for (int i = 0; i < count; i++)
-		out.nulls[i * out.stride] = values[i] == NULL_VALUE;
+		nulls[i * stride] = values[i] == NULL_VALUE;
 	if (type == NUMERICOID)
-		build_numerics(converter, values, count, out);
+		build_numerics(converter, values, count, datums, stride);
 	else if (type == TEXTOID || type == VARCHAROID)
-		build_days(converter, values, count, out);
+		build_days(converter, values, count, datums, stride);
 	else if (type == FLOAT8OID)
 		for (int i = 0; i < count; i++)
-			out.values[i * out.stride] = Float8GetDatum(value_to_float(values[i]));
+			datums[i * stride] = Float8GetDatum(value_to_float(values[i]));
 	else if (type == INT4OID || type == DATEOID || type == BOOLOID)
 		for (int i = 0; i < count; i++)
-			out.values[i * out.stride] = Int32GetDatum((int32) values[i]);
+			datums[i * stride] = Int32GetDatum((int32) values[i]);
 	else
 		for (int i = 0; i < count; i++)
-			out.values[i * out.stride] = Int64GetDatum(values[i]);
+			datums[i * stride] = Int64GetDatum(values[i]);
 }
 
 void
-build_from_texts(Converter *converter, const Text *texts, int count, Datums out)
+build_from_texts(Converter *converter, const Text *texts, int count, Datum *datums, bool *nulls,
+				 size_t stride)
 {
 	bool is_json = converter->type == JSONBOID;
 	size_t size = 0;
@@ -120,8 +122,8 @@ build_from_texts(Converter *converter, const Text *texts, int count, Datums out)
 		Text text = texts[i];
 		char *end;
 
-		out.values[i * out.stride] = PointerGetDatum(room);
-		if ((out.nulls[i * out.stride] = text.bytes == NULL))
+		datums[i * stride] = PointerGetDatum(room);
+		if ((nulls[i * stride] = text.bytes == NULL))
 			continue;
 		end = is_json ? write_jsonb(text, room) : append_text(room + VARHDRSZ, text);
 		SET_VARSIZE(room, end - room);
@@ -171,15 +173,15 @@ convert_value(Converter *converter, int64_t value, bool *is_null)
 {
 	Datum datum;
 
-	build_from_values(converter, &value, 1, (Datums){&datum, is_null});
+	build_from_values(converter, &value, 1, &datum, is_null, 1);
 	return finish_datum(converter, datum, is_null);
 }
 
 Datum
-convert_text(Converter *converter, Text value, bool *is_null)
+convert_text(Converter *converter, const Text *value, bool *is_null)
 {
 	Datum datum;
 
-	build_from_texts(converter, &value, 1, (Datums){&datum, is_null});
+	build_from_texts(converter, value, 1, &datum, is_null, 1);
 	return finish_datum(converter, datum, is_null);
 }

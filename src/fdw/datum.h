@@ -25,25 +25,19 @@ typedef struct Converter
 	struct KnownNumeric *known; /* measurements repeat, so a long scan remembers their datums */
 } Converter;
 
-/* One column of some rows. */
-typedef struct Datums
-{
-	Datum *values;
-	bool *nulls;
-	size_t stride;
-} Datums;
-
 /* Without an expression context it builds the value alone, and applies no cast or typmod. */
 extern void converter_init(Converter *converter, const Attribute *attribute, ExprContext *context);
 
-/* Datums hold until the converter builds again.  Text must be padded. */
-extern void build_from_values(Converter *converter, const int64_t *values, int count, Datums out);
-extern void build_from_texts(Converter *converter, const Text *texts, int count, Datums out);
+/* One column of some rows.  The datums hold until the next call.  Text must be padded. */
+extern void build_from_values(Converter *converter, const int64_t *values, int count, Datum *datums,
+							  bool *nulls, size_t stride);
+extern void build_from_texts(Converter *converter, const Text *texts, int count, Datum *datums,
+							 bool *nulls, size_t stride);
 extern Datum finish_datum(Converter *converter, Datum datum, bool *is_null);
 
 /* Both steps, for one value. */
 extern Datum convert_value(Converter *converter, int64_t value, bool *is_null);
-extern Datum convert_text(Converter *converter, Text value, bool *is_null);
+extern Datum convert_text(Converter *converter, const Text *value, bool *is_null);
 
 static inline bool
 needs_finishing(const Converter *converter)

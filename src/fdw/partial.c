@@ -224,7 +224,7 @@ partial_state(Partial *partial, const FineGroup *group, bool *is_null)
 
 	*is_null = false;
 	if (partial->key >= 0)
-		return convert_text(&partial->converter, group->keys[partial->key].text, is_null);
+		return convert_text(&partial->converter, &group->keys[partial->key].text, is_null);
 	if (partial->kind == AGGREGATE_COUNT)
 		return Int64GetDatum(partial_value(partial, group));
 	if (partial->kind == AGGREGATE_MIN || partial->kind == AGGREGATE_MAX)

@@ -59,14 +59,13 @@ build_rows(Rows *rows)
 	{
 		const Column *column = output->converter.attribute->column;
 		int at = output->place - rows->first_place;
-		Datums out = {rows->values + at, rows->nulls + at, rows->width};
 
 		if (column_is_text(column))
 			build_from_texts(&output->converter, batch_texts(rows->batch, column->id) + first,
-							 count, out);
+							 count, rows->values + at, rows->nulls + at, rows->width);
 		else
 			build_from_values(&output->converter, batch_values(rows->batch, column->id) + first,
-							  count, out);
+							  count, rows->values + at, rows->nulls + at, rows->width);
 	}
 	rows->built_until = first + count;
 	MemoryContextSwitchTo(caller);

@@ -4,29 +4,27 @@
  */
 #include "record/decode.h"
 
-/* Sets the top bit of bytes that are zero, a quote or not ASCII, and perhaps of later ones. */
-static inline uint64_t
-odd_bytes(uint64_t word)
-{
-	return word | (word - EACH_BYTE(1)) | ((word ^ EACH_BYTE('"')) - EACH_BYTE(1));
-}
+/* The compiler maps this to the vectors that every processor of its target has. */
+typedef int8_t Bytes __attribute__((vector_size(16)));
 
+/* ASCII without a quote or a zero byte.  The text must be padded. */
 static inline bool
 is_plain(Text text)
 {
-	uint64_t odd = 0;
-	size_t at = 0;
+	const Bytes places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+	uint64_t halves[2];
+	Bytes odd = {0};
 
-	/* Two words at a time, so that most texts take one turn whatever their length. */
-	do
+	for (size_t at = 0; at < text.length; at += sizeof(Bytes))
 	{
-		size_t left = text.length - at;
+		Bytes bytes;
 
-		odd |= (odd_bytes(load_word(text.bytes + at)) & first_bytes(left)) |
-			   (odd_bytes(load_word(text.bytes + at + 8)) & first_bytes(left - LESSER(left, 8)));
-		at += 16;
-	} while (at < text.length);
-	return (odd & EACH_BYTE(0x80)) == 0;
+		memcpy(&bytes, text.bytes + at, sizeof(Bytes));
+		odd |= ((bytes <= 0) | (bytes == '"')) &
+			   (places < (int8_t) LESSER(text.length - at, sizeof(Bytes)));
+	}
+	memcpy(halves, &odd, sizeof(odd));
+	return (halves[0] | halves[1]) == 0;
 }
 
 static Text

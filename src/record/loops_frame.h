@@ -4,7 +4,7 @@
  */
 #define STEPS_AT_ONCE ((size_t) 4)
 #define STRIDE_BYTES ((size_t) 64 * 64)
-#define LONG_LINE_BYTES 192
+#define LONG_LINE_BYTES 128
 
 /* A frame in the making, 64 bytes a step. */
 typedef struct Framer
@@ -63,6 +63,14 @@ quoted_bytes(const Frame *frame, Framer *framer, size_t base, uint64_t quotes, u
 	return quoted;
 }
 
+INLINE void
+keep_separators(Framer *framer, size_t base, uint64_t separators)
+{
+	framer->bitmap[base / 64] = load_word(&separators);
+	framer->ranks[base / 64] = framer->rank;
+	framer->rank += __builtin_popcountll(separators);
+}
+
 /*
  * Frames the bytes that "kept" marks.  Near the end, "final" marks those at which
  * a record's end is the frame's; the result marks the bytes that were framed, and
@@ -104,12 +112,7 @@ frame_step(Frame *frame, Framer *framer, const char *text, size_t base, Framing 
 	}
 	terminators |= ~kept;
 	if (framing == FRAME_SEPARATED || framing == FRAME_SPACED)
-	{
-		separators &= kept;
-		framer->bitmap[base / 64] = load_word(&separators);
-		framer->ranks[base / 64] = framer->rank;
-		framer->rank += __builtin_popcountll(separators);
-	}
+		keep_separators(framer, base, separators & kept);
 	if (RARELY(hidden & kept))
 		frame->multi_line = true;
 	*edges = terminators ^ (terminators << 1 | framer->terminator);
@@ -117,16 +120,26 @@ frame_step(Frame *frame, Framer *framer, const char *text, size_t base, Framing 
 	return kept;
 }
 
-/* Frames a stride.  Most steps of long lines have no line break, and need no more than a look. */
+/*
+ * Frames a stride without quotes.  Most steps of long lines have no line break, and need
+ * no more than a look.
+ */
 INLINE uint32_t *
-frame_long_lines(Frame *frame, Framer *framer, const char *text, size_t base, uint32_t *offsets)
+frame_long_lines(Frame *frame, Framer *framer, const char *text, size_t base, Framing framing,
+				 uint32_t *offsets)
 {
 	uint64_t busy = 0;
 	uint64_t edges;
 
-#pragma GCC unroll 16
-	for (size_t i = 64; i-- > 0;)
-		busy = 2 * busy + may_break_line(load_lanes(text + base + 64 * i));
+#pragma GCC unroll 8
+	for (size_t at = base; at < base + STRIDE_BYTES; at += 64)
+	{
+		Lanes lanes = load_lanes(text + at);
+
+		busy = busy >> 1 | (uint64_t) may_break_line(lanes) << 63;
+		if (framing == FRAME_SEPARATED)
+			keep_separators(framer, at, match_byte(lanes, framer->separator));
+	}
 	for (busy |= framer->terminator; busy != 0; busy &= busy - 1)
 	{
 		size_t at = base + 64 * (size_t) lowest_bit(busy);
@@ -151,12 +164,16 @@ frame_as(Frame *frame, Text text, size_t stop, Framing framing, bool has_quotes)
 	uint64_t kept = UINT64_MAX;
 	size_t base = 0;
 
+	/* A tab may look like a line break. */
+	bool can_stride = framing == FRAME_LINES ||
+					  (framing == FRAME_SEPARATED && !has_quotes && framer.separator != '\t');
+
 	frame->complete = frame->multi_line = false;
-	for (; framing == FRAME_LINES && base + STRIDE_BYTES <= whole_steps &&
+	for (; can_stride && base + STRIDE_BYTES <= whole_steps &&
 		   (size_t) (offsets - &frame->records->start) / 2 * LONG_LINE_BYTES <=
 			   base + LONG_LINE_BYTES;
 		 base += STRIDE_BYTES)
-		offsets = frame_long_lines(frame, &framer, text.bytes, base, offsets);
+		offsets = frame_long_lines(frame, &framer, text.bytes, base, framing, offsets);
 	for (; base < whole_steps; base += 64 * STEPS_AT_ONCE)
 	{
 #pragma GCC unroll 4

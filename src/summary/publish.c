@@ -61,7 +61,7 @@ add_part(Parts *parts, const FineGroup *group)
 
 	for (at = 0; at < parts->grouping->key_count; at++)
 		values[at] = column_is_text(parts->attributes[at].column) ?
-						 convert_text(&parts->converters[at], group->keys[at].text, &nulls[at]) :
+						 convert_text(&parts->converters[at], &group->keys[at].text, &nulls[at]) :
 						 convert_value(&parts->converters[at], group->keys[at].value, &nulls[at]);
 	nulls[at] = false;
 	values[at++] = Int64GetDatum(group->rows);

@@ -185,3 +185,12 @@ def test_the_line_number_far_into_fixed_width_text(db, folder, pack, workers):
     db.use_workers(workers)
     db.attach(write(folder / "a", pack(f"{text}short\n{text}".encode())))
     assert "line 30001: the line is too short" in db.error("SELECT max(temp_c) FROM t")[1]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\n\n"])
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_long_bare_lines_that_end_at_every_alignment(db, folder, ending, separator):
+    rows = [(str(n), "x" * (130 + n * 7 % 193), f"b{n}") for n in range(3000)]
+    lines = map(separator.join, [("tripduration", "start station name", "bikeid"), *rows])
+    db.attach(write(folder / "long", ending.join(lines) + ending))
+    assert db.rows("SELECT duration_s::text, start_station_name, bike_id FROM t") == rows

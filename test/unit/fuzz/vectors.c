@@ -3,12 +3,13 @@
  *		The innermost loops, portable and AVX2, against ones that go byte by byte.
  *
  * An input is a byte each for the dialect, the scale and the place to stop, then the text.
+ * A high scale byte repeats the text.
  */
 #include "../support/samples.h"
 #include "record/parse.h"
 #include "targets.h"
 
-#define MAX_TEXT 2048
+#define MAX_TEXT 9000 /* two strides of long lines */
 
 static const Dialect dialects[] = {
 	{FRAME_LINES},
@@ -261,13 +262,14 @@ run(Arena *arena, Text input)
 	Dialect dialect = dialects[take_byte(&input) % COUNT_OF(dialects)];
 	unsigned choice = take_byte(&input);
 	size_t share = take_byte(&input);
-	size_t length = LESSER(input.length, MAX_TEXT);
+	size_t length = choice >= 240 && input.length > 0 ? MAX_TEXT : LESSER(input.length, MAX_TEXT);
 	char *memory = arena_alloc(arena, length + 2 * TEXT_PADDING);
 	Text text = {memory + TEXT_PADDING, length};
 
 	/* What surrounds the text is readable, but can be anything. */
 	memset(memory, "\r\n\",1 .-"[choice / 10 % 8], length + 2 * TEXT_PADDING);
-	memcpy(memory + TEXT_PADDING, input.bytes, length);
+	for (size_t at = 0; at < length; at++)
+		memory[TEXT_PADDING + at] = input.bytes[at % input.length];
 	for (int fast = 0; fast <= 1; fast++)
 	{
 		use_vector_instructions = fast;
