@@ -93,19 +93,15 @@ texts_to_words(TextKeys *keys, const Text *texts, int count, int64_t *first, int
 	}
 }
 
-static inline size_t
-bytes_before_zero(uint64_t word)
-{
-	uint64_t zeros = (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
-
-	return zeros != 0 ? __builtin_ctzll(zeros) / 8 : 8;
-}
-
 Text
 words_to_text(const TextKeys *keys, const int64_t *words, char *room)
 {
+	int last = words[1] != 0;
+
 	if (words[0] == 0)
 		return words[1] == 0 ? NULL_TEXT : text_of_entry(keys, words[1] - 1);
 	memcpy(room, (uint64_t[]){load_word(&words[0]), load_word(&words[1])}, SHORT_TEXT);
-	return (Text){room, bytes_before_zero(words[0]) + bytes_before_zero(words[1])};
+
+	/* Counting leading zeros instead is slow on some processors. */
+	return (Text){room, 8 * (last + 1) - __builtin_ctzll(__builtin_bswap64(words[last])) / 8};
 }

@@ -9,6 +9,7 @@ from random import Random
 import pytest
 from datasets import FORMATS, YEARS, ZONES, copy_to_heap, stations_of, summarize, write_dataset
 from plans import configure, foreign_scans, plan_nodes, text_rows
+from psycopg.errors import NumericValueOutOfRange
 from random_queries import TIMES, Column, Generator
 from samples import write
 
@@ -112,7 +113,10 @@ def answer(db, query, route):
 
 def check_answers(db, query, random):
     zone = {"timezone": random.choice(ZONES)}
-    expected = answer(db, query, USUAL | zone | {"search_path": "heap"})
+    try:
+        expected = answer(db, query, USUAL | zone | {"search_path": "heap"})
+    except NumericValueOutOfRange:  # a constant that PostgreSQL itself cannot compare
+        return
     routes = [{}, {"ncdc_fdw.use_summaries": "off"}] + [
         {name: random.choice(values) for name, values in CHOICES.items()}
         for _ in range(RANDOM_ROUTES)
