@@ -55,7 +55,9 @@ derive_value(Batch *batch, Vector *out)
 	{
 		if (row == 0 || codes[row] != codes[row - 1])
 			factor = is_in_tenths(codes[row]) ? 1 : 10;
-		out->values[row] = written[row] != NULL_VALUE ? written[row] * factor : NULL_VALUE;
+		out->values[row] = written[row] != NULL_VALUE && codes[row] != NULL_VALUE ?
+							   written[row] * factor :
+							   NULL_VALUE;
 	}
 }
 
@@ -79,6 +81,27 @@ static const Column columns[] = {
 	FILE_COLUMN,
 };
 
+/* The top bit of each byte that is a capital or a digit. */
+static inline uint64_t
+element_bytes(uint64_t code)
+{
+	uint64_t capitals = (code + EACH_BYTE(0x80 - 'A')) & ~(code + EACH_BYTE(0x7f - 'Z'));
+	uint64_t digits = (code + EACH_BYTE(0x80 - '0')) & ~(code + EACH_BYTE(0x7f - '9'));
+
+	return (capitals | digits) & ~code;
+}
+
+static VECTORIZED bool
+are_elements(const int64_t *codes, int count)
+{
+	uint64_t valid = UINT64_MAX;
+
+	for (int row = 0; row < count; row++)
+		valid &= element_bytes(codes[row]);
+	return (~valid & EACH_BYTE(0x80) & first_bytes(ELEMENT_LENGTH)) == 0;
+}
+
+/* The element decides the value's unit, so one that is spelt otherwise must not pass. */
 static void
 decode_element_code(Batch *batch, Vector *out)
 {
@@ -93,6 +116,15 @@ decode_element_code(Batch *batch, Vector *out)
 			element = text_trim(element);
 		out->values[row] = element.length == ELEMENT_LENGTH ? element_code(element.bytes) : 0;
 	}
+	if (are_elements(out->values, batch->count))
+		return;
+	for (int row = 0; row < batch->count; row++)
+		if (!are_elements(&out->values[row], 1))
+		{
+			out->values[row] = NULL_VALUE;
+			batch_reject(batch, row, out, PROBLEM_VALUE, batch_text(batch, cells[row]),
+						 "not an element, which has four capitals or digits", NULL);
+		}
 }
 
 static VECTORIZED void

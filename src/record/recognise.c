@@ -143,7 +143,29 @@ is_slight(const Recognition *result)
 	return !result->has_header && result->line.text.length < 30;
 }
 
-/* Lines above a header are titles.  Lines above data are broken records. */
+/* A spreadsheet fills a title's row up with separators, so it would pass for a record. */
+static size_t
+after_padded_titles(Text head, const Line *record)
+{
+	char separator = record->dialect.separator;
+	Text rest = head;
+
+	for (;;)
+	{
+		size_t offset = rest.bytes - head.bytes;
+		Text line = take_line(&rest);
+		Text title = line;
+
+		while (title.length > 0 && title.bytes[title.length - 1] == separator)
+			title.length--;
+		if (line.bytes == record->text.bytes || record->dialect.framing != FRAME_SEPARATED ||
+			line.length - title.length + 1 != (size_t) record->count ||
+			(title.length > 0 && is_digit(title.bytes[0])))
+			return offset;
+	}
+}
+
+/* Lines above a header are titles.  Other lines above data are broken records. */
 static bool
 search_lines(const Recogniser *recogniser, Text head, int lines, Recognition *result)
 {
@@ -153,7 +175,8 @@ search_lines(const Recogniser *recogniser, Text head, int lines, Recognition *re
 	for (int i = 0; i < lines && (line = take_line(&rest)).bytes != NULL; i++)
 		if (try_line(recogniser, line, false, result))
 		{
-			result->data_offset = result->has_header ? rest.bytes - head.bytes : 0;
+			result->data_offset = result->has_header ? (size_t) (rest.bytes - head.bytes) :
+													   after_padded_titles(head, &result->line);
 
 			if (i == 0 || result->format == recogniser->expected || !is_slight(result))
 				return true;

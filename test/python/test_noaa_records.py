@@ -362,6 +362,18 @@ class TestGhcn:
             *((value, None, None, None) for value in (125, tenths, 125, tenths)),
         ]
 
+    @pytest.mark.parametrize("element", ["tmax", "TMAX.", "TM@X", "TM[X", "WT0:", "WT/1", "TMÄ"])
+    def test_an_element_that_is_spelt_otherwise(self, db, read, element):
+        lines = [f"ZZC00000417,20190201,{name},125,,,7,\n" for name in ("AZ09", element)]
+        assert read("value", *lines, on_error="ignore") == [(125,), (None,)]
+        assert "line 2, field element: not an element" in db.warnings[0]
+
+    def test_a_spreadsheet_title_above_bare_records_is_no_row(self, read):
+        lines = "Daily report,,,,,,,\n", ",,,,,,,\n", "ZZC00000417,20190201,TMAX,125,,,7,\n"
+        assert read("count(*)", *lines) == [(1,)]
+        lines = "Readings,\n", "20190201,\n", "20190202,3.5\n"
+        assert read("count(*)", *lines, format="readings") == [(2,)]
+
     def test_a_failed_check_is_null(self, read):
         line = dly_line("201902", "TMAX", "  611 X7")
         assert read("value, high_c, quality_flag", line) == [(None, None, "X")]

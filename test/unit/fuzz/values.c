@@ -284,6 +284,8 @@ check_durations(Arena *arena, unsigned setting, Text input)
 		arena, (Scan){default_schema(arena, "bike"), .look = keep_durations, .context = &durations},
 		buffer_text(&file));
 
+	if (memmem(input.bytes, input.length, "ustar", 5) != NULL)
+		return; /* it may look like a tar */
 	REQUIRE(durations.length >= SPELLINGS * sizeof(int64_t));
 	for (int i = 0; i < SPELLINGS; i++)
 	{
