@@ -12,6 +12,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "commands/extension.h"
+#include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -31,6 +32,41 @@ catalog_table(const char *name)
 	if (!OidIsValid(get_extension_oid("ncdc_fdw", true)))
 		return InvalidOid;
 	return get_relname_relid(name, get_namespace_oid(EXTENSION_SCHEMA, false));
+}
+
+List *
+catalog_tables(void)
+{
+	if (!OidIsValid(catalog_table("schedules")))
+		return NIL;
+	return list_make4_oid(catalog_table("schedules"), catalog_table("states"),
+						  catalog_table("history"), catalog_table("file_index"));
+}
+
+/* Returns one that is not free, in which case it has locked none. */
+static Oid
+try_to_lock_all(List *tables)
+{
+	for (int i = 0; i < list_length(tables); i++)
+		if (!ConditionalLockRelationOid(list_nth_oid(tables, i), RowExclusiveLock))
+		{
+			for (int locked = 0; locked < i; locked++)
+				UnlockRelationOid(list_nth_oid(tables, locked), RowExclusiveLock);
+			return list_nth_oid(tables, i);
+		}
+	return InvalidOid;
+}
+
+void
+lock_catalog(void)
+{
+	Oid busy;
+
+	while (OidIsValid(busy = try_to_lock_all(catalog_tables())))
+	{
+		LockRelationOid(busy, RowExclusiveLock);
+		UnlockRelationOid(busy, RowExclusiveLock);
+	}
 }
 
 bool

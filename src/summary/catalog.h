@@ -40,6 +40,11 @@ typedef enum SummaryLock
 
 extern Oid catalog_table(const char *name); /* InvalidOid without the extension */
 
+extern List *catalog_tables(void);
+
+/* Locks them all, and holds none while it waits: DROP EXTENSION takes them in any order. */
+extern void lock_catalog(void);
+
 /* Reads the source's row of such a table without SQL; false if it has none. */
 extern bool read_catalog_row(const char *name, Oid source, Datum *values, bool *nulls);
 extern bool load_schedule(Oid source, Schedule *schedule);

@@ -7,7 +7,7 @@
 #include "utils/timestamp.h"
 
 static Schedule watched;
-static Oid watched_index; /* the first thing of ours that DROP EXTENSION waits for */
+static List *watched_tables; /* the extension's own */
 
 static bool
 waits_for_us(const LockInstanceData *lock)
@@ -19,7 +19,7 @@ waits_for_us(const LockInstanceData *lock)
 		return lock->waitLockMode != NoLock &&
 			   memcmp(&lock->locktag, &editing, sizeof(LOCKTAG)) == 0;
 	return lock->locktag.locktag_field1 == MyDatabaseId &&
-		   (((relation == watched.source || relation == watched_index) &&
+		   (((relation == watched.source || list_member_oid(watched_tables, relation)) &&
 			 lock->waitLockMode == AccessExclusiveLock) ||
 			(relation == watched.summary && lock->waitLockMode >= ShareLock));
 }
@@ -52,7 +52,7 @@ void
 start_giving_way(const Schedule *schedule)
 {
 	watched = *schedule;
-	watched_index = catalog_table("file_index");
+	watched_tables = catalog_tables();
 	reading_watchdog = give_way_if_asked;
 }
 

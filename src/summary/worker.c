@@ -45,6 +45,7 @@ begin(void)
 {
 	SetCurrentStatementStartTimestamp();
 	StartTransactionCommand();
+	lock_catalog();
 }
 
 static void

@@ -74,12 +74,14 @@ sub await_process
 }
 
 # Stops refreshes in their last step, which alone writes the history, until the session quits.
+# This locks its index, since a lock on the table would stop them before they start.
 sub hold_refreshes
 {
 	my ($node) = @_;
 	my $session = $node->background_psql('postgres');
 
-	$session->query_safe('BEGIN; LOCK ncdc.history IN SHARE MODE');
+	$session->query_safe(
+		'BEGIN; ALTER INDEX ncdc.history_source_finished_at_idx SET TABLESPACE pg_default');
 	return $session;
 }
 

@@ -72,6 +72,14 @@ for my $statement (
 	is($node->sql($traces), '0', "nothing is left: $statement");
 }
 
+# DROP EXTENSION locks the extension's tables one by one, in an order of its own.
+start_afresh('0.001 s');
+my (undef, undef, $deadlock) = $node->psql('postgres', <<~'SQL' x 150);
+	BEGIN; LOCK ncdc.states; SELECT pg_sleep(0.003); LOCK ncdc.file_index, ncdc.schedules; COMMIT;
+	SELECT pg_sleep(random() / 50);
+	SQL
+is($deadlock, '', 'the worker holds none of its tables while it waits for another');
+
 start_afresh('1 day');
 $node->sql('CREATE VIEW s.report AS TABLE s.t_yearly');
 for my $statement ('DROP FOREIGN TABLE s.t', q{SELECT ncdc.unsummarize('s.t')})
