@@ -21,7 +21,7 @@ typedef struct KeyedRows
 	int key_words;
 	int stride;
 	size_t count;
-	size_t expected;
+	size_t expected; /* the count before the last clearing, which sizes the slots */
 	ByteBuffer rows;
 	HashSlots slots;
 	int64_t new_key[MAX_KEY_WORDS];

@@ -245,7 +245,10 @@ ncdcGetForeignPaths(PlannerInfo *root, RelOptInfo *rel, Oid table_id)
 	Path *alone = scan_path(root, rel, rel->lateral_relids, rel->rows, 1, listing_cost);
 	Path *shared = shared_path(root, rel, listing_cost);
 
-	/* In a join, workers have more to do than to pass rows on. */
+	/*
+	 * In a join, workers have more to do than to pass rows on.
+	 * The Gather gets a path of its own, since add_partial_path may free the other.
+	 */
 	if (shared != NULL && is_only_table(root, rel))
 		add_path(rel, gathered_path(root, rel, alone, shared_path(root, rel, listing_cost)));
 	if (shared != NULL)

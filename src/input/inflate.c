@@ -1,7 +1,6 @@
 /*
  * inflate.c
- *		One member of a gzip or zip at a time, through ISA-L where the build has it and zlib
- *otherwise.
+ *		One member of a gzip or zip at a time, through ISA-L if the build has it, or else zlib.
  */
 #include "input/inflate.h"
 
