@@ -1,7 +1,7 @@
 EXTENSION = ncdc_fdw
-EXTVERSION = 1.0.0
+EXTVERSION = 2.0.0
 MODULE_big = ncdc_fdw
-DATA = sql/$(EXTENSION)--$(EXTVERSION).sql
+DATA = sql/$(EXTENSION)--1.0.0.sql sql/$(EXTENSION)--1.0.0--2.0.0.sql
 
 TOP := $(dir $(firstword $(MAKEFILE_LIST)))
 SOURCES = $(patsubst $(TOP)%,%,$(sort $(wildcard $(TOP)src/*/*.c)))
