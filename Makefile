@@ -4,7 +4,7 @@ MODULE_big = ncdc_fdw
 DATA = sql/$(EXTENSION)--1.0.0.sql sql/$(EXTENSION)--1.0.0--2.0.0.sql
 
 TOP := $(dir $(firstword $(MAKEFILE_LIST)))
-SOURCES = $(patsubst $(TOP)%,%,$(sort $(wildcard $(TOP)src/*/*.c)))
+SOURCES = $(patsubst $(TOP)%,%,$(sort $(wildcard $(TOP)src/*.c $(TOP)src/*/*.c)))
 OBJS = $(SOURCES:.c=.o)
 REGRESS = $(filter-out $(EXTENSION)--%,$(basename $(notdir $(sort $(wildcard $(TOP)sql/*.sql)))))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8
@@ -37,7 +37,9 @@ endif
 
 # Hidden symbols keep our short names apart from the server's and other extensions'.
 override CFLAGS += -MMD -MP -fvisibility=hidden
-src/record/%.o src/format/%.o src/engine/%.o: override CFLAGS += -O3
+OPTIMIZE = -O3
+src/batch/%.o src/text/%.o src/format/%.o src/engine/%.o src/source/%.o src/index/%.o src/cache/%.o: \
+	override CFLAGS += $(OPTIMIZE)
 -include $(OBJS:.o=.d)
 
 FOLDERS = $(sort $(dir $(OBJS)))

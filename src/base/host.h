@@ -2,7 +2,7 @@
  * host.h
  *		What the reading layers need from the program around them.
  *
- * PostgreSQL supplies these in fdw/host.c; the fuzzers bring their own.  Any
+ * PostgreSQL supplies these in pg/host.c; the fuzzers bring their own.  Any
  * of them may leave by longjmp, so whatever needs releasing hangs on an arena.
  */
 #ifndef NCDC_HOST_H

@@ -8,7 +8,7 @@
 #ifndef NCDC_FILTER_H
 #define NCDC_FILTER_H
 
-#include "engine/extent.h"
+#include "engine/zone_map.h"
 
 typedef enum FilterKind
 {

@@ -4,7 +4,7 @@
  */
 #include "engine/groups.h"
 
-#include "engine/keyed_rows.h"
+#include "engine/group_table.h"
 #include "engine/text_keys.h"
 
 /* A batch whose first rows change key more often is not searched for runs. */

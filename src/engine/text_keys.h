@@ -7,7 +7,7 @@
 #ifndef NCDC_TEXT_KEYS_H
 #define NCDC_TEXT_KEYS_H
 
-#include "engine/slots.h"
+#include "base/hash_slots.h"
 
 #define SHORT_TEXT (2 * sizeof(int64_t))
 

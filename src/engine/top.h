@@ -5,7 +5,7 @@
 #ifndef NCDC_TOP_H
 #define NCDC_TOP_H
 
-#include "record/batch.h"
+#include "batch/batch.h"
 
 typedef struct Top
 {

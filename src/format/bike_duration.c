@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "format/bike.h"
-#include "record/records.h"
+#include "text/records.h"
 
 #define MILLISECOND_US INT64_C(1000)
 #define STATED_DECIMALS 3

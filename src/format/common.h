@@ -5,7 +5,7 @@
 #ifndef NCDC_COMMON_H
 #define NCDC_COMMON_H
 
-#include "record/decode.h"
+#include "text/decode.h"
 
 /* Initializers, for use in macros: as calls they keep their layout under clang-format. */
 /* clang-format off */

@@ -4,7 +4,7 @@
  */
 #include "format/formats.h"
 
-#include "record/decode.h"
+#include "text/decode.h"
 
 #define EACH_FORMAT(X)                                                                             \
 	X(isd)                                                                                         \

@@ -6,7 +6,7 @@
 #define NCDC_FORMATS_H
 
 #include "base/host.h"
-#include "record/layout.h"
+#include "text/layout.h"
 
 extern const Format *const formats[]; /* ends with NULL */
 

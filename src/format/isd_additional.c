@@ -6,7 +6,7 @@
  * contain look-alikes of every identifier.  An unknown group ends the walk.
  */
 #include "format/isd.h"
-#include "record/records.h"
+#include "text/records.h"
 
 #define MARKER_LENGTH 3
 #define REMARK_HEAD_LENGTH 6	 /* its kind and its length */

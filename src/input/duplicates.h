@@ -5,7 +5,7 @@
 #ifndef NCDC_DUPLICATES_H
 #define NCDC_DUPLICATES_H
 
-#include "input/walker.h"
+#include "input/unpacker.h"
 
 typedef struct Duplicates
 {

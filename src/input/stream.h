@@ -42,7 +42,7 @@ extern FileStream file_stream(int descriptor, int64_t size, Problem *fault);
  */
 extern bool spend_allowance(int64_t *allowance, size_t bytes, Problem *fault);
 
-/* gzip.c; head is what has been read of the packed stream already. */
+/* codec_gzip.c; head is what has been read of the packed stream already. */
 typedef struct Gzip Gzip;
 
 extern bool looks_like_gzip(Text head);

@@ -8,8 +8,8 @@
 
 #include "utils/builtins.h"
 
-#include "fdw/partial.h"
-#include "fdw/team.h"
+#include "translate/aggregates.h"
+#include "scan/workers.h"
 
 #define STATS_COLUMNS 4
 #define MAX_PART_COLUMNS (MAX_KEYS + 1 + STATS_COLUMNS * MAX_MEASURES)

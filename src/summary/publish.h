@@ -5,8 +5,8 @@
 #ifndef NCDC_PUBLISH_H
 #define NCDC_PUBLISH_H
 
-#include "summary/index.h"
-#include "summary/profile.h"
+#include "catalog/table_store.h"
+#include "catalog/profile.h"
 #include "summary/summary_table.h"
 
 typedef struct Published

@@ -10,8 +10,8 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "fdw/spool.h"
-#include "fdw/team.h"
+#include "pg/spill.h"
+#include "scan/workers.h"
 
 /* A step reads for some tenths of a second, and has enough files to keep its workers busy. */
 #define EFFORT_OF_STEP 1e9

@@ -5,7 +5,7 @@
 #ifndef NCDC_SUMMARY_TABLE_H
 #define NCDC_SUMMARY_TABLE_H
 
-#include "summary/definition.h"
+#include "catalog/definition.h"
 
 extern Oid create_summary(Oid source, const Definition *definition);
 

@@ -2,7 +2,7 @@
  * test_calendar.c
  *		Days and time zones, against counting.
  */
-#include "record/batch.h"
+#include "batch/batch.h"
 #include "support/support.h"
 
 #define DAYS_FROM_YEAR_1_TO_2000 730119

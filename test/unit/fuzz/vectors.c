@@ -6,7 +6,7 @@
  * A high scale byte repeats the text.
  */
 #include "../support/samples.h"
-#include "record/parse.h"
+#include "text/parse.h"
 #include "targets.h"
 
 #define MAX_TEXT 9000 /* two strides of long lines */

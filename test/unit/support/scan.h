@@ -5,7 +5,7 @@
 #ifndef NCDC_TEST_SCAN_H
 #define NCDC_TEST_SCAN_H
 
-#include "engine/triage.h"
+#include "index/prune.h"
 #include "format/formats.h"
 #include "support.h"
 

@@ -1,0 +1,268 @@
+/*
+ * definition.c
+ *		What a summary is made of: the groups that the index stores, and its own columns.
+ *
+ * In "parts" the keys are key_0, key_1 and so on, and measures are the engine's
+ * scaled integers.  The index keeps exact durations and every station, so that
+ * it also serves queries, and new buckets need no reading.
+ */
+#include "catalog/definition.h"
+
+#include "common/hashfn.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+static void
+add_column(Definition *definition, const char *name, const char *type, const char *comment,
+		   const char *expression)
+{
+	SummaryColumn *column = palloc(sizeof(SummaryColumn));
+
+	*column = (SummaryColumn){name, type, comment, expression};
+	definition->columns = lappend(definition->columns, column);
+}
+
+static void
+add_key_column(Definition *definition, const char *name, const char *type, const char *comment,
+			   const char *expression)
+{
+	add_column(definition, name, type, comment, expression);
+	((SummaryColumn *) llast(definition->columns))->is_key = true;
+}
+
+/* Returns its name in "parts". */
+static char *
+add_key(Definition *definition, const Column *column)
+{
+	Grouping *grouping = &definition->grouping;
+
+	return psprintf("key_%d", add_input(grouping->keys, &grouping->key_count, MAX_KEYS,
+										plain_input(column->id)));
+}
+
+static void
+group_by_column(Definition *definition, const char *name, const Column *column)
+{
+	add_key_column(definition, name, format_type_be_qualified(natural_type(column)),
+				   column->comment, add_key(definition, column));
+}
+
+static void
+add_measure(Definition *definition, const char *name, int column, Transform transform)
+{
+	Grouping *grouping = &definition->grouping;
+
+	definition->measure_names[grouping->measure_count] = name;
+	grouping->measures[grouping->measure_count++] = (Input){column, transform, 0, NO_FILTER};
+}
+
+static char *
+in_degrees(const Column *column, const char *scaled)
+{
+	return psprintf(column->trims_zeros ? "trim_scale(%s * 1e-%d)" : "(%s * 1e-%d)", scaled,
+					column->scale);
+}
+
+static void
+add_temperatures(Definition *definition, const Column *temp)
+{
+	add_measure(definition, "temp", COLUMN_TEMP_C, AS_IS);
+	add_column(definition, "max_temp_c", "numeric", "Highest temp_c in degrees Celsius",
+			   in_degrees(temp, "max(temp_max)"));
+	add_column(definition, "min_temp_c", "numeric", "Lowest temp_c in degrees Celsius",
+			   in_degrees(temp, "min(temp_min)"));
+	add_column(definition, "avg_temp_c", "numeric", "Mean temp_c in degrees Celsius",
+			   psprintf("%s / nullif(sum(temp_count), 0)", in_degrees(temp, "sum(temp_sum)")));
+	add_column(definition, "readings", "bigint", "Rows that have a temp_c", "sum(temp_count)");
+}
+
+/* "extreme" is max or min; the format may lack the column. */
+static void
+add_daily_extreme(Definition *definition, const Column *column, const char *name,
+				  const char *extreme, const char *comment)
+{
+	if (column != NULL)
+		add_measure(definition, name, column->id, AS_IS);
+	add_column(definition, psprintf("%s_%s_c", extreme, name), "numeric", comment,
+			   column != NULL ? in_degrees(column, psprintf("%s(%s_%s)", extreme, name, extreme)) :
+								"NULL::numeric");
+}
+
+static void
+add_peak(Definition *definition, const char *station, const char *extreme, Transform transform)
+{
+	const char *peak = psprintf("%s_peak", extreme);
+
+	add_measure(definition, peak, COLUMN_TEMP_C, transform);
+	add_column(definition, psprintf("%s_station", extreme), "text",
+			   psprintf("Where %s_temp_c was; the lowest id on a tie", extreme),
+			   psprintf("(array_agg(%s ORDER BY %s_max DESC, %s COLLATE \"C\")"
+						" FILTER (WHERE %s_count > 0))[1]",
+						station, peak, station, peak));
+	add_column(definition, psprintf("%s_date", extreme), "date",
+			   psprintf("When %s_temp_c was; the earliest day on a tie", extreme),
+			   psprintf("date '2000-01-01' + (%d - nullif(max(%s_max) & %d, 0))::integer",
+						PEAK_DATE_ORIGIN, peak, 2 * PEAK_DATE_ORIGIN - 1));
+}
+
+static void
+define_yearly(Definition *definition, const Schema *schema, const Schedule *schedule)
+{
+	const char *station = add_key(definition, schema->columns[COLUMN_STATION]);
+
+	add_temperatures(definition, schema->columns[COLUMN_TEMP_C]);
+	add_daily_extreme(definition, schema->columns[COLUMN_HIGH_C], "high", "max",
+					  "Highest high_c in degrees Celsius");
+	add_daily_extreme(definition, schema->columns[COLUMN_LOW_C], "low", "min",
+					  "Lowest low_c in degrees Celsius");
+	add_peak(definition, station, "max", HIGHEST_WITH_DATE);
+	add_peak(definition, station, "min", LOWEST_WITH_DATE);
+	add_measure(definition, "date", COLUMN_DATE, AS_IS);
+	add_column(definition, "first_date", "date", "First day with a row",
+			   "date '2000-01-01' + min(date_min)::integer");
+	add_column(definition, "last_date", "date", "Last day with a row",
+			   "date '2000-01-01' + max(date_max)::integer");
+}
+
+static void
+define_durations(Definition *definition, const Schema *schema, const Schedule *schedule)
+{
+	const char *seconds = add_key(definition, format_column(schema->format, "duration_s"));
+	int bucket = schedule->bucket_s;
+	int overflow = schedule->overflow_s;
+	bool in_minutes = bucket % 60 == 0 && overflow % 60 == 0;
+	const char *unit = in_minutes ? "min" : "s";
+	int per_unit = in_minutes ? 60 : 1;
+	const char *from = psprintf("CASE WHEN %s >= %d THEN %d WHEN %s >= 0 THEN %s / %d * %d END",
+								seconds, overflow, overflow, seconds, seconds, bucket, bucket);
+	const char *to =
+		psprintf("CASE WHEN %s < 0 THEN 0 WHEN %s < %d THEN least((%s)::bigint + %d, %d) END",
+				 seconds, seconds, overflow, from, bucket, overflow);
+
+	add_key_column(definition, "from_s", "integer",
+				   "Least duration in seconds; NULL for negative and unknown ones", from);
+	add_key_column(
+		definition, "to_s", "integer",
+		"First duration in seconds above the bucket; NULL for the last and for unknown ones", to);
+	add_column(definition, "label", "text", "The bucket in words",
+			   psprintf("coalesce((%s) / %d || coalesce('-' || (%s) / %d || ' %s', ' %s or more'),"
+						" CASE WHEN (%s) = 0 THEN 'negative' END, 'unknown')",
+						from, per_unit, to, per_unit, unit, unit, to));
+	add_column(definition, "trips", "bigint", "Number of trips", "sum(row_count)");
+}
+
+static void
+define_daily(Definition *definition, const Schema *schema, const Schedule *schedule)
+{
+	add_key(definition, schema->columns[COLUMN_YEAR]);
+	add_temperatures(definition, schema->columns[COLUMN_TEMP_C]);
+}
+
+static void
+define_counts(Definition *definition, const Schema *schema, const Schedule *schedule)
+{
+	add_column(definition, "occurrences", "bigint", "Number of times", "sum(row_count)");
+}
+
+static const struct
+{
+	const char *suffix;
+	const char *key; /* a column that it always groups by */
+	void (*define)(Definition *definition, const Schema *schema, const Schedule *schedule);
+} kinds[] = {
+	[SUMMARY_YEARLY] = {"yearly", "year", define_yearly},
+	[SUMMARY_DURATIONS] = {"durations", NULL, define_durations},
+	[SUMMARY_DAILY] = {"daily", "day", define_daily},
+	[SUMMARY_COUNTS] = {"counts", "word", define_counts},
+};
+
+bool
+is_own_key(const char *name)
+{
+	for (int i = 0; i < COUNT_OF(kinds); i++)
+		if (kinds[i].key != NULL && strcmp(kinds[i].key, name) == 0)
+			return true;
+	return false;
+}
+
+static const char *
+add_group_by(Definition *definition, const Table *table, List *names, const char *own_key)
+{
+	List *seen = NIL;
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		char *name = lfirst(cell);
+		AttrNumber number = get_attnum(table->id, name);
+		const Column *column = number > 0 ? table->attributes[number - 1].column :
+											format_column(table->schema->format, name);
+
+		if (column == NULL)
+			return psprintf("column \"%s\" in group_by does not exist", name);
+		if (number > 0 && !table->attributes[number - 1].is_exact)
+			return psprintf(
+				"column \"%s\" cannot be in group_by, since its type can lose something", name);
+		if (column->type == TYPE_JSON)
+			return psprintf("column \"%s\" cannot be in group_by", name);
+		if (list_length(seen) == MAX_KEYS / 2)
+			return psprintf("group_by can have at most %d columns", MAX_KEYS / 2);
+		if ((own_key != NULL && strcmp(name, own_key) == 0) || list_member(seen, makeString(name)))
+			continue;
+		seen = lappend(seen, makeString(name));
+		group_by_column(definition, name, column);
+	}
+	definition->group_by_count = list_length(seen);
+	return NULL;
+}
+
+static uint64
+add_to_hash(uint64 hash, const void *bytes, size_t size)
+{
+	return hash_bytes_extended(bytes, (int) size, hash);
+}
+
+static uint64
+sign(const Table *table, const Grouping *grouping)
+{
+	const Recipe *recipe = &table->recipe;
+	const TimeZone *zone = table->schema->zone;
+	const char *bounds = nodeToString(table->bounds);
+	uint64 hash = add_to_hash(PARSER_VERSION, &recipe->options, sizeof(Options));
+
+	hash = add_to_hash(hash, recipe->headers, recipe->header_count * sizeof(HeaderColumn));
+	hash = add_to_hash(hash, grouping->keys, grouping->key_count * sizeof(Input));
+	hash = add_to_hash(hash, grouping->measures, grouping->measure_count * sizeof(Input));
+	hash = add_to_hash(hash, bounds, strlen(bounds));
+
+	/* A zone's rules change with updates of the time zone database. */
+	return zone != NULL ? add_to_hash(hash, zone->periods, zone->count * sizeof(ZonePeriod)) : hash;
+}
+
+const char *
+define_summary(const Table *table, const Schedule *schedule, Definition *definition)
+{
+	const Format *format = table->schema->format;
+	const char *key = kinds[format->summary].key;
+	const char *obstacle;
+
+	if (format->summary == SUMMARY_NONE)
+		return psprintf("format %s has no summary", format->name);
+	*definition = (Definition){kinds[format->summary].suffix};
+	if ((obstacle = add_group_by(definition, table, schedule->group_by, key)) != NULL)
+		return obstacle;
+	if (key != NULL)
+		group_by_column(definition, key, format_column(format, key));
+	kinds[format->summary].define(definition, table->schema, schedule);
+	definition->signature = sign(table, &definition->grouping);
+	return NULL;
+}
+
+bool
+load_definition(const Table *table, Definition *definition)
+{
+	Schedule schedule;
+
+	return load_schedule(table->id, &schedule) &&
+		   define_summary(table, &schedule, definition) == NULL;
+}

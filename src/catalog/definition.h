@@ -1,0 +1,43 @@
+/*
+ * definition.h
+ *		What a summary is made of: the groups that the index stores, and its own columns.
+ */
+#ifndef NCDC_DEFINITION_H
+#define NCDC_DEFINITION_H
+
+#include "pg/table.h"
+#include "catalog/catalog.h"
+
+#include "engine/grouping.h"
+
+/* A column of the summary, computed from the stored groups: the table "parts". */
+typedef struct SummaryColumn
+{
+	const char *name;
+	const char *type;
+	const char *comment;
+	const char *expression;
+	bool is_key;
+} SummaryColumn;
+
+typedef struct Definition
+{
+	const char *suffix;
+	Grouping grouping;
+	const char *measure_names[MAX_MEASURES]; /* in "parts", with _count, _sum, _min and _max */
+	List *columns;							 /* those of group_by come first */
+	int group_by_count;
+	uint64 signature;
+} Definition;
+
+/* Returns what stands in the way, or NULL. */
+extern const char *define_summary(const Table *table, const Schedule *schedule,
+								  Definition *definition);
+
+/* False if the table has no summary, or no longer fits it. */
+extern bool load_definition(const Table *table, Definition *definition);
+
+/* Whether some kind of summary has this key without being asked. */
+extern bool is_own_key(const char *name);
+
+#endif

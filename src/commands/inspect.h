@@ -1,0 +1,32 @@
+/*
+ * inspect.h
+ *		What each file under a path is, before any table exists.
+ */
+#ifndef NCDC_INSPECT_H
+#define NCDC_INSPECT_H
+
+#include "pg/options.h"
+
+typedef struct Finding
+{
+	const char *file;
+	int64 bytes; /* -1 if unknown */
+	const Format *format;
+	const Layout *layout;
+	const char *status;
+	const char *reason;
+	const char *hint;
+} Finding;
+
+typedef enum CensusDepth
+{
+	CENSUS_SAMPLE, /* the starts of some hundred files, evenly spread */
+	CENSUS_STARTS,
+	CENSUS_WHOLE /* reads packed data to its end, to find damage */
+} CensusDepth;
+
+/* Needs the privilege to read files. */
+extern void take_census(const char *path, bool follow_links, CensusDepth depth,
+						void (*note)(void *context, const Finding *finding), void *context);
+
+#endif

@@ -1,0 +1,222 @@
+/*
+ * executor.c
+ *		The life of a plan node, and what EXPLAIN shows of it.
+ */
+#include "exec/executor.h"
+
+#include "access/parallel.h"
+#include "commands/explain.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+
+#include "scan/memory_store.h"
+#include "exec/replay.h"
+#include "catalog/table_store.h"
+
+static bool
+is_aggregate(const Execution *execution)
+{
+	return execution->plan->scan.scanrelid == 0;
+}
+
+Work *
+plan_work(Execution *execution, Groups *groups, const Grouping *wanted)
+{
+	FileScan *scan = execution->scan;
+	bool repeats = execution->has_new_parameters && summaries_enabled &&
+				   scan->filter != NO_FILTER && !execution->plan->scan.plan.parallel_aware;
+	Schedule schedule;
+	Triage *triage;
+	Work *work;
+
+	scan_show_progress(scan, NULL, false);
+	triage = scan_triage(scan);
+	triage->found_data |= scan_is_futile(scan);
+	if (scan_is_futile(scan))
+		work = triage_finish(triage);
+	else if (repeats && (groups == NULL || !load_schedule(scan->table->id, &schedule)))
+		work = triage_by_outlines(scan, triage);
+	else
+		work = triage_by_index(scan, triage, groups, wanted);
+	scan_show_progress(scan, work, false);
+	return work;
+}
+
+/* Files are not listed before the first row is asked for, since it may never be. */
+void
+ncdcBeginForeignScan(ForeignScanState *node, int flags)
+{
+	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
+	List *top = list_nth(plan->fdw_private, PRIVATE_TOP);
+	Execution *execution = palloc0(sizeof(Execution));
+	Schedule schedule;
+
+	node->fdw_state = execution;
+	execution->node = node;
+	execution->plan = plan;
+	execution->scan = scan_create(linitial_oid(list_nth(plan->fdw_private, PRIVATE_TABLE)));
+	if (!summaries_enabled || !load_schedule(execution->scan->table->id, &schedule))
+		execution->scan->stamps = GUESSED_STAMPS;
+	execution->scope = (Scope){execution->scan->table, 0, plan->fdw_scan_tlist, &node->ss.ps,
+							   node->ss.ps.ps_ExprContext};
+	if (top != NIL)
+	{
+		execution->top_place = list_nth_int(top, TOP_PLACE);
+		execution->top =
+			(Top){list_nth_int(top, TOP_LIMIT), list_nth_int(top, TOP_DESCENDING),
+				  list_nth_int(top, TOP_NULLS_FIRST), list_nth_int(top, TOP_KEEPS_TIES),
+				  .ranks = palloc(list_nth_int(top, TOP_LIMIT) * sizeof(int64_t))};
+	}
+	if (!is_aggregate(execution))
+		row_scan_begin(execution);
+}
+
+TupleTableSlot *
+ncdcIterateForeignScan(ForeignScanState *node)
+{
+	Execution *execution = node->fdw_state;
+	TupleTableSlot *slot = ExecClearTuple(node->ss.ss_ScanTupleSlot);
+
+	if (!execution->started)
+	{
+		MemoryContext caller = CurrentMemoryContext;
+
+		if (is_aggregate(execution))
+			aggregate_scan_start(execution);
+		else
+			row_scan_start(execution);
+		MemoryContextSwitchTo(caller);
+		memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
+		execution->top.count = 0;
+		execution->started = true;
+	}
+	if (execution->replay != NULL && replay_next(execution->replay, slot))
+		return ExecStoreVirtualTuple(slot);
+	if (!(is_aggregate(execution) ? aggregate_scan_next(execution, slot) :
+									row_scan_next(execution, slot)))
+		return slot;
+	if (execution->replay != NULL)
+		replay_keep(execution->replay, slot);
+	return ExecStoreVirtualTuple(slot);
+}
+
+static void
+end_replay(Execution *execution)
+{
+	if (execution->replay != NULL)
+		replay_end(execution->replay);
+	execution->replay = NULL;
+}
+
+void
+ncdcReScanForeignScan(ForeignScanState *node)
+{
+	Execution *execution = node->fdw_state;
+	bool repeats =
+		execution->started && node->ss.ps.chgParam == NULL && !node->ss.ps.plan->parallel_aware;
+
+	execution->has_new_parameters |= node->ss.ps.chgParam != NULL;
+	if (repeats && execution->replay != NULL)
+	{
+		replay_rewind(execution->replay);
+		return;
+	}
+	if (repeats)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(execution->scan->context);
+
+		execution->replay = replay_create(node->ss.ss_ScanTupleSlot->tts_tupleDescriptor);
+		MemoryContextSwitchTo(caller);
+	}
+	else if (execution->started || node->ss.ps.chgParam != NULL)
+		end_replay(execution);
+	execution->started = false;
+}
+
+void
+ncdcEndForeignScan(ForeignScanState *node)
+{
+	Execution *execution = node->fdw_state;
+
+	end_replay(execution);
+	if (is_aggregate(execution))
+		aggregate_scan_end(execution);
+	else
+		row_scan_collect(execution);
+
+	/* The leader speaks for the workers that shared the scan. */
+	if (!IsParallelWorker() || !node->ss.ps.plan->parallel_aware)
+		scan_finish(execution->scan);
+}
+
+static char *
+deparse(const Execution *execution, ExplainState *explain, Node *expression)
+{
+	return deparse_expression(
+		expression, set_deparse_context_plan(explain->deparse_cxt, (Plan *) execution->plan, NIL),
+		false, false);
+}
+
+static void
+explain_aggregate(const Execution *execution, ExplainState *explain)
+{
+	int key_count = list_length(list_nth(execution->plan->fdw_private, PRIVATE_GRAINS));
+	StringInfoData keys;
+	StringInfoData text;
+	ListCell *cell;
+
+	initStringInfo(&keys);
+	initStringInfo(&text);
+	foreach(cell, execution->plan->fdw_scan_tlist)
+	{
+		Expr *expression = copyObject(lfirst_node(TargetEntry, cell)->expr);
+		StringInfo list = IsA(expression, Aggref) ? &text : &keys;
+
+		if (IsA(expression, Aggref))
+			((Aggref *) expression)->aggsplit = AGGSPLIT_SIMPLE;
+		else if (foreach_current_index(cell) >= key_count)
+			continue;
+		appendStringInfo(list, "%s%s", list->len > 0 ? ", " : "",
+						 deparse(execution, explain, (Node *) expression));
+	}
+	if (keys.len > 0)
+		appendStringInfo(&text, "%s by %s", text.len > 0 ? "" : "distinct", keys.data);
+	ExplainPropertyText("Foreign Table", quote_identifier(get_rel_name(execution->scan->table->id)),
+						explain);
+	ExplainPropertyText("Pushed Aggregate", text.data, explain);
+}
+
+void
+ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
+{
+	Execution *execution = node->fdw_state;
+	const int64_t *counts = execution->scan->tally.counts;
+	ForeignScan *plan = execution->plan;
+
+	if (is_aggregate(execution))
+		explain_aggregate(execution, explain);
+	if (plan->fdw_exprs != NIL)
+		ExplainPropertyText(
+			"Pushed Filter",
+			deparse(execution, explain, (Node *) make_ands_explicit(plan->fdw_exprs)), explain);
+	if (execution->top.limit > 0)
+		ExplainPropertyInteger("Pushed Top Rows", NULL, execution->top.limit, explain);
+	if (explain->verbose)
+		ExplainPropertyText("Path", execution->scan->table->recipe.options.path, explain);
+	if (!explain->analyze)
+		return;
+
+	if (!is_aggregate(execution))
+		row_scan_collect(execution);
+	else if (execution->workers > 0)
+		ExplainPropertyInteger("Workers Launched", NULL, execution->workers, explain);
+	ExplainPropertyInteger("Files Read", NULL, counts[FILES_READ], explain);
+	ExplainPropertyInteger("Files Skipped", NULL, counts[FILES_SKIPPED], explain);
+	ExplainPropertyInteger("Files From Summary", NULL, counts[FILES_FROM_SUMMARY], explain);
+	ExplainPropertyInteger("Rows Rejected", NULL, counts[BROKEN_RECORDS], explain);
+	if (counts[BLOCKS_SKIPPED] > 0)
+		ExplainPropertyInteger("Blocks Skipped", NULL, counts[BLOCKS_SKIPPED], explain);
+}

@@ -1,0 +1,43 @@
+/*
+ * executor.h
+ *		The state of a plan node, which either returns rows or aggregates.
+ */
+#ifndef NCDC_EXECUTOR_H
+#define NCDC_EXECUTOR_H
+
+#include "exec/callbacks.h"
+#include "scan/scan.h"
+
+#include "engine/top.h"
+
+typedef struct Execution
+{
+	ForeignScanState *node;
+	ForeignScan *plan;
+	FileScan *scan;
+	Scope scope;
+	Top top;
+	int top_place;
+	bool started;			 /* since the last rescan */
+	bool has_new_parameters; /* it has been rescanned with some, so it will be again */
+	int workers;			 /* that the last aggregate started */
+	struct Replay *replay;	 /* once it is rescanned with the same parameters */
+	struct RowScan *rows;
+	struct Aggregation *aggregation;
+} Execution;
+
+/* executor.c: what the pass must read.  With groups, stored ones are added to them. */
+extern Work *plan_work(Execution *execution, Groups *groups, const Grouping *wanted);
+
+/* row_scan.c */
+extern void row_scan_begin(Execution *execution);
+extern void row_scan_start(Execution *execution);
+extern bool row_scan_next(Execution *execution, TupleTableSlot *slot);
+extern void row_scan_collect(Execution *execution); /* its counts so far, into the scan's */
+
+/* aggregate_scan.c */
+extern void aggregate_scan_start(Execution *execution);
+extern bool aggregate_scan_next(Execution *execution, TupleTableSlot *slot);
+extern void aggregate_scan_end(Execution *execution);
+
+#endif

@@ -1,0 +1,235 @@
+/*
+ * row_scan.c
+ *		A scan that returns rows, alone or shared among the processes of a Gather.
+ */
+#include "exec/executor.h"
+
+#include "access/parallel.h"
+#include "executor/executor.h"
+
+#include "exec/rows.h"
+
+/* The listing follows it, and then the work. */
+typedef struct SharedScan
+{
+	slock_t mutex;
+	Tally tally;
+	int activity; /* its slot, or -1 */
+	Size work_offset;
+} SharedScan;
+
+typedef struct RowScan
+{
+	Rows rows;
+	Reader *reader;
+	bool at_end;
+	ExprState *other_bounds;
+	SharedScan *shared;
+} RowScan;
+
+void
+row_scan_begin(Execution *execution)
+{
+	RowScan *row_scan = execution->rows = palloc0(sizeof(RowScan));
+	const Table *table = execution->scan->table;
+
+	rows_init(&row_scan->rows, table, list_nth(execution->plan->fdw_private, PRIVATE_ATTRIBUTES),
+			  execution->scope.context);
+	row_scan->other_bounds = ExecInitQual(execution->scan->other_bounds, &execution->node->ss.ps);
+}
+
+static Listing *
+shared_listing(SharedScan *shared)
+{
+	return (Listing *) ((char *) shared + MAXALIGN(sizeof(SharedScan)));
+}
+
+static Work *
+shared_work(SharedScan *shared)
+{
+	return (Work *) ((char *) shared + shared->work_offset);
+}
+
+void
+row_scan_start(Execution *execution)
+{
+	FileScan *scan = execution->scan;
+	RowScan *row_scan = execution->rows;
+	SharedScan *shared = row_scan->shared;
+	ReaderSetup setup;
+	Work *work;
+
+	/* The leader of a shared scan has started its pass in laying out the work. */
+	if (shared == NULL || IsParallelWorker())
+		scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
+	MemoryContextSwitchTo(scan->pass_context);
+	work = shared != NULL ? shared_work(shared) : plan_work(execution, NULL, NULL);
+
+	setup = scan_reader_setup(scan);
+	if (shared != NULL)
+		setup.progress = progress_in_slot(shared->activity);
+	if (row_scan->reader == NULL)
+		row_scan->reader = reader_create(arena_create((Arena *) scan->context), &setup);
+	row_scan->reader->setup = setup;
+	reader_start(row_scan->reader, work);
+	rows_load(&row_scan->rows, NULL);
+	row_scan->at_end = false;
+}
+
+void
+row_scan_collect(Execution *execution)
+{
+	RowScan *row_scan = execution->rows;
+	SharedScan *shared = row_scan->shared;
+
+	if (row_scan->reader == NULL)
+		return;
+	if (shared != NULL && IsParallelWorker())
+	{
+		SpinLockAcquire(&shared->mutex);
+		tally_add(&shared->tally, &row_scan->reader->tally);
+		SpinLockRelease(&shared->mutex);
+	}
+	else
+		tally_add(&execution->scan->tally, &row_scan->reader->tally);
+	memset(row_scan->reader->tally.counts, 0, sizeof(row_scan->reader->tally.counts));
+}
+
+static bool
+load_batch(Execution *execution)
+{
+	RowScan *row_scan = execution->rows;
+	Batch *batch = row_scan->at_end ? NULL : reader_next(row_scan->reader);
+
+	if (batch != NULL && execution->top.limit > 0)
+		top_apply(&execution->top, batch,
+				  execution->scan->table->attributes[execution->top_place].column->id);
+	rows_load(&row_scan->rows, batch);
+	if (batch != NULL || row_scan->at_end)
+		return batch != NULL;
+
+	row_scan->at_end = true;
+	require_data(row_scan->reader, &execution->scan->table->recipe);
+	row_scan_collect(execution);
+	if (row_scan->shared == NULL)
+	{
+		execution->scan->read_to_end = true;
+		scan_end_progress(execution->scan);
+
+		/* An Append keeps all its partitions' nodes, so one that is done gives its memory back. */
+		if (!execution->has_new_parameters)
+		{
+			arena_delete(row_scan->reader->arena);
+			row_scan->reader = NULL;
+		}
+	}
+	return false;
+}
+
+static bool
+is_within_bounds(Execution *execution, TupleTableSlot *slot)
+{
+	ExprContext *context = execution->scope.context;
+	bool within;
+
+	context->ecxt_scantuple = ExecStoreVirtualTuple(slot);
+	within = ExecQual(execution->rows->other_bounds, context);
+	ExecClearTuple(slot);
+	if (!within)
+	{
+		execution->rows->reader->tally.counts[ROWS_OUT_OF_BOUNDS]++;
+		ResetExprContext(context);
+	}
+	return within;
+}
+
+bool
+row_scan_next(Execution *execution, TupleTableSlot *slot)
+{
+	RowScan *row_scan = execution->rows;
+
+	for (;;)
+	{
+		if (!rows_next(&row_scan->rows, slot->tts_values, slot->tts_isnull))
+		{
+			if (!load_batch(execution))
+				return false;
+		}
+		else if (row_scan->other_bounds == NULL || is_within_bounds(execution, slot))
+			return true;
+	}
+}
+
+/* There is room for every file, since a rescan may skip fewer. */
+Size
+ncdcEstimateDSMForeignScan(ForeignScanState *node, ParallelContext *context)
+{
+	FileScan *scan = ((Execution *) node->fdw_state)->scan;
+	const Listing *listing = scan_listing(scan);
+
+	return MAXALIGN(sizeof(SharedScan)) + MAXALIGN(listing->size) + largest_work_size(listing);
+}
+
+void
+ncdcInitializeDSMForeignScan(ForeignScanState *node, ParallelContext *context, void *memory)
+{
+	Execution *execution = node->fdw_state;
+	const Listing *listing = execution->scan->listing;
+	SharedScan *shared = execution->rows->shared = memset(memory, 0, sizeof(SharedScan));
+
+	SpinLockInit(&shared->mutex);
+	shared->work_offset = MAXALIGN(sizeof(SharedScan)) + MAXALIGN(listing->size);
+	memcpy(shared_listing(shared), listing, listing->size);
+	ncdcReInitializeDSMForeignScan(node, context, memory);
+}
+
+void
+ncdcReInitializeDSMForeignScan(ForeignScanState *node, ParallelContext *context, void *memory)
+{
+	Execution *execution = node->fdw_state;
+	FileScan *scan = execution->scan;
+	MemoryContext caller = CurrentMemoryContext;
+	SharedScan *shared = memory;
+	Work *work;
+
+	scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
+	work = plan_work(execution, NULL, NULL);
+	memcpy(shared_work(shared), work, work->size);
+	shared->activity = activity_slot(scan->activity);
+	execution->started = false;
+	MemoryContextSwitchTo(caller);
+}
+
+void
+ncdcInitializeWorkerForeignScan(ForeignScanState *node, shm_toc *toc, void *memory)
+{
+	Execution *execution = node->fdw_state;
+
+	execution->rows->shared = memory;
+	execution->scan->listing = shared_listing(memory);
+}
+
+/* The shared memory goes away after this. */
+void
+ncdcShutdownForeignScan(ForeignScanState *node)
+{
+	Execution *execution = node->fdw_state;
+	SharedScan *shared = execution->rows != NULL ? execution->rows->shared : NULL;
+	const Work *work;
+
+	if (shared == NULL)
+		return;
+	row_scan_collect(execution);
+	if (!IsParallelWorker())
+	{
+		work = shared_work(shared);
+		SpinLockAcquire(&shared->mutex);
+		tally_add(&execution->scan->tally, &shared->tally);
+		execution->scan->read_to_end = work->busy == 0 && work->next_task >= work->count;
+		SpinLockRelease(&shared->mutex);
+		scan_end_progress(execution->scan);
+	}
+	execution->rows->shared = NULL;
+	execution->rows->at_end = true;
+	rows_load(&execution->rows->rows, NULL);
+}

@@ -1,0 +1,51 @@
+/*
+ * index_entry.h
+ *		Making a file's index entry while it is read, and reading one back.
+ *
+ * An entry is a piece from each process that read part of the file, followed by
+ * any segments of groups that were too large for those.
+ */
+#ifndef NCDC_INDEX_ENTRY_H
+#define NCDC_INDEX_ENTRY_H
+
+#include "engine/groups.h"
+#include "source/file_source.h"
+
+typedef struct Piece
+{
+	uint64_t signature; /* of all that decides how the file reads */
+	Stamp stamp;
+	bool is_proof; /* a change to the file would have changed its stamp */
+	bool is_archive;
+	bool can_skip_blocks;
+	int64_t counts[STORED_COUNTERS];
+	uint64_t surroundings;
+	Text members; /* the names that the surroundings sum up */
+	Text extents;
+	Text stretches; /* of a large plain file: each one's number and extents */
+	Text groups;
+} Piece;
+
+extern void piece_write(const Piece *piece, ByteBuffer *out);
+extern Piece piece_read(Text *input);
+
+/* The blocks in a stretch, so that a huge file's entry stays small. */
+extern int64_t stretch_blocks(int64_t file_size);
+
+/* How long after its last change a file's stamp becomes proof. */
+extern int64_t settling_time_ns(const Stamp *stamp);
+
+typedef struct SurveySetup
+{
+	uint64_t signature;
+	int64_t started_ns;		  /* by the system's clock, before any file is opened */
+	const Grouping *grouping; /* NULL for extents alone */
+	size_t memory;
+	bool (*wants)(void *context, int file); /* NULL for all */
+	void (*emit)(void *context, int file, bool is_piece, Text body);
+	void *context;
+} SurveySetup;
+
+extern Observer *survey_create(Arena *arena, const Schema *schema, const SurveySetup *setup);
+
+#endif

@@ -1,0 +1,38 @@
+/*
+ * options.h
+ *		A foreign table's options.
+ */
+#ifndef NCDC_OPTIONS_H
+#define NCDC_OPTIONS_H
+
+#include "pg/host.h"
+
+#include "nodes/pg_list.h"
+
+#include "base/problem.h"
+#include "format/formats.h"
+
+/* No pointers, and no stray bytes: workers get a copy, and the index a hash. */
+typedef struct Options
+{
+	Settings settings;
+	bool ignores_problems;
+	bool follow_links;
+	char timezone[TZ_STRLEN_MAX + 1];
+	char path[MAX_PATH_BYTES];
+} Options;
+
+/* Checks each DefElem.  Without a format, settings.format is -1. */
+extern void parse_options(List *given, Options *options);
+
+extern void require_file_privilege(void);
+extern List *format_names(void);
+
+/* A hint that names the closest of some strings, and lists them all. */
+extern int hint_at_choices(const char *given, const char *what, List *choices);
+
+/* Settings, defined in ncdc_fdw.c. */
+extern bool pushdown_enabled;
+extern bool summaries_enabled;
+
+#endif

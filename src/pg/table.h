@@ -1,0 +1,59 @@
+/*
+ * table.h
+ *		A foreign table's attributes, matched once to its format's columns.
+ */
+#ifndef NCDC_TABLE_H
+#define NCDC_TABLE_H
+
+#include "pg/options.h"
+
+#include "nodes/primnodes.h"
+
+typedef struct Attribute
+{
+	const Column *column; /* NULL if it was dropped */
+	Oid type;
+	int32 typmod;
+	bool is_exact; /* its type holds the column's values as they are, so pushdown is safe */
+} Attribute;
+
+/* All that reading a table's files takes.  No pointers: workers get a copy. */
+typedef struct Recipe
+{
+	Options options;
+	bool may_quote_data; /* in errors */
+	int header_count;
+	HeaderColumn headers[MAX_HEADER_COLUMNS];
+} Recipe;
+
+typedef struct Table
+{
+	Oid id;
+	Recipe recipe;
+	Schema *schema;
+	int attribute_count;
+	Attribute *attributes; /* by number, less one */
+	List *bounds;		   /* as a partition: conditions on range table entry 1 */
+} Table;
+
+/* The caller holds a lock on the table. */
+extern Table *describe_table(Oid id);
+extern Schema *recipe_schema(const Recipe *recipe);
+
+extern List *all_attribute_numbers(const Table *table);
+extern List *column_names(const Format *format);
+extern void require_our_table(Oid id);
+
+/* The type that a column has unless a table says otherwise. */
+extern Oid natural_type(const Column *column);
+
+/* Casts from the natural type to an attribute's; NULL if nothing does. */
+extern Expr *attribute_cast(const Attribute *attribute);
+
+static inline int
+typmod_scale(int32 typmod)
+{
+	return (((typmod - VARHDRSZ) & 0x7ff) ^ 1024) - 1024;
+}
+
+#endif

@@ -1,0 +1,122 @@
+/*
+ * varlena.c
+ *		Writing numeric and jsonb in their stored form.
+ */
+#include "pg/varlena.h"
+
+#include "port/pg_bswap.h"
+#include "utils/jsonb.h"
+
+#define NUMERIC_BASE 10000
+
+/* The header of a short numeric. */
+#define SHORT_MARK 0x8000
+#define SHORT_NEGATIVE 0x2000
+#define SHORT_SCALE_SHIFT 7
+#define SHORT_WEIGHT_MASK 0x7f
+
+Digits
+decimal_digits(int64 value, int scale)
+{
+	static const int powers[] = {1, 10, 100, 1000};
+	uint64 magnitude = value < 0 ? -(uint64) value : value;
+	int odd_decimals = scale % NUMERIC_BASE_DECIMALS;
+	int16 reversed[MAX_NUMERIC_DIGITS];
+	Digits result = {.negative = value < 0};
+	int count = 0;
+	int last = 0;
+
+	if (value == 0)
+		return result;
+	if (odd_decimals > 0)
+	{
+		reversed[count++] = (int16) (magnitude % powers[odd_decimals] *
+									 powers[NUMERIC_BASE_DECIMALS - odd_decimals]);
+		magnitude /= powers[odd_decimals];
+	}
+	for (; magnitude > 0; magnitude /= NUMERIC_BASE)
+		reversed[count++] = (int16) (magnitude % NUMERIC_BASE);
+	result.weight = count - 1 - (scale + NUMERIC_BASE_DECIMALS - 1) / NUMERIC_BASE_DECIMALS;
+	while (last < count && reversed[last] == 0)
+		last++;
+	while (count > last)
+		result.digits[result.count++] = reversed[--count];
+	return result;
+}
+
+void
+write_numeric(const Column *column, int64 value, char *datum)
+{
+	Digits number = decimal_digits(value, column->scale);
+	int shown = column->trims_zeros ? decimals_shown(value, column->scale) : column->scale;
+	uint16 header;
+
+	header = SHORT_MARK | (number.negative ? SHORT_NEGATIVE : 0) | shown << SHORT_SCALE_SHIFT |
+			 (number.weight & SHORT_WEIGHT_MASK);
+	SET_VARSIZE(datum, VARHDRSZ + sizeof(header) + number.count * sizeof(int16));
+	memcpy(datum + VARHDRSZ, &header, sizeof(header));
+	memcpy(datum + VARHDRSZ + sizeof(header), number.digits, sizeof(number.digits));
+}
+
+static inline uint32
+json_key(Text line)
+{
+	return pg_bswap32((uint32) load_word(line.bytes)) >> 8 * (sizeof(uint32) - JSON_KEY_LENGTH);
+}
+
+/* Sorts the lines by key as they come, and keeps the first of equal ones. */
+static int
+split_members(Text lines, Text *members)
+{
+	int count = 0;
+
+	while (lines.length > 0 && count < MAX_JSON_KEYS)
+	{
+		const char *end = memchr(lines.bytes, '\n', lines.length);
+		Text line = {lines.bytes, end != NULL ? end - lines.bytes : lines.length};
+		int at = count;
+
+		lines = text_from(lines, line.length + 1);
+		while (at > 0 && json_key(members[at - 1]) > json_key(line))
+			at--;
+		if (line.length < JSON_KEY_LENGTH ||
+			(at > 0 && json_key(members[at - 1]) == json_key(line)))
+			continue;
+		for (int moved = count++; moved > at; moved--)
+			members[moved] = members[moved - 1];
+		members[at] = line;
+	}
+	return count;
+}
+
+static inline JEntry
+string_entry(int place, size_t length, size_t end)
+{
+	return JENTRY_ISSTRING | (place % JB_OFFSET_STRIDE == 0 ? JENTRY_HAS_OFF | end : length);
+}
+
+char *
+write_jsonb(Text lines, char *datum)
+{
+	Jsonb *jsonb = (Jsonb *) datum;
+	Text members[MAX_JSON_KEYS];
+	int count = split_members(lines, members);
+	JEntry *entries = jsonb->root.children;
+	char *strings = (char *) &entries[2 * (size_t) count];
+	char *end = strings;
+
+	jsonb->root.header = JB_FOBJECT | count;
+	for (int i = 0; i < count; i++)
+	{
+		end = append_text(end, (Text){members[i].bytes, JSON_KEY_LENGTH});
+		entries[i] = string_entry(i, JSON_KEY_LENGTH, end - strings);
+	}
+	for (int i = 0; i < count; i++)
+	{
+		Text string = {members[i].bytes + JSON_KEY_LENGTH, members[i].length - JSON_KEY_LENGTH};
+
+		end = append_text(end, string);
+		entries[count + i] = string_entry(count + i, string.length, end - strings);
+	}
+	return end;
+}

@@ -1,0 +1,51 @@
+/*
+ * varlena.h
+ *		Writing numeric and jsonb in their stored form, which pg_upgrade keeps stable.
+ *
+ * Their input functions would take most of a row's time.
+ */
+#ifndef NCDC_VARLENA_H
+#define NCDC_VARLENA_H
+
+#include "pg/compat.h"
+
+#include "text/layout.h"
+
+#define MAX_NUMERIC_DIGITS 8
+
+/* A number in numeric's own base, ten thousand. */
+typedef struct Digits
+{
+	int count;
+	int weight; /* of the first */
+	bool negative;
+	int16 digits[MAX_NUMERIC_DIGITS];
+} Digits;
+
+extern Digits decimal_digits(int64 value, int scale);
+
+#define NUMERIC_BASE_DECIMALS 4
+#define NUMERIC_BYTES INTALIGN(VARHDRSZ + sizeof(uint16) + MAX_NUMERIC_DIGITS * sizeof(int16))
+
+extern void write_numeric(const Column *column, int64 value, char *datum);
+
+/* At most, as a line has a key and a line break, and needs two entries. */
+#define JSONB_GROWTH 3
+
+/* Each line is a key and then its string.  Returns the end, and leaves the size unset. */
+extern char *write_jsonb(Text lines, char *datum);
+
+#define SHORT_COPY 32
+
+/* For padded text and room, where most copies can be of one size. */
+static inline char *
+append_text(char *out, Text text)
+{
+	if (likely(text.length <= SHORT_COPY))
+		memcpy(out, text.bytes, SHORT_COPY);
+	else
+		memcpy(out, text.bytes, text.length);
+	return out + text.length;
+}
+
+#endif

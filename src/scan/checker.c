@@ -1,0 +1,75 @@
+/*
+ * checker.c
+ *		One process's part of ncdc.check: decoding every column, and describing each problem.
+ */
+#include "scan/checker.h"
+
+#include "utils/memutils.h"
+
+typedef struct Checker
+{
+	Observer observer;
+	Sink sink;
+	const bool *columns;
+	Receiver emit;
+	void *context;
+	MemoryContext scratch;
+} Checker;
+
+static void
+decode_all(Observer *observer, Reader *reader, Batch *batch)
+{
+	const Checker *checker = (Checker *) observer;
+
+	for (int id = 0; id < MAX_COLUMNS; id++)
+	{
+		if (checker->columns[id] && column_is_text(batch->schema->columns[id]))
+			batch_texts(batch, id);
+		else if (checker->columns[id])
+			batch_values(batch, id);
+	}
+}
+
+static void
+complain(Sink *sink, const Problem *problem)
+{
+	Checker *checker = (Checker *) ((char *) sink - offsetof(Checker, sink));
+	MemoryContext caller = MemoryContextSwitchTo(checker->scratch);
+	ByteBuffer piece = {.arena = current_arena()};
+
+	buffer_put_text(&piece, text_of(printable(text_of(problem->file))));
+	buffer_put_number(&piece, problem->line);
+	buffer_put_text(&piece, problem->field != NULL ? text_of(problem->field) : NULL_TEXT);
+	buffer_put_text(&piece, text_of(describe_problem(problem)));
+	MemoryContextSwitchTo(caller);
+	checker->emit(checker->context, 0, true, buffer_text(&piece));
+	MemoryContextReset(checker->scratch);
+}
+
+Complaint
+complaint_read(Text piece)
+{
+	Complaint complaint;
+
+	complaint.file = take_text(&piece);
+	complaint.line = take_number(&piece);
+	complaint.field = take_text(&piece);
+	complaint.problem = take_text(&piece);
+	return complaint;
+}
+
+void
+add_checker(ReaderSetup *setup, const bool *columns, Receiver emit, void *context)
+{
+	Checker *checker = palloc(sizeof(Checker));
+
+	*checker = (Checker){{.batch = decode_all},
+						 {complain},
+						 columns,
+						 emit,
+						 context,
+						 (MemoryContext) arena_create(current_arena())};
+	setup->observer = &checker->observer;
+	setup->sink = &checker->sink;
+	setup->ignores_problems = false;
+}

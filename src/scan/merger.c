@@ -1,0 +1,85 @@
+/*
+ * merger.c
+ *		Merging groups from all processes so that each key comes out once, in bounded memory.
+ *
+ * What outgrows memory is spooled by partition.  Each partition is then merged
+ * alone, and split again if it is still too large.
+ */
+#include "scan/merger.h"
+
+static void
+spill(void *context, int partition, Text segment)
+{
+	Merger *merger = context;
+
+	if (merger->partition > PG_INT64_MAX / PARTITIONS / 2)
+		elog(ERROR, "groups cannot be partitioned any further");
+	merger->has_spilled = true;
+	spool_put(merger->spool, merger->partition * PARTITIONS + partition, segment);
+}
+
+Merger *
+merger_create(FileScan *scan, const Assignment *assignment)
+{
+	Merger *merger = palloc(sizeof(Merger));
+
+	*merger = (Merger){team_create_groups(scan, assignment, spill, merger), .spool = spool_create(),
+					   .partition = 1, .pending.arena = current_arena()};
+	groups_partition(merger->groups, 1);
+	return merger;
+}
+
+void
+merger_receive(void *merger, int partition, bool is_piece, Text segment)
+{
+	if (((Merger *) merger)->has_spilled)
+		spill(merger, partition, segment);
+	else
+		groups_add_segment(((Merger *) merger)->groups, segment);
+}
+
+static void
+postpone(Merger *merger)
+{
+	groups_flush(merger->groups, NULL);
+	for (int64 i = 0; i < PARTITIONS; i++)
+		buffer_append(&merger->pending, &(int64){merger->partition * PARTITIONS + i},
+					  sizeof(int64));
+	merger->has_spilled = false;
+}
+
+static void
+load_partition(Merger *merger)
+{
+	int level = 1;
+
+	merger->pending.length -= sizeof(int64);
+	memcpy(&merger->partition, merger->pending.bytes + merger->pending.length, sizeof(int64));
+	for (int64 digits = merger->partition; digits > 1; digits /= PARTITIONS)
+		level++;
+	groups_clear(merger->groups);
+	groups_partition(merger->groups, level);
+	merger->next_group = 0;
+	for (size_t i = 0; i < spool_count(merger->spool); i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (spool_label(merger->spool, i) == merger->partition)
+			groups_add_segment(merger->groups, spool_get(merger->spool, i));
+	}
+}
+
+bool
+merger_next(Merger *merger, FineGroup *group)
+{
+	CHECK_FOR_INTERRUPTS();
+	while (merger->has_spilled || merger->next_group == groups_count(merger->groups))
+	{
+		if (merger->has_spilled)
+			postpone(merger);
+		if (merger->pending.length == 0)
+			return false;
+		load_partition(merger);
+	}
+	groups_get(merger->groups, merger->next_group++, group);
+	return true;
+}

@@ -1,0 +1,28 @@
+/*
+ * report.h
+ *		Telling the user about bad input, and about what a scan left out.
+ */
+#ifndef NCDC_REPORT_H
+#define NCDC_REPORT_H
+
+#include "pg/table.h"
+
+#include "source/file_source.h"
+
+/* A sink that raises an error. */
+extern Sink *error_sink(bool may_quote_data);
+
+/* The cause, with the other file and the data at fault if it has them. */
+extern char *describe_problem(const Problem *problem);
+
+/* Lists a path with its duplicates marked, or raises an error if it matches nothing. */
+extern Listing *list_path(const char *path, bool follow_links, Stamps stamps);
+
+/* For a reader at its end: raises an error if every file was passed over. */
+extern void require_data(const Reader *reader, const Recipe *recipe);
+
+extern void report_no_data(const Tally *tally, const Recipe *recipe);
+
+extern void report_tally(const Tally *tally, Oid table);
+
+#endif

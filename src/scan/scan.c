@@ -1,0 +1,154 @@
+/*
+ * scan.c
+ *		What every pass over a table's files has in common, whoever asks for it.
+ */
+#include "scan/scan.h"
+
+#include "executor/executor.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+List *
+unpushable_bounds(const Table *table)
+{
+	Scope scope = {table, .relid = 1};
+	List *others = NIL;
+	ListCell *cell;
+
+	foreach(cell, table->bounds)
+		if (!condition_is_pushable(&scope, lfirst(cell)))
+			others = lappend(others, lfirst(cell));
+	return others;
+}
+
+FileScan *
+scan_create(Oid table)
+{
+	FileScan *scan = palloc0(sizeof(FileScan));
+
+	scan->table = describe_table(table);
+	scan->context = CurrentMemoryContext;
+	scan->pass_context = (MemoryContext) arena_create(current_arena());
+	scan->activity_arena = arena_create(current_arena());
+	scan->other_bounds = unpushable_bounds(scan->table);
+	return scan;
+}
+
+void
+scan_start_pass(FileScan *scan, const Scope *scope, List *conditions)
+{
+	List *bounds;
+
+	scan_end_progress(scan);
+	MemoryContextReset(scan->pass_context);
+	MemoryContextSwitchTo(scan->pass_context);
+	scan->learner = NULL;
+	scan->filters = (ByteBuffer){.arena = current_arena()};
+	scan->filter = compile_conditions(scope, conditions, &scan->filters);
+	bounds = list_difference_ptr(scan->table->bounds, scan->other_bounds);
+	scan->bounds =
+		bounds == NIL ?
+			NO_FILTER :
+			compile_conditions(&(Scope){scan->table, .context = CreateStandaloneExprContext()},
+							   bounds, &scan->filters);
+}
+
+const Listing *
+scan_listing(FileScan *scan)
+{
+	const Options *options = &scan->table->recipe.options;
+
+	if (scan->listing == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(scan->context);
+
+		scan->listing = list_path(options->path, options->follow_links, scan->stamps);
+		MemoryContextSwitchTo(caller);
+	}
+	return scan->listing;
+}
+
+Triage *
+scan_triage(FileScan *scan)
+{
+	return triage_create(current_arena(), scan->table->schema, scan_listing(scan),
+						 filter_at(scan->filters.bytes, scan->filter), &scan->tally);
+}
+
+Work *
+scan_all_files(FileScan *scan)
+{
+	Triage *triage = scan_triage(scan);
+
+	for (int file = 0; file < scan->listing->count; file++)
+		triage_file(triage, file, (Entry){0});
+	return triage_finish(triage);
+}
+
+bool
+scan_is_futile(const FileScan *scan)
+{
+	return scan->filter != NO_FILTER &&
+		   filter_judge(filter_at(scan->filters.bytes, scan->filter), NULL) == MAY_FAIL;
+}
+
+void
+scan_show_progress(FileScan *scan, const Work *work, bool is_refresh)
+{
+	if (scan->activity == NULL)
+		scan->activity = start_activity(scan->activity_arena, scan->table->id, is_refresh);
+	if (scan->activity == NULL || work == NULL)
+		return;
+	scan->activity->progress.files_total = work->count;
+	scan->activity->progress.bytes_total = (int64) work->volume.bytes;
+}
+
+void
+scan_end_progress(FileScan *scan)
+{
+	arena_reset(scan->activity_arena);
+	scan->activity = NULL;
+}
+
+ReaderSetup
+scan_reader_setup(FileScan *scan)
+{
+	const Recipe *recipe = &scan->table->recipe;
+
+	return (ReaderSetup){.schema = scan->table->schema,
+						 .listing = scan->listing,
+						 .bounds = filter_at(scan->filters.bytes, scan->bounds),
+						 .filter = filter_at(scan->filters.bytes, scan->filter),
+						 .observer = scan->learner,
+						 .progress = scan->activity != NULL ? &scan->activity->progress : NULL,
+						 .sink = error_sink(recipe->may_quote_data),
+						 .ignores_problems = recipe->options.ignores_problems};
+}
+
+/* A header that some files lack is NULL in them.  One that all lack is a misspelling. */
+static void
+require_headers(const FileScan *scan)
+{
+	const Recipe *recipe = &scan->table->recipe;
+	const int64_t *counts = scan->tally.counts;
+
+	if (!scan->read_to_end || counts[DATA_TEXTS] == 0 ||
+		counts[FILES_SKIPPED] + counts[FILES_FROM_SUMMARY] > 0 || scan->tally.chose_by_name)
+		return;
+	for (int i = 0; i < recipe->header_count; i++)
+		if ((scan->tally.header_columns >> i & 1) == 0)
+			ereport(ERROR, errcode(ERRCODE_FDW_COLUMN_NAME_NOT_FOUND),
+					errmsg("no file of foreign table \"%s\" has the header \"%s\"",
+						   get_rel_name(scan->table->id), recipe->headers[i].header),
+					errdetail("The option field names a file's header or a column of the format."),
+					hint_at_choices(recipe->headers[i].header, "columns",
+									column_names(scan->table->schema->format)));
+}
+
+void
+scan_finish(FileScan *scan)
+{
+	scan_end_progress(scan);
+	require_headers(scan);
+	report_tally(&scan->tally, scan->table->id);
+}

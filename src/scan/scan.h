@@ -1,0 +1,58 @@
+/*
+ * scan.h
+ *		What every pass over a table's files has in common, whoever asks for it.
+ */
+#ifndef NCDC_SCAN_H
+#define NCDC_SCAN_H
+
+#include "translate/conditions.h"
+#include "scan/report.h"
+#include "pg/shared.h"
+
+#include "index/prune.h"
+
+typedef struct FileScan
+{
+	Table *table;
+	MemoryContext context;
+	MemoryContext pass_context; /* emptied by a rescan */
+	Stamps stamps;
+	Listing *listing; /* made once for a query, when first needed */
+
+	/* For the current pass. */
+	ByteBuffer filters;
+	int64 filter; /* offsets, or NO_FILTER */
+	int64 bounds;
+	Observer *learner; /* of outlines, if this pass can add some; it reads alone then */
+	Activity *activity;
+	Arena *activity_arena;
+
+	List *other_bounds; /* of a partition, which the engine cannot test */
+	struct Outlines *outlines;
+	Tally tally;
+	bool read_to_end;
+} FileScan;
+
+extern FileScan *scan_create(Oid table);
+
+/* Starts a pass in its own memory context, which becomes the current one. */
+extern void scan_start_pass(FileScan *scan, const Scope *scope, List *conditions);
+
+extern const Listing *scan_listing(FileScan *scan);
+extern Triage *scan_triage(FileScan *scan);
+extern Work *scan_all_files(FileScan *scan);
+
+/* Whether the filter is false whatever the row. */
+extern bool scan_is_futile(const FileScan *scan);
+
+extern void scan_show_progress(FileScan *scan, const Work *work, bool is_refresh);
+extern void scan_end_progress(FileScan *scan);
+extern ReaderSetup scan_reader_setup(FileScan *scan);
+
+/* Gives the scan's notices and warnings. */
+extern void scan_finish(FileScan *scan);
+
+/* The conditions of a partition's bounds that the engine cannot test. */
+extern List *unpushable_bounds(const Table *table);
+
+#endif

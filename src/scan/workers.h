@@ -1,0 +1,49 @@
+/*
+ * workers.h
+ *		Reading files to the end with parallel workers of our own.
+ *
+ * PostgreSQL's Gather runs serially under a cursor, a row limit, INSERT and
+ * postgres_fdw, which is how BI tools and coordinators call.
+ */
+#ifndef NCDC_WORKERS_H
+#define NCDC_WORKERS_H
+
+#include "scan/scan.h"
+
+typedef enum Job
+{
+	JOB_AGGREGATE,
+	JOB_SURVEY, /* keeps each file's groups apart */
+	JOB_CHECK	/* aggregates too, if there are keys */
+} Job;
+
+/* No pointers: workers get a copy. */
+typedef struct Assignment
+{
+	Grouping grouping;
+	Job job;
+	char slice_zone[TZ_STRLEN_MAX + 1]; /* for LOCAL_SLICE; empty for the session's */
+
+	/* For a survey. */
+	uint64 signature;
+	int64 started_ns;
+
+	bool checked_columns[MAX_COLUMNS];
+} Assignment;
+
+/* The label is a survey's file, or an aggregate's partition. */
+typedef void (*Receiver)(void *context, int label, bool is_piece, Text body);
+
+extern Groups *team_create_groups(FileScan *scan, const Assignment *assignment, SegmentSink sink,
+								  void *context);
+
+/*
+ * This process aggregates into the groups, which are NULL if the job has none.  All
+ * else goes to the receiver.  Returns the number of workers that took part.
+ */
+extern int team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups,
+					 Receiver receive, void *context);
+
+extern int workers_for(double effort);
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * counters.h
+ *		What a scan has read, passed over and left out.
+ */
+#ifndef NCDC_COUNTERS_H
+#define NCDC_COUNTERS_H
+
+#include "base/problem.h"
+
+typedef enum Counter
+{
+	/* The index keeps these for each file. */
+	FILES_READ,
+	ROWS_READ,
+	DATA_TEXTS,
+	OTHER_FORMATS,
+	DUPLICATES,
+	BROKEN_RECORDS,
+	BAD_VALUES,
+	BAD_FILES,
+	ROWS_OUT_OF_BOUNDS,
+	STORED_COUNTERS,
+
+	FILES_SKIPPED = STORED_COUNTERS,
+	FILES_FROM_SUMMARY,
+	BLOCKS_SKIPPED,
+	COUNTER_COUNT
+} Counter;
+
+typedef enum Example
+{
+	FIRST_PROBLEM,
+	FIRST_DUPLICATE,
+	FIRST_OTHER_FORMAT,
+	EXAMPLE_COUNT
+} Example;
+
+/* No pointers: workers send theirs to the leader. */
+typedef struct Tally
+{
+	int64_t counts[COUNTER_COUNT];
+	uint64_t header_columns; /* a bit for each that some file has */
+	bool chose_by_name;		 /* a condition on "file" left something unread */
+	char examples[EXAMPLE_COUNT][MAX_PATH_BYTES + 400];
+} Tally;
+
+/* Counters in shared memory that others watch. */
+typedef struct Progress
+{
+	int64_t files_done;
+	int64_t files_total;
+	int64_t bytes_done;
+	int64_t bytes_total;
+} Progress;
+
+extern void tally_note(Tally *tally, Example example, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+extern void tally_add(Tally *tally, const Tally *other);
+
+#endif

@@ -1,0 +1,489 @@
+/*
+ * file_source.c
+ *		The one route from files to filtered batches, which every kind of scan takes.
+ */
+#include "source/file_source.h"
+
+#include <stdio.h>
+
+#include "input/names.h"
+
+#define NOTIFY(reader, event, ...)                                                                 \
+	do                                                                                             \
+	{                                                                                              \
+		Observer *observer = (reader)->setup.observer;                                             \
+                                                                                                   \
+		if (observer != NULL && observer->event != NULL)                                           \
+			observer->event(observer, reader, ##__VA_ARGS__);                                      \
+	} while (0)
+
+/* What a condition on the column "file" says about a path. */
+typedef enum Wanted
+{
+	UNWANTED,
+	WANTED_IF_ARCHIVE,
+	WANTED
+} Wanted;
+
+static void
+count_problem(Sink *sink, const Problem *problem)
+{
+	Reader *reader = (Reader *) sink;
+	char line[32] = "";
+
+	reader->tally.counts[problem->kind <= PROBLEM_ENCODING	  ? BAD_VALUES :
+						 problem->kind <= PROBLEM_LONG_RECORD ? BROKEN_RECORDS :
+																BAD_FILES]++;
+	reader->had_system_fault |= problem->kind == PROBLEM_SYSTEM;
+	if (!reader->setup.ignores_problems || problem->kind >= PROBLEM_CHANGED)
+	{
+		reader->setup.sink->report(reader->setup.sink, problem);
+		return;
+	}
+	if (problem->line > 0)
+		(void) snprintf(line, sizeof(line), ", line %lld", (long long) problem->line);
+	tally_note(&reader->tally, FIRST_PROBLEM, "file \"%s\"%s%s%s: %s", problem->file, line,
+			   problem->field != NULL ? ", field " : "",
+			   problem->field != NULL ? problem->field : "", problem->cause);
+	sink->wants_lines = false;
+}
+
+Reader *
+reader_create(Arena *arena, const ReaderSetup *setup)
+{
+	Reader *reader = arena_zalloc(arena, sizeof(Reader));
+
+	reader->sink = (Sink){count_problem, setup->sink->stops && !setup->ignores_problems, true};
+	reader->setup = *setup;
+	reader->arena = arena;
+	reader->walker = walker_create(arena);
+	reader->records = records_create(arena, setup->schema, reader->walker, &reader->sink);
+	reader->duplicates = (Duplicates){arena, setup->listing};
+	return reader;
+}
+
+void
+reader_start(Reader *reader, Work *work)
+{
+	walker_close(reader->walker);
+	reader->work = work;
+	reader->helping = 0;
+	reader->task = NULL;
+	reader->in_text = reader->in_block = reader->found_nothing = false;
+	__atomic_fetch_add(&work->busy, 1, __ATOMIC_ACQ_REL);
+}
+
+void
+reader_leave_file(Reader *reader)
+{
+	reader->in_text = reader->is_archive = false;
+}
+
+static void
+note_data(Reader *reader)
+{
+	if (!__atomic_load_n(&reader->work->found_data, __ATOMIC_RELAXED))
+		__atomic_store_n(&reader->work->found_data, true, __ATOMIC_RELAXED);
+}
+
+static void
+report_fault(Reader *reader)
+{
+	Walker *walker = reader->walker;
+
+	if (walker->is_open)
+		walker_file_changed(walker);
+	walker->fault.file = walker->path;
+	reader->after_damage = walker->fault.kind == PROBLEM_DAMAGED;
+	note_data(reader);
+	count_problem(&reader->sink, &walker->fault);
+	walker->fault.kind = PROBLEM_NONE;
+}
+
+static void
+pass_over(Reader *reader, Passed reason)
+{
+	const char *path = reader->walker->path;
+	const Format *format = reader->records->found.format;
+
+	if (reason == PASSED_DUPLICATE)
+	{
+		reader->tally.counts[DUPLICATES]++;
+		tally_note(&reader->tally, FIRST_DUPLICATE, "\"%s\"", path);
+	}
+	else if (reason == PASSED_OTHER_FORMAT && !format->companion)
+	{
+		reader->tally.counts[OTHER_FORMATS]++;
+		tally_note(&reader->tally, FIRST_OTHER_FORMAT, "\"%s\", which is %s", path, format->name);
+	}
+	NOTIFY(reader, passed, reason);
+
+	/* It may only look like something else because it broke off. */
+	if (reader->walker->fault.kind != PROBLEM_NONE)
+		report_fault(reader);
+}
+
+static Wanted
+judge_path(Reader *reader, const char *path)
+{
+	const Filter *filter = reader->setup.filter;
+	const Extent *extents[MAX_COLUMNS];
+	Arena *scratch;
+	Extent extent;
+	Text name;
+	Wanted wanted = WANTED;
+
+	if (filter == NULL || !filter_uses(filter, COLUMN_FILE))
+		return WANTED;
+	memset(extents, 0, sizeof(extents));
+	extents[COLUMN_FILE] = &extent;
+	scratch = arena_create(reader->arena);
+	name = host_file_name(scratch, path);
+	extent = extent_of(0, name, false);
+	if ((filter_judge(filter, extents) & MAY_MATCH) == 0)
+	{
+		/* A member's name sorts between the archive's with "/" and with the next byte. */
+		char *low = arena_text(scratch, name);
+		char *high = arena_text(scratch, name);
+
+		low[name.length] = high[name.length] = '/';
+		high[name.length + 1] = '\xff';
+		high[name.length + 2] = '\xff';
+		extent.low_text = (Text){low, name.length + 1};
+		extent.high_text = (Text){high, name.length + 3};
+		wanted = (filter_judge(filter, extents) & MAY_MATCH) != 0 ? WANTED_IF_ARCHIVE : UNWANTED;
+		reader->tally.chose_by_name = true;
+		note_data(reader);
+	}
+	arena_delete(scratch);
+	return wanted;
+}
+
+/* Whether this process is the one to deal with a file that cannot be shared. */
+static bool
+take_whole(Reader *reader)
+{
+	if (reader->walker->depth == 0 && !reader->is_first)
+		reader->is_first = task_take_whole(reader->task);
+	return reader->walker->depth > 0 || reader->is_first;
+}
+
+static void
+take_first_part(Reader *reader)
+{
+	reader->shares_parts = true;
+	reader->part = task_take_part(reader->task);
+	reader->is_first = reader->part == 0;
+}
+
+static void
+start_text(Reader *reader)
+{
+	Walker *walker = reader->walker;
+	Records *records = reader->records;
+	const Recognition *found;
+	bool is_data;
+
+	records->named = reader->setup.listing->single_file && walker->depth == 0;
+	found = records_recognise(records);
+	is_data = found->verdict == TEXT_DATA && found->format == reader->setup.schema->format;
+	reader->marks = NULL;
+	if (is_data && walker->window.file != NULL && !reader->is_first)
+	{
+		take_first_part(reader);
+		reader->marks = task_marks(reader->work, reader->task);
+	}
+	else if (!take_whole(reader))
+		return;
+
+	/* Damage further on explains nonsense at the start best. */
+	if (!is_data && walker->window.file == NULL && walker->fault.kind <= PROBLEM_UNRECOGNISED &&
+		(found->verdict == TEXT_UNRECOGNISED ||
+		 (found->verdict == TEXT_DATA && found->layout->last_resort)))
+	{
+		Problem nonsense = walker->fault;
+
+		walker->fault.kind = PROBLEM_NONE;
+		stream_drain(walker->window.stream, WINDOW_BYTES);
+		if (walker->fault.kind == PROBLEM_NONE)
+			walker->fault = nonsense;
+	}
+	if (found->verdict == TEXT_UNRECOGNISED)
+		report_fault(reader);
+	else if (!is_data)
+		pass_over(reader, found->verdict == TEXT_BLANK	   ? PASSED_EMPTY :
+						  found->verdict == TEXT_COMPANION ? PASSED_COMPANION :
+															 PASSED_OTHER_FORMAT);
+	else
+	{
+		note_data(reader);
+		reader->tally.counts[FILES_READ] += reader->is_first && !reader->is_archive;
+		reader->tally.counts[DATA_TEXTS] += reader->is_first || reader->is_archive;
+		reader->tally.header_columns |= records->header_columns;
+		records_start(records, reader->marks);
+		reader->in_text = true;
+		reader->block = -1;
+	}
+}
+
+/* Opens the walker's current member, which at first is the file itself. */
+static void
+enter(Reader *reader, Wanted wanted)
+{
+	Walker *walker = reader->walker;
+	bool is_file = walker->depth == 0;
+	Encounter item = wanted != UNWANTED ? walker_enter(walker) : MET_END;
+
+	if (item == MET_ARCHIVE && is_file)
+	{
+		if (walker->window.file != NULL && !reader->is_first)
+			take_first_part(reader);
+		else if (!reader->is_first && !(reader->is_first = task_take_whole(reader->task)))
+			return;
+		reader->is_archive = true;
+		reader->tally.counts[FILES_READ] += reader->is_first;
+	}
+	else if (item == MET_TEXT && wanted == WANTED)
+		start_text(reader);
+	else if (item == MET_ARCHIVE || !take_whole(reader))
+		return;
+	else if (wanted != WANTED)
+		reader->tally.counts[FILES_SKIPPED] += is_file;
+	else if (item == MET_FAULT)
+		report_fault(reader);
+	else
+		pass_over(reader, PASSED_EMPTY);
+}
+
+/* A listing that guesses sizes does not know that a file is empty. */
+static void
+report_unopened(Reader *reader)
+{
+	Problem *fault = &reader->walker->fault;
+
+	if (reader->file->status == FILE_READABLE &&
+		listed_size(reader->setup.listing, reader->file) == 0)
+	{
+		fault->kind = PROBLEM_NONE;
+		pass_over(reader, PASSED_EMPTY);
+		return;
+	}
+	listing_explain(reader->file, fault);
+	report_fault(reader);
+}
+
+static void
+start_file(Reader *reader)
+{
+	const Listing *listing = reader->setup.listing;
+	const ListedFile *file = reader->file = &listing->files[reader->task->file];
+	Walker *walker = reader->walker;
+	Wanted wanted;
+
+	walker->path = listing_path(listing, file);
+	walker->member.size = file->stamp.size;
+	reader->is_archive = reader->shares_parts = reader->is_first = false;
+	reader->after_damage = reader->had_system_fault = false;
+	reader->bytes_reported = walker->file.bytes_read = 0;
+	memcpy(reader->counts_before, reader->tally.counts, sizeof(reader->counts_before));
+	NOTIFY(reader, file_start);
+
+	/* Duplicates are settled before any filter. */
+	if (is_passed_over(file) || file->status == FILE_CONFLICTING)
+	{
+		take_whole(reader);
+		if (file->status != FILE_CONFLICTING)
+			pass_over(reader, file->status == FILE_HIDDEN ? PASSED_HIDDEN :
+							  file->status == FILE_EMPTY  ? PASSED_EMPTY :
+															PASSED_DUPLICATE);
+		else
+		{
+			explain_conflict(&reader->duplicates, file, &walker->fault);
+			report_fault(reader);
+		}
+	}
+	else if ((wanted = judge_path(reader, walker->path)) == UNWANTED)
+		enter(reader, UNWANTED);
+	else if (file->status != FILE_READABLE || !walker_open(walker, listing, file))
+	{
+		if (take_whole(reader))
+			report_unopened(reader);
+	}
+	else if (stamps_equal(&walker->stamp, &file->stamp))
+		enter(reader, wanted);
+	/* Parts of a file that differs from its listing could come from two versions. */
+	else if (take_whole(reader))
+	{
+		if (reader->setup.progress != NULL)
+			__atomic_fetch_add(&reader->setup.progress->bytes_total,
+							   walker->stamp.size - file->stamp.size, __ATOMIC_RELAXED);
+		enter(reader, wanted);
+	}
+}
+
+/* Whether the archive's current member is this process's.  A fault at its end goes with the last.
+ */
+static bool
+is_mine(Reader *reader)
+{
+	const Walker *walker = reader->walker;
+	int64_t ordinal = GREATER(walker->levels[0].ordinal - (walker->depth == 0), 0);
+
+	while (reader->shares_parts && reader->part < ordinal)
+		reader->part = task_take_part(reader->task);
+	return !reader->shares_parts || reader->part == ordinal;
+}
+
+static bool
+next_member(Reader *reader)
+{
+	Walker *walker = reader->walker;
+	Encounter item = walker_next(walker);
+	bool after_damage = reader->after_damage;
+
+	if (item == MET_END || !is_mine(reader))
+		return item != MET_END;
+	reader->after_damage = false;
+	if (item == MET_FAULT)
+	{
+		if (walker->fault.kind == PROBLEM_UNSUPPORTED && name_is_companion(walker->path))
+		{
+			walker->fault.kind = PROBLEM_NONE;
+			pass_over(reader, PASSED_COMPANION);
+		}
+		/* A member that broke off has told of its archive's damage already. */
+		else if (!after_damage || walker->fault.kind != PROBLEM_DAMAGED)
+			report_fault(reader);
+		return true;
+	}
+
+	NOTIFY(reader, member);
+	if (path_is_hidden(walker->member.name))
+		pass_over(reader, PASSED_HIDDEN);
+	else if (!member_is_duplicate(&reader->duplicates, walker))
+		enter(reader, judge_path(reader, walker->path));
+	else if (walker->fault.kind != PROBLEM_NONE)
+		report_fault(reader);
+	else
+		pass_over(reader, PASSED_DUPLICATE);
+	return true;
+}
+
+static void
+report_progress(Reader *reader, int files)
+{
+	Progress *progress = reader->setup.progress;
+	int64_t bytes = reader->walker->file.bytes_read;
+
+	if (progress == NULL)
+		return;
+	__atomic_fetch_add(&progress->bytes_done, bytes - reader->bytes_reported, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&progress->files_done, files, __ATOMIC_RELAXED);
+	reader->bytes_reported = bytes;
+}
+
+static void
+end_file(Reader *reader)
+{
+	Walker *walker = reader->walker;
+
+	if (reader->is_first || reader->shares_parts)
+	{
+		__atomic_store_n(&reader->task->needs_no_help, true, __ATOMIC_RELAXED);
+		walker->path = listing_path(reader->setup.listing, reader->file);
+		if (walker->is_open && walker_file_changed(walker))
+			report_fault(reader);
+		NOTIFY(reader, file_end);
+		report_progress(reader, reader->is_first);
+	}
+	walker_close(walker);
+	reader->task = NULL;
+}
+
+static bool
+next_block(Reader *reader)
+{
+	int64_t blocks = block_count(reader->walker->stamp.size);
+
+	if (reader->is_archive || !reader->shares_parts)
+		return records_seek(reader->records, ++reader->block);
+	if (reader->block >= 0)
+		reader->part = task_take_part(reader->task);
+	while (reader->part < blocks && reader->marks != NULL &&
+		   (reader->marks[reader->part] & BLOCK_SKIPPED) != 0)
+		reader->part = task_take_part(reader->task);
+	return reader->part < blocks && records_seek(reader->records, reader->block = reader->part);
+}
+
+static void
+end_text(Reader *reader)
+{
+	Walker *walker = reader->walker;
+
+	reader->in_text = false;
+	if (walker->fault.kind == PROBLEM_NONE)
+		return;
+	if (walker->window.file == NULL)
+		walker->fault.line = blocks_line_at(
+			&reader->records->blocks, walker->window.offset + (int64_t) walker->window.length);
+	report_fault(reader);
+}
+
+static Batch *
+filtered(Reader *reader, Batch *batch)
+{
+	const ReaderSetup *setup = &reader->setup;
+	int count = batch->count;
+
+	reader->tally.counts[ROWS_READ] += count;
+	if (setup->bounds != NULL)
+	{
+		filter_apply(setup->bounds, batch);
+		reader->tally.counts[ROWS_OUT_OF_BOUNDS] += count - batch->count;
+	}
+	NOTIFY(reader, batch, batch);
+	if (setup->filter != NULL)
+		filter_apply(setup->filter, batch);
+	return batch;
+}
+
+Batch *
+reader_next(Reader *reader)
+{
+	while (reader->work != NULL)
+	{
+		if (reader->in_block)
+		{
+			Batch *batch = records_next(reader->records);
+
+			if (batch != NULL)
+				return filtered(reader, batch);
+			reader->in_block = false;
+			NOTIFY(reader, block_end);
+			report_progress(reader, 0);
+		}
+		else if (reader->in_text)
+		{
+			if (!(reader->in_block = next_block(reader)))
+				end_text(reader);
+		}
+		else if (reader->task != NULL)
+		{
+			if (!reader->is_archive || !next_member(reader))
+				end_file(reader);
+		}
+		else if ((reader->task = work_next_task(reader->work, &reader->helping)) != NULL)
+		{
+			host_check_interrupts();
+			start_file(reader);
+		}
+		else
+		{
+			reader->found_nothing =
+				__atomic_sub_fetch(&reader->work->busy, 1, __ATOMIC_ACQ_REL) == 0 &&
+				!__atomic_load_n(&reader->work->found_data, __ATOMIC_RELAXED);
+			reader->work = NULL;
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,93 @@
+/*
+ * file_source.h
+ *		The one route from files to filtered batches, which every kind of scan takes.
+ */
+#ifndef NCDC_FILE_SOURCE_H
+#define NCDC_FILE_SOURCE_H
+
+#include "engine/filter.h"
+#include "source/counters.h"
+#include "source/tasks.h"
+#include "input/duplicates.h"
+#include "text/records.h"
+
+typedef struct Reader Reader;
+
+/* Why a file or member is not read. */
+typedef enum Passed
+{
+	PASSED_HIDDEN,
+	PASSED_EMPTY,
+	PASSED_DUPLICATE,
+	PASSED_COMPANION,
+	PASSED_OTHER_FORMAT /* the records' recognition says which */
+} Passed;
+
+/* Watches a reader.  Any of the functions may be NULL. */
+typedef struct Observer
+{
+	void (*file_start)(struct Observer *observer, Reader *reader);
+	void (*member)(struct Observer *observer, Reader *reader);
+	void (*passed)(struct Observer *observer, Reader *reader, Passed reason);
+	void (*batch)(struct Observer *observer, Reader *reader, Batch *batch); /* before the filter */
+	void (*block_end)(struct Observer *observer, Reader *reader);
+	void (*file_end)(struct Observer *observer, Reader *reader);
+} Observer;
+
+typedef struct ReaderSetup
+{
+	const Schema *schema;
+	const Listing *listing;
+	const Filter *bounds; /* of a partition; may be NULL, as may all below but the sink */
+	const Filter *filter;
+	Observer *observer;
+	Progress *progress;
+	Sink *sink;
+	bool ignores_problems; /* they are counted, and only those that always stop reach the sink */
+} ReaderSetup;
+
+struct Reader
+{
+	Sink sink;
+	ReaderSetup setup;
+	Arena *arena;
+	Walker *walker;
+	Records *records;
+	Duplicates duplicates;
+	Tally tally;
+
+	Work *work; /* NULL once it is done */
+	int helping;
+	bool found_nothing; /* this reader was the last, and every file was passed over */
+
+	/* The current file. */
+	Task *task;
+	const ListedFile *file;
+	int64_t counts_before[COUNTER_COUNT];
+	int64_t bytes_reported;
+	bool is_archive;
+	bool shares_parts;
+	bool is_first;	   /* among the processes that read it */
+	bool after_damage; /* its last member was damaged */
+	bool had_system_fault;
+	int64_t part;
+
+	/* The current text. */
+	bool in_text;
+	bool in_block;
+	int64_t block;
+	uint8_t *marks;
+};
+
+extern Reader *reader_create(Arena *arena, const ReaderSetup *setup);
+
+/* Starts, or starts again, with the filter that is in the setup now. */
+extern void reader_start(Reader *reader, Work *work);
+
+/* For an observer at the end of a block: gives up the rest of the file. */
+extern void reader_leave_file(Reader *reader);
+
+/* A batch may be empty, so that the caller gets its turn.  NULL at the end. */
+extern Batch *reader_next(Reader *reader);
+
+#endif

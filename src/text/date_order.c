@@ -1,0 +1,87 @@
+/*
+ * date_order.c
+ *		Settling whether a file writes the day or the month first.
+ *
+ * The file's own rows decide, then the habit of the header's publisher, then the
+ * option.  The search always starts at the top, so every worker finds the same.
+ */
+#include "text/decode.h"
+#include "text/records.h"
+
+/* Under the wrong order a short ride across midnight seems to take a month. */
+#define SHORT_RIDE_US (2 * HOUR_US)
+#define MIDNIGHTS_NEEDED 3
+
+typedef struct Evidence
+{
+	int columns[2]; /* that hold dates: the start, and the end if there is one */
+	int count;
+	DayOrder order;
+	int midnights[ORDER_DMY + 1];
+	char example[32]; /* how a date that needs an order starts; a padded one if there is any */
+} Evidence;
+
+static bool
+crosses_midnight(const Moment *moments, DayOrder order)
+{
+	int64_t start = moment_day(&moments[0], order);
+	int64_t end = moment_day(&moments[1], order);
+
+	return start != NULL_VALUE && end != NULL_VALUE &&
+		   civil_to_days(end) == civil_to_days(start) + 1 && moments[0].has_time &&
+		   DAY_US + moments[1].time_us - moments[0].time_us < SHORT_RIDE_US;
+}
+
+static bool
+look_for_order(Batch *batch, void *findings)
+{
+	Evidence *evidence = findings;
+	Span cells[2][BATCH_ROOM];
+
+	for (int i = 0; i < evidence->count; i++)
+		batch_cells(batch, batch->vectors[evidence->columns[i]].value, cells[i]);
+	for (int row = 0; row < batch->count && evidence->order == ORDER_UNKNOWN; row++)
+	{
+		Moment moments[2];
+		int unordered = 0;
+
+		for (int i = 0; i < evidence->count && evidence->order == ORDER_UNKNOWN; i++)
+		{
+			Text cell = text_trim(batch_text(batch, cells[i][row]));
+
+			if (!parse_moment(cell, &moments[i]) || moments[i].is_ordered)
+				continue;
+			unordered++;
+			evidence->order = moment_order(&moments[i]);
+			if (evidence->example[0] == '\0' ||
+				(cell.bytes[0] == '0' && evidence->example[0] != '0'))
+				memcpy(evidence->example, cell.bytes, LESSER(cell.length, 8));
+		}
+		for (DayOrder order = ORDER_MDY; unordered == 2 && order <= ORDER_DMY; order++)
+			if (evidence->order == ORDER_UNKNOWN && crosses_midnight(moments, order) &&
+				++evidence->midnights[order] == MIDNIGHTS_NEEDED)
+				evidence->order = order;
+	}
+	return evidence->order == ORDER_UNKNOWN;
+}
+
+DayOrder
+settle_date_order(Batch *batch, const Vector *vector)
+{
+	Habits *habits = &batch->owner->habits;
+	const Layout *layout = batch->layout;
+	Evidence evidence = {.columns = {vector->column->id}, .count = 1};
+
+	if (habits->order_sought)
+		return habits->order;
+	if (layout->start_column != 0)
+		evidence = (Evidence){.columns = {layout->start_column, layout->end_column}, .count = 2};
+	records_scout(batch->owner, look_for_order, &evidence, sizeof(evidence));
+
+	if (evidence.order == ORDER_UNKNOWN && layout->usual_order != NULL)
+		evidence.order = layout->usual_order(&batch->owner->found.line, text_of(evidence.example));
+	habits->order_sought = true;
+	habits->order =
+		evidence.order != ORDER_UNKNOWN ? evidence.order : batch->schema->settings.date_order;
+	return habits->order;
+}

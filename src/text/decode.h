@@ -1,0 +1,47 @@
+/*
+ * decode.h
+ *		Decoders that any layout can name in its fields.
+ */
+#ifndef NCDC_DECODE_H
+#define NCDC_DECODE_H
+
+#include "batch/batch.h"
+#include "text/parse.h"
+
+/* decode_number.c */
+extern void decode_decimal(Batch *batch, Vector *out);
+extern void decode_whole_number(Batch *batch, Vector *out);
+extern void decode_float(Batch *batch, Vector *out);
+
+/* The first step of decode_decimal, before flags and units. */
+extern void parse_decimal_cells(Batch *batch, Vector *out, const Span *cells);
+
+/* decode_text.c */
+extern void decode_text(Batch *batch, Vector *out);
+extern void decode_text_or_null_word(Batch *batch, Vector *out);
+extern void decode_file(Batch *batch, Vector *out);
+
+/* Makes a row's text valid for the database, or reports it and returns NULL_TEXT. */
+extern Text checked_text(Batch *batch, int row, const Vector *vector, Text text);
+extern bool is_database_text(Batch *batch, Text text);
+extern void trim_cells(Batch *batch, Vector *out, const Span *cells);
+
+/* decode_time.c */
+extern void decode_day(Batch *batch, Vector *out);		   /* a civil day that exists */
+extern void decode_lenient_day(Batch *batch, Vector *out); /* up to the 31st of any month */
+extern void decode_date(Batch *batch, Vector *out);
+
+/* The clock as written; the flag holds the time if the value lacks it. */
+extern void decode_clock(Batch *batch, Vector *out);
+extern void decode_instant(Batch *batch, Vector *out); /* in UTC unless it says otherwise */
+extern void parse_clocks(Batch *batch, Vector *out, int64_t *offsets);
+
+extern void derive_day(Batch *batch, Vector *out); /* of the field's input, a clock */
+extern void derive_date(Batch *batch, Vector *out);
+extern void derive_year(Batch *batch, Vector *out);
+extern void derive_month(Batch *batch, Vector *out);
+
+/* date_order.c */
+extern DayOrder settle_date_order(Batch *batch, const Vector *vector);
+
+#endif

@@ -1,0 +1,181 @@
+/*
+ * decode_number.c
+ *		Decoders of numbers.
+ */
+#include "text/decode.h"
+
+static int64_t
+parse_carefully(Batch *batch, int row, const Vector *out, Text cell, Rounding rounding,
+				int64_t largest)
+{
+	int64_t value;
+	bool parsed = parse_decimal(cell, out->field->decimals, rounding, &value);
+
+	/* parse_decimal takes spellings that no machine-written line has. */
+	for (size_t i = 0; batch->layout->strict && i < cell.length; i++)
+		parsed = parsed && cell.bytes[i] != ',' &&
+				 (cell.bytes[i] != '.' || out->field->decimals > 0) && !is_letter(cell.bytes[i]);
+	if (parsed && value >= -largest && value <= largest)
+		return value;
+	if (batch->layout->strict || !is_null_word(cell))
+		batch_reject(batch, row, out, PROBLEM_VALUE, cell,
+					 parsed ? "the number is out of range" : "not a valid number", NULL);
+	return NULL_VALUE;
+}
+
+static VECTORIZED bool
+any_out_of_range(const int64_t *values, int count, int64_t largest)
+{
+	int64_t any = 0;
+
+	for (int row = 0; row < count; row++)
+		any |= -(int64_t) (values[row] < -largest) | -(int64_t) (values[row] > largest);
+	return any != 0;
+}
+
+static VECTORIZED void
+drop_sentinel(int64_t *values, int count, int64_t sentinel)
+{
+	for (int row = 0; row < count; row++)
+		values[row] = values[row] == sentinel ? NULL_VALUE : values[row];
+}
+
+static void
+parse_cells(Batch *batch, Vector *out, const Span *cells, Rounding rounding, int64_t largest)
+{
+	int64_t missing = out->field->missing;
+	int64_t *values = out->values;
+	int count = batch->count;
+
+	/* The fast parser takes eight digits, which a large scale can push out of range. */
+	if (batch->ops->parse_decimals(batch->frame->text, cells, count, out->field->decimals,
+								   values) ||
+		(out->field->decimals > 3 && any_out_of_range(values, count, largest)))
+		for (int row = 0; row < count; row++)
+			if (RARELY((uint64_t) values[row] + largest > 2 * (uint64_t) largest))
+				values[row] = cells[row].start == cells[row].end && !batch->layout->strict ?
+								  NULL_VALUE :
+								  parse_carefully(batch, row, out, batch_text(batch, cells[row]),
+												  rounding, largest);
+	if (missing != 0)
+		drop_sentinel(values, count, missing);
+}
+
+void
+parse_decimal_cells(Batch *batch, Vector *out, const Span *cells)
+{
+	parse_cells(batch, out, cells,
+				batch->layout->strict || out->value.source->part > 0 ? ROUND_NEVER : ROUND_NEAREST,
+				MAX_DECIMAL);
+}
+
+static void
+reject_flagged(Batch *batch, Vector *out)
+{
+	const char *text = batch->frame->text;
+	int64_t *values = out->values;
+	Span flags[BATCH_ROOM];
+	bool rejected[256] = {0};
+
+	if (out->field->rejects == NULL || out->flag.source == NULL ||
+		batch->schema->settings.all_quality)
+		return;
+	for (const char *flag = out->field->rejects; *flag != '\0'; flag++)
+		rejected[(unsigned char) *flag] = true;
+	batch_cells(batch, out->flag, flags);
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		Text flag = {text + flags[row].start, flags[row].end - flags[row].start};
+
+		if (RARELY(flag.length != 1))
+			flag = text_trim(flag);
+		if (RARELY(flag.length > 0 && rejected[(unsigned char) flag.bytes[0]]))
+			values[row] = NULL_VALUE;
+	}
+}
+
+/* For values that fit in 32 bits before and after, which is what vectors can convert. */
+static VECTORIZED void
+scale_values(int64_t *values, int count, int32_t plus, double factor)
+{
+	/* Exact results are at least 1 / (2 * over) from a half, unless they are one. */
+	const double half = 0.5 + 1e-6;
+
+	for (int row = 0; row < count; row++)
+	{
+		double converted = ((int32_t) values[row] + plus) * factor;
+		int64_t rounded = (int32_t) (converted + __builtin_copysign(half, converted));
+		int64_t is_null = -(int64_t) (values[row] == NULL_VALUE);
+
+		values[row] = (rounded & ~is_null) | (NULL_VALUE & is_null);
+	}
+}
+
+static void
+convert_unit(Batch *batch, Vector *out)
+{
+	const Field *field = out->field;
+	double factor = (double) field->times / (double) GREATER(field->over, 1);
+	Stats stats = NO_STATS;
+	int64_t largest;
+
+	if (field->times == 0)
+		return;
+	largest = (int64_t) (INT32_MAX / factor) - 1 - GREATER(field->plus, -field->plus);
+	batch->ops->add_values(&stats, out->values, batch->count);
+	for (int row = 0; RARELY(stats.min < -largest || stats.max > largest) && row < batch->count;
+		 row++)
+		if (out->values[row] > largest ||
+			(out->values[row] < -largest && out->values[row] != NULL_VALUE))
+		{
+			out->values[row] = NULL_VALUE;
+			batch_reject(batch, row, out, PROBLEM_VALUE, NULL_TEXT, "the number is out of range",
+						 NULL);
+		}
+	scale_values(out->values, batch->count, (int32_t) field->plus, factor);
+}
+
+void
+decode_decimal(Batch *batch, Vector *out)
+{
+	Span cells[BATCH_ROOM];
+
+	batch_cells(batch, out->value, cells);
+	parse_decimal_cells(batch, out, cells);
+	reject_flagged(batch, out);
+	convert_unit(batch, out);
+}
+
+void
+decode_whole_number(Batch *batch, Vector *out)
+{
+	Span cells[BATCH_ROOM];
+
+	batch_cells(batch, out->value, cells);
+	parse_cells(batch, out, cells, ROUND_NEVER,
+				out->column->type == TYPE_INTEGER ? INT32_MAX : INT64_MAX / 2);
+}
+
+void
+decode_float(Batch *batch, Vector *out)
+{
+	Span cells[BATCH_ROOM];
+
+	batch_cells(batch, out->value, cells);
+	if (!batch->ops->parse_floats(batch->frame->text, cells, batch->count, out->values))
+		return;
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		Text cell;
+		double number;
+
+		if (out->values[row] != NOT_PARSED)
+			continue;
+		cell = batch_text(batch, cells[row]);
+		out->values[row] = NULL_VALUE;
+		if (parse_float(cell, &number))
+			out->values[row] = float_to_value(number);
+		else if (!is_null_word(cell))
+			batch_reject(batch, row, out, PROBLEM_VALUE, cell, "not a valid number", NULL);
+	}
+}

@@ -1,0 +1,135 @@
+/*
+ * decode_text.c
+ *		Decoders of text.
+ */
+#include "text/decode.h"
+
+/* The compiler maps this to the vectors that every processor of its target has. */
+typedef int8_t Bytes __attribute__((vector_size(16)));
+
+/* ASCII without a quote or a zero byte.  The text must be padded. */
+static inline bool
+is_plain(Text text)
+{
+	const Bytes places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+	uint64_t halves[2];
+	Bytes odd = {0};
+
+	for (size_t at = 0; at < text.length; at += sizeof(Bytes))
+	{
+		Bytes bytes;
+
+		memcpy(&bytes, text.bytes + at, sizeof(Bytes));
+		odd |= ((bytes <= 0) | (bytes == '"')) &
+			   (places < (int8_t) LESSER(text.length - at, sizeof(Bytes)));
+	}
+	memcpy(halves, &odd, sizeof(odd));
+	return (halves[0] | halves[1]) == 0;
+}
+
+static Text
+undouble_quotes(Batch *batch, Text text)
+{
+	char *out = batch_alloc(batch, text.length);
+	size_t length = 0;
+
+	for (size_t at = 0; at < text.length; at++)
+	{
+		out[length++] = text.bytes[at];
+		at += text.bytes[at] == '"' && at + 1 < text.length && text.bytes[at + 1] == '"';
+	}
+	return (Text){out, length};
+}
+
+static Text
+convert(Batch *batch, int row, const Vector *vector, Text text)
+{
+	Text converted = text;
+
+	if (host_convert_text(batch_arena(batch), batch->schema->settings.encoding, &converted))
+		return converted;
+	if (memchr(text.bytes, 0, text.length) != NULL)
+		batch_reject(batch, row, vector, PROBLEM_ENCODING, text,
+					 "the text has a zero byte (0x00), which no encoding allows", NULL);
+	else
+		batch_reject(batch, row, vector, PROBLEM_ENCODING, text,
+					 "the text is not valid in the table's encoding",
+					 "Set the option encoding to the file's, such as 'WIN1252' or 'LATIN1'.");
+	return NULL_TEXT;
+}
+
+Text
+checked_text(Batch *batch, int row, const Vector *vector, Text text)
+{
+	return text.length == 0 ? NULL_TEXT : is_plain(text) ? text : convert(batch, row, vector, text);
+}
+
+bool
+is_database_text(Batch *batch, Text text)
+{
+	Text converted = text;
+
+	return host_convert_text(batch_arena(batch), batch->schema->settings.encoding, &converted) &&
+		   text_equal(converted, text);
+}
+
+void
+trim_cells(Batch *batch, Vector *out, const Span *cells)
+{
+	const char *bytes = batch->frame->text;
+	Text *texts = out->texts;
+
+	if (!batch->ops->trim_texts(bytes, cells, batch->count, texts))
+		return;
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		Text text = {bytes + cells[row].start, cells[row].end - cells[row].start};
+
+		if (texts[row].length != LEFT_TEXT)
+			continue;
+		if ((text = text_trim(text)).length == 0)
+			text = NULL_TEXT;
+		else if (RARELY(!is_plain(text)))
+		{
+			if (batch->frame->has_quotes && (bytes + cells[row].start)[-1] == '"')
+				text = undouble_quotes(batch, text);
+			text = convert(batch, row, out, text);
+		}
+		texts[row] = text;
+	}
+}
+
+void
+decode_text(Batch *batch, Vector *out)
+{
+	const char *missing = out->field->detail;
+	Span cells[BATCH_ROOM];
+
+	batch_cells(batch, out->value, cells);
+	trim_cells(batch, out, cells);
+	for (int row = 0; missing != NULL && row < batch->count; row++)
+		if (out->texts[row].bytes != NULL && out->texts[row].bytes[0] == missing[0] &&
+			text_is(out->texts[row], missing))
+			out->texts[row] = NULL_TEXT;
+}
+
+void
+decode_text_or_null_word(Batch *batch, Vector *out)
+{
+	Text *texts = out->texts;
+
+	decode_text(batch, out);
+	for (int row = 0, count = batch->count; row < count; row++)
+		if (texts[row].bytes != NULL && RARELY(may_start_null_word(texts[row].bytes[0])) &&
+			is_null_word(texts[row]))
+			texts[row] = NULL_TEXT;
+}
+
+void
+decode_file(Batch *batch, Vector *out)
+{
+	Text path = host_file_name(batch_arena(batch), batch->path);
+
+	for (int row = 0; row < batch->count; row++)
+		out->texts[row] = path;
+}

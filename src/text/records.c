@@ -1,0 +1,189 @@
+/*
+ * records.c
+ *		The sound records of one text, in batches.
+ */
+#include "text/records.h"
+
+/* How far a packed text is read on, to see whether damage explains a bad record. */
+#define DAMAGE_SEARCH_BYTES (INT64_C(256) << 20)
+
+Records *
+records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink)
+{
+	Records *records = arena_zalloc(arena, sizeof(Records));
+	Batch *batch = &records->batch;
+
+	records->schema = batch->schema = schema;
+	records->walker = walker;
+	records->sink = sink;
+	records->arena = batch->arena = arena;
+	records->layout_arena = arena_create(arena);
+	blocks_init(&records->blocks, &walker->window, arena);
+	batch->frame = &records->blocks.frame;
+	batch->ops = records->blocks.ops;
+	batch->owner = records;
+	batch->row_arena = arena_create(arena);
+	batch->quiet = sink == NULL;
+	for (int column = 0; column < MAX_COLUMNS; column++)
+		batch->vectors[column].column = schema->columns[column];
+	return records;
+}
+
+/* Most files in a folder start with the same header as the one before. */
+static bool
+has_same_header(Records *records, Text head)
+{
+	Text header = records->found.line.text;
+
+	if (records->found.verdict != TEXT_DATA || !records->found.has_header ||
+		records->found.format != records->schema->format || head.length <= header.length ||
+		!is_line_break(head.bytes[header.length]) ||
+		!text_equal(text_slice(head, 0, header.length), header))
+		return false;
+	records->found.data_offset = header.length + 1;
+	return true;
+}
+
+const Recognition *
+records_recognise(Records *records)
+{
+	Walker *walker = records->walker;
+	Text head = {walker->window.bytes, walker->window.length};
+	Recognition *found = &records->found;
+	Recogniser recogniser = {records->schema->known_formats, records->schema->format,
+							 records->named, &records->blocks.frame, records->layout_arena};
+
+	if (has_same_header(records, head))
+		return found;
+	found->verdict = TEXT_UNRECOGNISED;
+	arena_reset(records->layout_arena);
+	*found = recognise(&recogniser, walker->path, head, walker->window.at_end, &walker->fault);
+	if (found->verdict != TEXT_DATA || found->format != records->schema->format)
+		return found;
+
+	if (found->line.count > MAX_FIELDS)
+		problem_set(&walker->fault, PROBLEM_LIMIT, NULL, "more than the limit of %d columns",
+					MAX_FIELDS);
+	else if (found->line.text.bytes + found->line.text.length == head.bytes + head.length &&
+			 !walker->window.at_end)
+		problem_set(&walker->fault, PROBLEM_LIMIT, NULL,
+					"the first line ends past the limit of %d kB", HEAD_BYTES / 1024);
+	else
+	{
+		records_bind(records);
+		return found;
+	}
+	found->verdict = TEXT_UNRECOGNISED;
+	return found;
+}
+
+void
+records_start(Records *records, uint8_t *marks)
+{
+	records->habits = (Habits){0};
+	records->batch.path = records->walker->path;
+	blocks_start(&records->blocks, records->found.line.dialect,
+				 (int64_t) records->found.data_offset, marks);
+}
+
+bool
+records_seek(Records *records, int64_t block)
+{
+	records->taken = -1;
+	return blocks_seek(&records->blocks, block);
+}
+
+void
+records_report(Records *records, Problem *problem, uint32_t start)
+{
+	Walker *walker = records->walker;
+	Sink *sink = records->sink;
+
+	if (sink == NULL)
+		return;
+	if (sink->stops && walker->window.file == NULL)
+		stream_drain(walker->window.stream, DAMAGE_SEARCH_BYTES);
+	if (sink->stops && (walker_file_changed(walker) || walker->fault.kind != PROBLEM_NONE))
+		problem = &walker->fault;
+	problem->file = walker->path;
+	if (sink->wants_lines)
+		problem->line = blocks_line_at(&records->blocks, records->blocks.frame_offset + start);
+	sink->report(sink, problem);
+}
+
+/* Makes a row of each slot that is in use. */
+static void
+spread_slots(Batch *batch, const Span *lines, int count)
+{
+	Slots slots = batch->layout->slots;
+	uint64_t compared = first_bytes(strlen(slots.empty));
+	uint64_t empty = 0;
+	int rows = 0;
+
+	memcpy(&empty, slots.empty, strlen(slots.empty));
+	empty = load_word(&empty);
+	for (int i = 0; i < count; i++)
+	{
+		Span line = lines[i];
+		const char *first = batch->frame->text + line.start + slots.position - 1;
+		uint64_t used = 0;
+
+#pragma GCC unroll 4
+		for (int slot = slots.count; slot-- > 0;)
+			used =
+				2 * used + ((load_word(first + (size_t) slot * slots.width) & compared) != empty);
+#pragma GCC unroll 4
+		for (int slot = 0; slot < slots.count; slot++, used >>= 1)
+		{
+			batch->records[rows] = line;
+			batch->slots[rows] = slot;
+			rows += (int) (used & 1);
+		}
+	}
+	batch->count = rows;
+}
+
+static void
+fill_batch(Records *records)
+{
+	const Layout *layout = records->found.layout;
+	const Frame *frame = &records->blocks.frame;
+	const Span *from = frame->records + records->taken;
+	Batch *batch = &records->batch;
+	int count = LESSER(frame->count - records->taken, BATCH_ROWS / GREATER(layout->slots.count, 1));
+
+	records->taken += count;
+	if (layout->framing == FRAME_WORDS)
+		memcpy(batch->records, from, (batch->count = count) * sizeof(Span));
+	else if (layout->slots.count == 0)
+		batch->count = take_sound_records(records, from, count, batch->records);
+	else
+	{
+		Span lines[BATCH_ROWS];
+
+		spread_slots(batch, lines, take_sound_records(records, from, count, lines));
+	}
+}
+
+Batch *
+records_next(Records *records)
+{
+	Blocks *blocks = &records->blocks;
+
+	for (batch_clear(&records->batch); records->batch.count == 0;)
+	{
+		host_check_interrupts();
+		if (records->taken >= 0 && records->taken < blocks->frame.count)
+		{
+			fill_batch(records);
+			continue;
+		}
+		if (records->taken >= 0 && blocks->fault.kind != PROBLEM_NONE)
+			records_report(records, &blocks->fault, blocks->fault_offset - blocks->frame_offset);
+		records->taken = -1;
+		if (!blocks_frame(blocks))
+			return NULL;
+		records->taken = 0;
+	}
+	return &records->batch;
+}

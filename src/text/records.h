@@ -1,0 +1,66 @@
+/*
+ * records.h
+ *		The sound records of one text, in batches.
+ */
+#ifndef NCDC_RECORDS_H
+#define NCDC_RECORDS_H
+
+#include "input/unpacker.h"
+#include "batch/batch.h"
+#include "text/blocks.h"
+#include "text/recognise.h"
+
+/* What a file's own rows settle about it, once. */
+typedef struct Habits
+{
+	bool was_read_ahead;
+	bool order_sought;
+	DayOrder order;
+	bool unit_sought;
+	int64_t duration_unit_us;
+} Habits;
+
+typedef struct Records
+{
+	const Schema *schema;
+	Walker *walker;
+	Sink *sink; /* NULL drops problems */
+	Arena *arena;
+	Arena *layout_arena;
+	bool named; /* the user named this very file */
+
+	Recognition found; /* with its own copy of the line */
+	uint32_t cells_needed;
+	Ordinary ordinary;
+	uint64_t header_columns; /* a bit for each of the table's that the file has */
+	Habits habits;
+
+	Blocks blocks;
+	int taken; /* records of the frame */
+	Batch batch;
+} Records;
+
+extern Records *records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink);
+
+/* Recognises the walker's text.  If it is unrecognised, the walker's fault says why. */
+extern const Recognition *records_recognise(Records *records);
+
+/* For a text in the schema's format.  Workers that share it share the marks. */
+extern void records_start(Records *records, uint8_t *marks);
+extern bool records_seek(Records *records, int64_t block);
+extern Batch *records_next(Records *records); /* NULL at the block's end */
+
+/* For a record that starts at this offset of the frame. */
+extern void records_report(Records *records, Problem *problem, uint32_t start);
+
+/* lookahead.c: shows the text's batches to a function, quietly, until it returns false. */
+extern void records_scout(Records *records, bool (*look)(Batch *, void *), void *findings,
+						  size_t size);
+
+/* validate.c: copies the records that are rows, and returns how many. */
+extern int take_sound_records(Records *records, const Span *from, int count, Span *to);
+
+/* binding.c */
+extern void records_bind(Records *records);
+
+#endif

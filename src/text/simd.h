@@ -1,0 +1,139 @@
+/*
+ * simd.h
+ *		The innermost loops, in the fastest form that the processor runs.
+ */
+#ifndef NCDC_SIMD_H
+#define NCDC_SIMD_H
+
+#include "base/value.h"
+
+/* For a plain loop over 64-bit values, which the compiler can vectorize only with AVX2. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORIZED
+#endif
+
+/* A record or a cell, as offsets into a frame's text. */
+typedef struct Span
+{
+	uint32_t start;
+	uint32_t end;
+} Span;
+
+typedef enum Framing
+{
+	FRAME_LINES,
+	FRAME_SEPARATED, /* lines of cells between separators, which may be quoted */
+	FRAME_SPACED,	 /* lines of cells; each but the first starts with its run of blanks */
+	FRAME_WORDS
+} Framing;
+
+/* Sets of characters.  Each stands at the place of its low four bits; the rest is filling. */
+#define LINE_BREAKS "~~~~~~~~~~\n~~\r\0~"
+#define BLANKS " ~~~~~~~~\t~~~~\0~"
+#define WHITE_SPACE " ~~~~~~~~\t\n\v\f\r\0~"
+
+typedef struct Dialect
+{
+	Framing framing;
+	char separator;
+	bool quotes;
+} Dialect;
+
+/* Text with its records found.  Blank lines yield none. */
+typedef struct Frame
+{
+	const char *text;
+	Dialect dialect;
+	size_t length; /* framed so far */
+	Span *records;
+	int count;
+	uint64_t *separators; /* a bit for each byte */
+	uint32_t *ranks;	  /* separators before each word of that bitmap */
+
+	bool has_quotes;
+	bool complete;	 /* the last record's end was seen */
+	bool in_quote;	 /* if not, whether a quote is to blame */
+	bool multi_line; /* some record has a quoted line break */
+} Frame;
+
+/* A character near the start of every line of a layout. */
+typedef struct Landmark
+{
+	int position; /* from 1, and at most TEXT_PADDING; 0 for none */
+	char bits;
+	char varies; /* bits that may be anything */
+} Landmark;
+
+#define FOLD_CASE 0x20202020
+
+/* What a record is like if it needs no careful look. */
+typedef struct Ordinary
+{
+	uint32_t least_length;
+	uint32_t most_length;  /* beyond it there is room for a second record */
+	bool states_length;	   /* its first four digits say by how much it exceeds the least */
+	uint32_t cells;		   /* 0 if it is not split */
+	uint32_t header_start; /* which it must not have: four bytes with FOLD_CASE, or 0 */
+	Landmark landmark;
+	bool seeks_words; /* for ANY_WORDY */
+} Ordinary;
+
+#define ANY_ODD 1
+#define ANY_WORDY 2 /* some record's first eight bytes have a letter that no hexadecimal id has */
+
+/* What a fast parser leaves to the careful one. */
+#define NOT_PARSED (INT64_MIN + 1)
+#define LEFT_TEXT SIZE_MAX
+
+/* Arrays may be read and written up to the next multiple of this. */
+#define VECTOR_LANES 4
+
+/* A list of offsets or rows may be written this far past its end. */
+#define LIST_SLACK 8
+
+#define MAX_VECTOR_ROWS 1024
+
+typedef struct VectorOps
+{
+	/* Frames records until one ends at or after stop - 1. */
+	void (*frame)(Frame *frame, Text text, size_t stop);
+	void (*count_cells)(const Frame *frame, const Span *records, int count, uint32_t *cells);
+	/* Sets a flag for each of some neighbouring records that is odd; returns ANY_* bits. */
+	int (*find_odd)(const Frame *frame, const Span *records, int count, const Ordinary *ordinary,
+					uint32_t *odd);
+	/* All those from one offset to another. */
+	void (*list_separators)(const Frame *frame, Span stretch, uint32_t *offsets);
+	/* Without its quotes.  Each record must have the cell. */
+	void (*find_cells)(const Frame *frame, const Span *records, int count, int index, Span *cells);
+
+	/* These return whether they left any value NOT_PARSED. */
+	bool (*parse_decimals)(const char *text, const Span *cells, int count, int scale,
+						   int64_t *values);
+	bool (*parse_floats)(const char *text, const Span *cells, int count, int64_t *values);
+	/* From words that hold YYYYMMDD to civil days, in place. */
+	bool (*parse_days)(int64_t *values, int count);
+
+	/* Trims cells of plain ASCII; a blank one is NULL.  Others get the length LEFT_TEXT. */
+	bool (*trim_texts)(const char *text, const Span *cells, int count, Text *texts);
+
+	/* CR LF counts once, at the CR.  The byte before the text must be readable. */
+	int64_t (*count_lines)(Text text);
+	void (*add_values)(Stats *stats, const int64_t *values, int count);
+	/* Adds each value to the Stats that stand so many words after the base.  One more offset is
+	 * read. */
+	void (*scatter_values)(int64_t *base, const uint32_t *offsets, const int64_t *values,
+						   int count);
+	/* The rows whose byte is 1.  The marks must have room for MAX_VECTOR_ROWS. */
+	int (*list_marked)(const uint8_t *marks, int count, uint32_t *rows);
+} VectorOps;
+
+extern void unquote_cells(const Frame *frame, Span *cells, int count);
+
+extern bool use_vector_instructions;
+extern const VectorOps *vector_ops(void);
+
+extern const VectorOps *avx2_ops(void); /* NULL where it would not run */
+
+#endif

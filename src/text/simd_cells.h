@@ -1,0 +1,87 @@
+/*
+ * simd_cells.h
+ *		Finding cells in a frame's bitmap of separators.  Part of simd_loops.h.
+ */
+
+/* Bits that an unaligned load of the bitmap is sure to yield. */
+#define WINDOW_BITS 56
+
+INLINE uint32_t
+separators_before(const Frame *frame, uint32_t at)
+{
+	return frame->ranks[at / 64] + __builtin_popcountll(load_word(&frame->separators[at / 64]) &
+														((UINT64_C(1) << at % 64) - 1));
+}
+
+/* The records must be neighbours. */
+static TARGET void
+count_cells(const Frame *shared, const Span *records, int count, uint32_t *cells)
+{
+	Frame frame = *shared;
+	uint32_t before = count > 0 ? separators_before(&frame, records[0].start) : 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		uint32_t through = separators_before(&frame, records[i].end);
+
+		cells[i] = through - before + 1;
+		before = through;
+	}
+}
+
+/* Windows that start at the record make the loops equally long for equal records. */
+INLINE uint64_t
+bitmap_window(const char *bitmap, uint32_t at)
+{
+	return load_word(bitmap + at / 8) >> at % 8 & ((UINT64_C(1) << WINDOW_BITS) - 1);
+}
+
+INLINE Span
+find_cell(const char *bitmap, Span record, int index)
+{
+	uint32_t at = record.start;
+	uint64_t bits = bitmap_window(bitmap, at);
+	Span cell = record;
+
+	if (index > 0)
+	{
+		uint64_t bit;
+
+		for (int passed; (passed = __builtin_popcountll(bits)) < index; index -= passed)
+			bits = bitmap_window(bitmap, at += WINDOW_BITS);
+		bit = select_bit(bits, index - 1);
+		cell.start = at + lowest_bit(bit) + 1;
+		bits &= -bit << 1;
+	}
+	while (bits == 0 && (at += WINDOW_BITS) < record.end)
+		bits = bitmap_window(bitmap, at);
+	cell.end = LESSER(record.end, at + lowest_bit(bits));
+	return cell;
+}
+
+static TARGET void
+find_cells(const Frame *frame, const Span *records, int count, int index, Span *cells)
+{
+	const char *bitmap = (const char *) frame->separators;
+
+	for (int i = 0; i < count; i++)
+		cells[i] = find_cell(bitmap, records[i], index);
+	unquote_cells(frame, cells, count);
+}
+
+static TARGET void
+list_separators(const Frame *frame, Span stretch, uint32_t *offsets)
+{
+	const uint64_t *bitmap = frame->separators;
+	uint32_t base = stretch.start / 64 * 64;
+	uint64_t bits = load_word(&bitmap[base / 64]) & ~bits_below(stretch.start, base);
+
+	for (; base + 64 <= stretch.end; base += 64)
+	{
+		uint64_t next = load_word(&bitmap[base / 64 + 1]);
+
+		offsets = write_many_offsets(offsets, base, bits);
+		bits = next;
+	}
+	write_many_offsets(offsets, base, bits & bits_below(stretch.end, base));
+}

@@ -1,0 +1,37 @@
+/*
+ * simd_loops.h
+ *		The loops that are written once over 64-bit masks, and compiled for each instruction set.
+ *
+ * The including file defines TARGET, Lanes, load_lanes, match_byte, match_set,
+ * may_break_line, prefix_xor, lowest_bit, select_bit and write_many_offsets.
+ *
+ * A store whose address is not known yet can hold up the loads after it, so loops
+ * with such stores load ahead.
+ */
+#define INLINE static ALWAYS_INLINE TARGET
+
+INLINE uint64_t
+bits_below(size_t end, size_t base)
+{
+	return end <= base ? 0 : end - base >= 64 ? UINT64_MAX : (UINT64_C(1) << (end - base)) - 1;
+}
+
+/* For bits that are mostly few.  Like write_many_offsets, it may write past the last. */
+INLINE uint32_t *
+write_offsets(uint32_t *out, uint32_t base, uint64_t bits)
+{
+	int count = __builtin_popcountll(bits);
+
+	if (count > 2)
+		return write_many_offsets(out, base, bits);
+	out[0] = base + lowest_bit(bits);
+	out[1] = base + lowest_bit(bits & (bits - 1));
+	return out + count;
+}
+
+/* clang-format off */
+#include "text/simd_frame.h"
+#include "text/simd_cells.h"
+#include "text/simd_odd.h"
+#include "text/simd_values.h"
+/* clang-format on */

@@ -1,0 +1,123 @@
+/*
+ * simd_portable.c
+ *		The innermost loops for any processor, eight bytes at a time.
+ */
+#include "text/simd.h"
+
+#define TARGET
+
+typedef const char *Lanes;
+
+bool use_vector_instructions = true;
+
+static inline Lanes
+load_lanes(const char *bytes)
+{
+	return bytes;
+}
+
+static inline uint64_t
+match_byte(Lanes lanes, char byte)
+{
+	uint64_t mask = 0;
+
+	for (int at = 0; at < 64; at += 8)
+	{
+		uint64_t word = load_word(lanes + at) ^ EACH_BYTE(byte);
+		uint64_t zeros = ~(((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | word) & EACH_BYTE(0x80);
+
+		/* The product has the top bit of each byte side by side in its last byte. */
+		mask |= (zeros * UINT64_C(0x0002040810204081) >> 56) << at;
+	}
+	return mask;
+}
+
+static inline uint64_t
+match_set(Lanes lanes, const char *set)
+{
+	uint64_t mask = 0;
+
+#pragma GCC unroll 16
+	for (int place = 0; place < 16; place++)
+		if ((set[place] & 15) == place)
+			mask |= match_byte(lanes, set[place]);
+	return mask;
+}
+
+static inline bool
+may_break_line(Lanes lanes)
+{
+	return match_set(lanes, LINE_BREAKS) != 0;
+}
+
+static inline uint64_t
+prefix_xor(uint64_t bits)
+{
+	for (int shift = 1; shift < 64; shift *= 2)
+		bits ^= bits << shift;
+	return bits;
+}
+
+static inline uint32_t
+lowest_bit(uint64_t bits)
+{
+	return bits != 0 ? __builtin_ctzll(bits) : 64;
+}
+
+static inline uint64_t
+select_bit(uint64_t bits, int skipped)
+{
+	for (; skipped > 0; skipped--)
+		bits &= bits - 1;
+	return bits & -bits;
+}
+
+static inline uint32_t *
+write_many_offsets(uint32_t *out, uint32_t base, uint64_t bits)
+{
+	for (; bits != 0; bits &= bits - 1)
+		*out++ = base + lowest_bit(bits);
+	return out;
+}
+
+#include "text/simd_loops.h"
+
+static bool
+leave_unparsed(int64_t *values, int count)
+{
+	for (int i = 0; i < count; i++)
+		values[i] = NOT_PARSED;
+	return true;
+}
+
+static bool
+leave_decimals(const char *text, const Span *cells, int count, int scale, int64_t *values)
+{
+	return leave_unparsed(values, count);
+}
+
+static bool
+leave_floats(const char *text, const Span *cells, int count, int64_t *values)
+{
+	return leave_unparsed(values, count);
+}
+
+static bool
+leave_texts(const char *text, const Span *cells, int count, Text *texts)
+{
+	for (int i = 0; i < count; i++)
+		texts[i].length = LEFT_TEXT;
+	return true;
+}
+
+const VectorOps *
+vector_ops(void)
+{
+	static const VectorOps portable = {frame_text,	count_cells,	find_odd,	  list_separators,
+									   find_cells,	leave_decimals, leave_floats, leave_unparsed,
+									   leave_texts, count_lines,	add_values,	  scatter_values,
+									   list_marked};
+	const VectorOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
+
+	return fastest != NULL ? fastest : &portable;
+}

@@ -1,0 +1,196 @@
+/*
+ * validate.c
+ *		Telling rows from headers, blank lines and broken records.
+ */
+#include "text/records.h"
+
+#define HEADER_CELLS_TRIED 64
+
+static Text
+cell_text(const Records *records, Span record, int index)
+{
+	Span cell;
+
+	records->blocks.ops->find_cells(&records->blocks.frame, &record, 1, index, &cell);
+	return text_trim(batch_text(&records->batch, cell));
+}
+
+static bool
+cells_empty_from(const Records *records, Span record, uint32_t first, uint32_t cells)
+{
+	for (uint32_t i = first; i < cells; i++)
+		if (i >= MAX_FIELDS || cell_text(records, record, (int) i).length > 0)
+			return false;
+	return true;
+}
+
+/* How many cells at the record's start are the header's. */
+static uint32_t
+header_cells(const Records *records, Span record, uint32_t cells)
+{
+	const Line *header = &records->found.line;
+	uint32_t same = 0;
+
+	while (records->found.has_header && same < LESSER(cells, records->cells_needed) &&
+		   names_equal(cell_text(records, record, (int) same), header->cells[same]))
+		same++;
+	return same;
+}
+
+static bool
+has_clock(Text text)
+{
+	const char *colon = memchr(text.bytes, ':', text.length);
+
+	return colon != NULL && colon > text.bytes && is_digit(colon[-1]);
+}
+
+static bool
+is_header(const Records *records, Span record, uint32_t cells)
+{
+	Text texts[HEADER_CELLS_TRIED];
+	Line line = {batch_text(&records->batch, record), records->found.line.dialect,
+				 (int) LESSER(cells, HEADER_CELLS_TRIED), texts};
+
+	if (!records->found.has_header || has_clock(line.text))
+		return false;
+	for (int i = 0; i < line.count; i++)
+		texts[i] = cell_text(records, record, i);
+	return records->found.layout->match(&line) == MATCH_HEADER;
+}
+
+static bool
+is_fixed_header(const Layout *layout, Text line)
+{
+	Text header = text_of(layout->header != NULL ? layout->header : "");
+
+	return header.length > 0 && (names_equal(text_slice(line, 0, header.length), header) ||
+								 layout->match(&(Line){.text = line}) == MATCH_HEADER);
+}
+
+/* Where another line starts inside this one, as when a file without a final newline is joined. */
+static size_t
+find_second_line(const Layout *layout, Text text)
+{
+	for (size_t at = layout->least_length; at + layout->least_length <= text.length; at++)
+		if (layout->match(&(Line){.text = text_from(text, at)}) != MATCH_NONE)
+			return at;
+	return 0;
+}
+
+static bool
+vet_line(const Layout *layout, Text text, Problem *problem)
+{
+	size_t second = layout->strict ? find_second_line(layout, text) : 0;
+
+	if (second > 0)
+		problem_set(problem, PROBLEM_RECORD, NULL,
+					"a line break is missing: another record starts at character %zu", second + 1);
+	else if (is_fixed_header(layout, text))
+		return false;
+	else if (text.length < (size_t) layout->least_length)
+		problem_set(problem, PROBLEM_RECORD, NULL,
+					"the line is too short: it has %zu characters, and %s needs %d", text.length,
+					layout->name, layout->least_length);
+	else if (layout->strict && layout->match(&(Line){.text = text}) != MATCH_DATA)
+		problem_set(problem, PROBLEM_RECORD, NULL, "the line is not laid out as %s", layout->name);
+	return problem->kind == PROBLEM_NONE;
+}
+
+static bool
+vet_cells(const Records *records, Span record, uint32_t cells, Problem *problem)
+{
+	uint32_t same;
+
+	if (cells_empty_from(records, record, 0, cells) ||
+		(same = header_cells(records, record, cells)) == records->cells_needed)
+		return false;
+	if (names_equal(cell_text(records, record, 0), text_of("Total")))
+		problem_set(problem, PROBLEM_RECORD, NULL, "a spreadsheet's row of totals, not a record");
+	else if ((same > 0 && records->found.line.cells[0].length > 0) ||
+			 is_header(records, record, cells))
+		problem_set(problem, PROBLEM_RECORD, "Keep files with different headers apart.",
+					"a different header starts here");
+	else if (cells < records->cells_needed ||
+			 !cells_empty_from(records, record, records->found.line.count, cells))
+		problem_set(problem, PROBLEM_RECORD, NULL,
+					"the number of fields is %u, where %u are expected", cells,
+					records->cells_needed);
+	return problem->kind == PROBLEM_NONE;
+}
+
+/* The careful look at a record that is out of the ordinary; true if it is a row. */
+static bool
+vet_record(Records *records, Span *record)
+{
+	const Layout *layout = records->found.layout;
+	Text text = without_byte_order_mark(batch_text(&records->batch, *record));
+	Problem problem = {0};
+	uint32_t cells = 0;
+
+	if (layout->framing != FRAME_LINES)
+		records->blocks.ops->count_cells(&records->blocks.frame, record, 1, &cells);
+	record->start = record->end - text.length;
+	if (text_trim(text).length == 0 || text_is(text, "\x1a"))
+		return false;
+	if (layout->framing == FRAME_LINES ? vet_line(layout, text, &problem) :
+										 vet_cells(records, *record, cells, &problem))
+		return true;
+	problem.data = text;
+	if (problem.kind != PROBLEM_NONE)
+		records_report(records, &problem, record->start);
+	return false;
+}
+
+/*
+ * Another year's header may have as many cells, but has a word for its start time.
+ * The records must have all their cells.
+ */
+static bool
+find_wordy_starts(const Records *records, const Span *rows, int count, uint32_t *odd)
+{
+	const Batch *batch = &records->batch;
+	Place start = batch->vectors[batch->layout->start_column].value;
+	Span cells[BATCH_ROOM];
+	uint32_t any = 0;
+
+	if (start.source == NULL)
+		return false;
+	batch->ops->find_cells(batch->frame, rows, count, start.cell, cells);
+	for (int i = 0; i < count; i++)
+		any |= odd[i] =
+			RARELY(cells[i].end > cells[i].start && batch->frame->text[cells[i].end - 1] >= 'A') &&
+			!has_clock(batch_text(batch, cells[i]));
+	return any != 0;
+}
+
+static int
+drop_unsound(Records *records, Span *rows, int count, const uint32_t *odd)
+{
+	int kept = 0;
+
+	records->batch.is_regular = false;
+	for (int i = 0; i < count; i++)
+	{
+		rows[kept] = rows[i];
+		if (!RARELY(odd[i]) || vet_record(records, &rows[kept]))
+			kept++;
+	}
+	return kept;
+}
+
+int
+take_sound_records(Records *records, const Span *from, int count, Span *to)
+{
+	uint32_t odd[BATCH_ROWS];
+	int found =
+		records->blocks.ops->find_odd(&records->blocks.frame, from, count, &records->ordinary, odd);
+
+	records->batch.is_regular = true;
+	memcpy(to, from, count * sizeof(Span));
+	if ((found & ANY_ODD) != 0)
+		count = drop_unsound(records, to, count, odd);
+	if ((found & ANY_WORDY) != 0 && find_wordy_starts(records, to, count, odd))
+		count = drop_unsound(records, to, count, odd);
+	return count;
+}

@@ -1,0 +1,23 @@
+/*
+ * conditions.h
+ *		From SQL conditions to the engine's filters.
+ */
+#ifndef NCDC_CONDITIONS_H
+#define NCDC_CONDITIONS_H
+
+#include "translate/operand.h"
+
+#include "engine/filter.h"
+
+extern bool condition_is_pushable(const Scope *scope, Expr *condition);
+
+/*
+ * Evaluates the parameters of some pushable conditions, appends a filter that
+ * needs them all, and returns its offset; or NO_FILTER for an empty list.
+ */
+extern int64 compile_conditions(const Scope *scope, List *conditions, ByteBuffer *filters);
+
+/* Whether text sorts by its bytes under the collation. */
+extern bool sorts_by_bytes(Oid collation);
+
+#endif
