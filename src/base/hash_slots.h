@@ -18,7 +18,7 @@ typedef struct HashSlots
 } HashSlots;
 
 static inline uint64_t
-mix(uint64_t hash, int64_t word)
+hash_mix(uint64_t hash, int64_t word)
 {
 	return (hash ^ (hash >> 32) ^ word) * GOLDEN_RATIO;
 }

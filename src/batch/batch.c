@@ -89,22 +89,22 @@ forget_since(Batch *batch, int decoded_count)
 	}
 }
 
-Hush
-batch_hush(Batch *batch)
+QuietMark
+batch_begin_quiet(Batch *batch)
 {
-	Hush hush = {batch->decoded_count, batch->quiet_problems, batch->quiet};
+	QuietMark mark = {batch->decoded_count, batch->quiet_problems, batch->quiet};
 
 	batch->quiet = true;
-	return hush;
+	return mark;
 }
 
 bool
-batch_unhush(Batch *batch, Hush hush)
+batch_end_quiet(Batch *batch, QuietMark mark)
 {
-	batch->quiet = hush.quiet;
-	if (batch->quiet_problems == hush.quiet_problems)
+	batch->quiet = mark.quiet;
+	if (batch->quiet_problems == mark.quiet_problems)
 		return true;
-	forget_since(batch, hush.decoded_count);
+	forget_since(batch, mark.decoded_count);
 	return false;
 }
 

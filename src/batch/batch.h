@@ -15,8 +15,8 @@
 /* A source, resolved for the current file. */
 typedef struct Place
 {
-	const Source *source; /* NULL if the file lacks it */
-	int cell;			  /* -1 for the whole record */
+	const FieldLocation *source; /* NULL if the file lacks it */
+	int cell;					 /* -1 for the whole record */
 } Place;
 
 struct Vector
@@ -46,7 +46,7 @@ struct Batch
 	const Schema *schema;
 	const Layout *layout;
 	const Frame *frame;
-	const VectorOps *ops;
+	const SimdOps *ops;
 	struct Records *owner;
 	const char *path;
 
@@ -69,15 +69,15 @@ extern const Text *batch_texts(Batch *batch, int column);
  * second returns false if there was one, and forgets what was decoded, so that a
  * query which does use the column meets the problem again.
  */
-typedef struct Hush
+typedef struct QuietMark
 {
 	int decoded_count;
 	int quiet_problems;
 	bool quiet;
-} Hush;
+} QuietMark;
 
-extern Hush batch_hush(Batch *batch);
-extern bool batch_unhush(Batch *batch, Hush hush);
+extern QuietMark batch_begin_quiet(Batch *batch);
+extern bool batch_end_quiet(Batch *batch, QuietMark mark);
 
 /* Keeps the rows whose byte is 1. */
 extern void batch_keep(Batch *batch, const uint8_t *kept);

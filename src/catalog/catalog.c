@@ -135,7 +135,7 @@ load_current_schedule(Oid source, Schedule *schedule)
 uint64
 catalog_sql(const char *sql, const Argument *arguments)
 {
-	Identity identity = become(relation_owner(catalog_table("schedules")));
+	Identity identity = become_role(relation_owner(catalog_table("schedules")));
 	uint64 count = run_sql(sql, arguments);
 
 	restore_identity(identity);

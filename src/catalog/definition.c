@@ -225,12 +225,12 @@ add_to_hash(uint64 hash, const void *bytes, size_t size)
 static uint64
 sign(const Table *table, const Grouping *grouping)
 {
-	const Recipe *recipe = &table->recipe;
+	const ReadOptions *reading = &table->reading;
 	const TimeZone *zone = table->schema->zone;
 	const char *bounds = nodeToString(table->bounds);
-	uint64 hash = add_to_hash(PARSER_VERSION, &recipe->options, sizeof(Options));
+	uint64 hash = add_to_hash(PARSER_VERSION, &reading->options, sizeof(Options));
 
-	hash = add_to_hash(hash, recipe->headers, recipe->header_count * sizeof(HeaderColumn));
+	hash = add_to_hash(hash, reading->headers, reading->header_count * sizeof(HeaderColumn));
 	hash = add_to_hash(hash, grouping->keys, grouping->key_count * sizeof(Input));
 	hash = add_to_hash(hash, grouping->measures, grouping->measure_count * sizeof(Input));
 	hash = add_to_hash(hash, bounds, strlen(bounds));

@@ -24,8 +24,8 @@ static const int profiled[PROFILED_COLUMNS] = {COLUMN_STATION, COLUMN_YEAR, COLU
 
 struct Profiler
 {
-	Extents extents;
-	Extents whole;
+	ZoneMaps zone_maps;
+	ZoneMaps whole;
 	double bytes;
 	double always_read[PROFILED_COLUMNS]; /* bytes that no value rules out */
 	double spread[PROFILED_COLUMNS];	  /* bytes, times the values that each could have */
@@ -37,8 +37,8 @@ profiler_create(const Format *format)
 {
 	Profiler *profiler = palloc0(sizeof(Profiler));
 
-	extents_init(&profiler->extents, format);
-	extents_init(&profiler->whole, format);
+	zone_maps_init(&profiler->zone_maps, format);
+	zone_maps_init(&profiler->whole, format);
 	initHyperLogLog(&profiler->stations, HYPERLOGLOG_BITS);
 	return profiler;
 }
@@ -49,47 +49,48 @@ add_unit(Profiler *profiler, double bytes)
 	profiler->bytes += bytes;
 	for (int i = 0; i < PROFILED_COLUMNS; i++)
 	{
-		const Extent *extent = profiler->extents.by_column[profiled[i]];
+		const ZoneMap *zone_map = profiler->zone_maps.by_column[profiled[i]];
 
-		if (extent == NULL || extent->unknown ||
-			(i == BY_STATION && extent->has_value &&
-			 !text_equal(extent->low_text, extent->high_text)))
+		if (zone_map == NULL || zone_map->unknown ||
+			(i == BY_STATION && zone_map->has_value &&
+			 !text_equal(zone_map->low_text, zone_map->high_text)))
 			profiler->always_read[i] += bytes;
-		else if (extent->has_value && i == BY_STATION)
+		else if (zone_map->has_value && i == BY_STATION)
 		{
 			profiler->spread[i] += bytes;
 			addHyperLogLog(&profiler->stations,
-						   hash_bytes((const unsigned char *) extent->low_text.bytes,
-									  (int) extent->low_text.length));
+						   hash_bytes((const unsigned char *) zone_map->low_text.bytes,
+									  (int) zone_map->low_text.length));
 		}
-		else if (extent->has_value)
-			profiler->spread[i] += bytes * (double) (extent->high - extent->low + 1);
+		else if (zone_map->has_value)
+			profiler->spread[i] += bytes * (double) (zone_map->high - zone_map->low + 1);
 	}
-	extents_clear(&profiler->extents);
+	zone_maps_clear(&profiler->zone_maps);
 }
 
 void
 profiler_add(Profiler *profiler, Entry entry)
 {
-	int64 size = entry.pieces[0].stamp.size;
-	bool by_stretch = size > BLOCK_BYTES;
+	int64 size = entry.parts[0].stamp.size;
+	bool by_block_range = size > BLOCK_BYTES;
 
 	for (int i = 0; i < entry.count; i++)
-		by_stretch &= entry.pieces[i].can_skip_blocks;
-	for (const Piece *piece = entry.pieces; piece < entry.pieces + entry.count; piece++)
+		by_block_range &= entry.parts[i].can_skip_blocks;
+	for (const EntryPart *part = entry.parts; part < entry.parts + entry.count; part++)
 	{
-		extents_add_written(&profiler->whole, &(Text){piece->extents.bytes, piece->extents.length});
-		if (!by_stretch)
-			extents_add_written(&profiler->extents,
-								&(Text){piece->extents.bytes, piece->extents.length});
-		for (Text stretches = piece->stretches; by_stretch && stretches.length > 0;)
+		zone_maps_add_written(&profiler->whole,
+							  &(Text){part->zone_maps.bytes, part->zone_maps.length});
+		if (!by_block_range)
+			zone_maps_add_written(&profiler->zone_maps,
+								  &(Text){part->zone_maps.bytes, part->zone_maps.length});
+		for (Text block_ranges = part->block_ranges; by_block_range && block_ranges.length > 0;)
 		{
-			take_number(&stretches);
-			extents_add_written(&profiler->extents, &stretches);
-			add_unit(profiler, (double) (stretch_blocks(size) * BLOCK_BYTES));
+			take_number(&block_ranges);
+			zone_maps_add_written(&profiler->zone_maps, &block_ranges);
+			add_unit(profiler, (double) (blocks_in_range(size) * BLOCK_BYTES));
 		}
 	}
-	if (!by_stretch)
+	if (!by_block_range)
 		add_unit(profiler, (double) size);
 }
 
@@ -100,7 +101,7 @@ profiler_finish(Profiler *profiler)
 
 	for (int i = 0; i < PROFILED_COLUMNS; i++)
 	{
-		const Extent *whole = profiler->whole.by_column[profiled[i]];
+		const ZoneMap *whole = profiler->whole.by_column[profiled[i]];
 		double values = whole == NULL || !whole->has_value ? 1 :
 						i == BY_STATION ? estimateHyperLogLog(&profiler->stations) :
 										  (double) (whole->high - whole->low + 1);

@@ -19,7 +19,7 @@ enum
 {
 	INDEX_SOURCE = 1,
 	INDEX_PATH,
-	INDEX_PIECE,
+	INDEX_PART,
 	INDEX_BODY
 };
 
@@ -82,7 +82,7 @@ advance(IndexCursor *index)
 	if ((index->row = systable_getnext_ordered(index->scan, ForwardScanDirection)) == NULL)
 		return;
 	index->path = copy_bytes(index, INDEX_PATH, &index->path_room);
-	index->piece = DatumGetInt32(column_of(index, INDEX_PIECE));
+	index->part = DatumGetInt32(column_of(index, INDEX_PART));
 }
 
 IndexCursor *
@@ -94,7 +94,7 @@ open_index_for(Oid source, const Definition *definition, const Listing *listing)
 	index->grouping = definition->grouping;
 	index->listing = listing;
 	index->entry_arena = arena_create(current_arena());
-	index->pieces.arena = index->segment.arena = index->path_room.arena = current_arena();
+	index->parts.arena = index->segment.arena = index->path_room.arena = current_arena();
 	start_scan(index, source, NULL, AccessShareLock);
 	advance(index);
 	return index;
@@ -122,23 +122,24 @@ read_entry(IndexCursor *index)
 {
 	arena_reset(index->entry_arena);
 	index->entry_path = (Text){arena_text(index->entry_arena, index->path), index->path.length};
-	index->pieces.length = 0;
-	for (; index->row != NULL && index->piece < FIRST_SEGMENT &&
+	index->parts.length = 0;
+	for (; index->row != NULL && index->part < FIRST_SEGMENT &&
 		   text_equal(index->path, index->entry_path);
 		 advance(index))
 	{
 		Text body = copy_bytes(index, INDEX_BODY, &(ByteBuffer){.arena = index->entry_arena});
 
-		*(Piece *) buffer_extend(&index->pieces, sizeof(Piece)) = piece_read(&body);
+		*(EntryPart *) buffer_extend(&index->parts, sizeof(EntryPart)) = entry_part_read(&body);
 	}
-	return (Entry){(Piece *) index->pieces.bytes, (int) (index->pieces.length / sizeof(Piece))};
+	return (Entry){(EntryPart *) index->parts.bytes,
+				   (int) (index->parts.length / sizeof(EntryPart))};
 }
 
 /* The next entry, if its path sorts before the given one, which may be NULL. */
 bool
 index_next_entry(IndexCursor *index, const char *before, Entry *entry)
 {
-	while (index->row != NULL && index->piece >= FIRST_SEGMENT)
+	while (index->row != NULL && index->part >= FIRST_SEGMENT)
 		advance(index);
 	if (index->row == NULL || (before != NULL && text_compare(index->path, text_of(before)) >= 0))
 		return false;
@@ -160,7 +161,7 @@ index_entry(IndexCursor *index, int file)
 bool
 index_next_segment(IndexCursor *index, Text *segment)
 {
-	if (index->row == NULL || index->piece < FIRST_SEGMENT ||
+	if (index->row == NULL || index->part < FIRST_SEGMENT ||
 		!text_equal(index->path, index->entry_path))
 		return false;
 	*segment = copy_bytes(index, INDEX_BODY, &index->segment);
@@ -169,28 +170,28 @@ index_next_segment(IndexCursor *index, Text *segment)
 }
 
 Work *
-triage_by_index(FileScan *scan, Triage *triage, Groups *groups, const Grouping *wanted)
+prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *wanted)
 {
 	bool can_help = groups != NULL || scan->filter != NO_FILTER;
 	IndexCursor *index = can_help ? open_index(scan->table, scan->listing) : NULL;
 
 	if (index != NULL && groups != NULL)
-		triage_offer_groups(triage, groups, wanted, &index->grouping);
+		pruner_offer_groups(pruner, groups, wanted, &index->grouping);
 	for (int file = 0; file < scan->listing->count; file++)
 	{
 		Entry entry = index != NULL ? index_entry(index, file) : (Entry){0};
 		Text segment;
 
 		CHECK_FOR_INTERRUPTS();
-		if (index != NULL && !entry_is_current(triage, file, entry, index->signature))
+		if (index != NULL && !entry_is_current(pruner, file, entry, index->signature))
 			entry.count = 0;
-		if (triage_file(triage, file, entry) && index != NULL)
+		if (prune_file(pruner, file, entry) && index != NULL)
 			while (index_next_segment(index, &segment))
-				triage_segment(triage, segment);
+				pruner_add_segment(pruner, segment);
 	}
 	if (index != NULL)
 		close_index(index);
-	return triage_finish(triage);
+	return pruner_finish(pruner);
 }
 
 IndexWriter *
@@ -205,10 +206,10 @@ open_index_writer(Oid source)
 }
 
 void
-index_add(IndexWriter *writer, const char *path, int piece, Text body)
+index_add(IndexWriter *writer, const char *path, int part, Text body)
 {
 	Datum values[] = {ObjectIdGetDatum(writer->source), varlena_of(text_of(path)),
-					  Int32GetDatum(piece), varlena_of(body)};
+					  Int32GetDatum(part), varlena_of(body)};
 	HeapTuple row = heap_form_tuple(RelationGetDescr(writer->table), values, (bool[INDEX_BODY]){0});
 
 	CatalogTupleInsertWithInfo(writer->table, row, writer->keys);

@@ -13,7 +13,7 @@
 
 #include "access/genam.h"
 
-/* An entry's pieces are numbered from 0, and its further segments from here. */
+/* An entry's parts are numbered from 0, and its further segments from here. */
 #define FIRST_SEGMENT (1 << 20)
 
 typedef struct IndexCursor
@@ -28,11 +28,11 @@ typedef struct IndexCursor
 	HeapTuple row; /* NULL at the end */
 	Text path;	   /* the row's */
 	ByteBuffer path_room;
-	int piece;
+	int part;
 
 	Text entry_path;
 	Arena *entry_arena;
-	ByteBuffer pieces;
+	ByteBuffer parts;
 	ByteBuffer segment;
 } IndexCursor;
 
@@ -43,19 +43,18 @@ extern IndexCursor *open_index_for(Oid source, const Definition *definition,
 extern void close_index(IndexCursor *index);
 
 /* These move forward.  What they return holds until the next such call. */
-extern Entry index_entry(IndexCursor *index, int file); /* without pieces if there is none */
+extern Entry index_entry(IndexCursor *index, int file); /* without parts if there is none */
 extern bool index_next_entry(IndexCursor *index, const char *before, Entry *entry);
 extern bool index_next_segment(IndexCursor *index, Text *segment);
 
 /* Decides on every file of the scan.  With groups, stored ones are added to them. */
-extern Work *triage_by_index(FileScan *scan, Triage *triage, Groups *groups,
-							 const Grouping *wanted);
+extern Work *prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *wanted);
 
 /* Writing. */
 typedef struct IndexWriter IndexWriter;
 
 extern IndexWriter *open_index_writer(Oid source);
-extern void index_add(IndexWriter *writer, const char *path, int piece, Text body);
+extern void index_add(IndexWriter *writer, const char *path, int part, Text body);
 extern void close_index_writer(IndexWriter *writer);
 extern void index_remove(Oid source, const char *path); /* NULL for all */
 

@@ -41,13 +41,13 @@ note_format(void *context, const Finding *finding)
 }
 
 static List *
-find_formats(const Options *options, CensusDepth depth)
+find_formats(const Options *options, InspectDepth depth)
 {
 	Contents contents = {CurrentMemoryContext};
 
-	take_census(options->path, options->follow_links, depth, note_format, &contents);
-	if (contents.formats == NIL && depth == CENSUS_SAMPLE)
-		return find_formats(options, CENSUS_STARTS);
+	inspect_path(options->path, options->follow_links, depth, note_format, &contents);
+	if (contents.formats == NIL && depth == INSPECT_SAMPLE)
+		return find_formats(options, INSPECT_STARTS);
 	if (contents.formats == NIL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -62,7 +62,7 @@ find_formats(const Options *options, CensusDepth depth)
 static const Format *
 only_format(const Options *options)
 {
-	List *found = find_formats(options, CENSUS_SAMPLE);
+	List *found = find_formats(options, INSPECT_SAMPLE);
 	const Format *chosen = linitial(found);
 	StringInfoData names;
 	int count = 0;
@@ -230,7 +230,7 @@ ncdcImportForeignSchema(ImportForeignSchemaStmt *statement, Oid server_id)
 		given = lcons(make_option("path", statement->remote_schema), list_copy(given));
 	parse_options(given, &options);
 	found = options.settings.format >= 0 ? list_make1((void *) formats[options.settings.format]) :
-										   find_formats(&options, CENSUS_STARTS);
+										   find_formats(&options, INSPECT_STARTS);
 
 	SPI_connect();
 	foreach(cell, found)

@@ -46,7 +46,7 @@ typedef struct Check
 	MemoryContext scratch;
 
 	const Schema *schema;
-	Assignment assignment;
+	ScanJob job;
 	Tuplestorestate *spans;
 	TupleDesc span_descriptor;
 } Check;
@@ -78,12 +78,12 @@ return_sorted(Check *check, Tuplestorestate *result)
 }
 
 static void
-add_row(Check *check, Complaint complaint)
+add_row(Check *check, CheckRow found)
 {
 	TupleTableSlot *slot = ExecClearTuple(check->slot);
-	Datum values[] = {varlena_of(complaint.file), Int64GetDatum(complaint.line),
-					  varlena_of(complaint.field), varlena_of(complaint.problem)};
-	bool nulls[] = {false, complaint.line == 0, complaint.field.bytes == NULL, false};
+	Datum values[] = {varlena_of(found.file), Int64GetDatum(found.line), varlena_of(found.field),
+					  varlena_of(found.problem)};
+	bool nulls[] = {false, found.line == 0, found.field.bytes == NULL, false};
 
 	memcpy(slot->tts_values, values, sizeof(values));
 	memcpy(slot->tts_isnull, nulls, sizeof(nulls));
@@ -95,9 +95,9 @@ add_spans(void *context, int partition, Text segment)
 {
 	Check *check = context;
 	MemoryContext caller = MemoryContextSwitchTo(check->scratch);
-	FineGroup group;
+	PartialGroup group;
 
-	while (group_read(check->schema, &check->assignment.grouping, &segment, &group))
+	while (group_read(check->schema, &check->job.grouping, &segment, &group))
 		if (group.keys[1].text.bytes != NULL && group.stats[0].count > 0)
 			tuplestore_putvalues(
 				check->spans, check->span_descriptor,
@@ -109,18 +109,18 @@ add_spans(void *context, int partition, Text segment)
 }
 
 static void
-receive(void *context, int label, bool is_piece, Text body)
+receive(void *context, int label, bool is_part, Text body)
 {
 	Check *check = context;
 	MemoryContext caller;
 
-	if (!is_piece)
+	if (!is_part)
 	{
 		add_spans(check, label, body);
 		return;
 	}
 	caller = MemoryContextSwitchTo(check->scratch);
-	add_row(check, complaint_read(body));
+	add_row(check, check_row_read(body));
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(check->scratch);
 }
@@ -139,18 +139,18 @@ create_span_groups(Check *check, FileScan *scan)
 	TupleDescInitBuiltinEntry(descriptor, 3, "first", INT8OID, -1, 0);
 	TupleDescInitBuiltinEntry(descriptor, 4, "last", INT8OID, -1, 0);
 	check->spans = tuplestore_begin_heap(false, false, work_mem);
-	check->assignment.grouping = (Grouping){
+	check->job.grouping = (Grouping){
 		2,
 		1,
 		{plain_input(COLUMN_FILE), plain_input(COLUMN_STATION)},
 		{plain_input(columns[COLUMN_OBSERVED_AT] != NULL ? COLUMN_OBSERVED_AT : COLUMN_DATE)}};
-	return team_create_groups(scan, &check->assignment, add_spans, check);
+	return workers_create_groups(scan, &check->job, add_spans, check);
 }
 
 static void
 add_overlaps(Check *check)
 {
-	Identity identity = become(GetUserId());
+	Identity identity = become_role(GetUserId());
 	uint64 count;
 
 	SPI_connect();
@@ -158,8 +158,8 @@ add_overlaps(Check *check)
 	count = run_sql(psprintf(OVERLAPS_SQL, TIME_SHIFT, TIME_SHIFT), NULL);
 	for (uint64 row = 0; row < count; row++)
 		add_row(check,
-				(Complaint){.file = text_of(TextDatumGetCString(result_value(row, 0, NULL))),
-							.problem = text_of(TextDatumGetCString(result_value(row, 1, NULL)))});
+				(CheckRow){.file = text_of(TextDatumGetCString(result_value(row, 0, NULL))),
+						   .problem = text_of(TextDatumGetCString(result_value(row, 1, NULL)))});
 	SPI_finish();
 	restore_identity(identity);
 	tuplestore_end(check->spans);
@@ -173,7 +173,7 @@ ncdc_check(PG_FUNCTION_ARGS)
 	Oid table = PG_GETARG_OID(0);
 	MemoryContext caller = CurrentMemoryContext;
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	Check check = {.assignment.job = JOB_CHECK};
+	Check check = {.job.kind = JOB_CHECK};
 	Groups *groups;
 	FileScan *scan;
 	Work *work;
@@ -192,10 +192,10 @@ ncdc_check(PG_FUNCTION_ARGS)
 	check.schema = scan->table->schema;
 	for (int i = 0; i < scan->table->attribute_count; i++)
 		if (scan->table->attributes[i].column != NULL)
-			check.assignment.checked_columns[scan->table->attributes[i].column->id] = true;
+			check.job.checked_columns[scan->table->attributes[i].column->id] = true;
 	start_sort(&check, result->setDesc);
 	groups = create_span_groups(&check, scan);
-	team_read(scan, &check.assignment, work, groups, receive, &check);
+	workers_read(scan, &check.job, work, groups, receive, &check);
 	if (groups != NULL)
 	{
 		groups_flush(groups, NULL);

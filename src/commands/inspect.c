@@ -13,40 +13,40 @@
 
 #define SAMPLED_FILES 500
 
-typedef struct Census
+typedef struct Inspection
 {
 	Observer observer;
 	Sink sink;
-	Reader *reader;
-	CensusDepth depth;
+	FileSource *reader;
+	InspectDepth depth;
 	Finding pending; /* a text that was recognised, and then turned out damaged */
 	void (*note)(void *context, const Finding *finding);
 	void *context;
 	MemoryContext scratch;
-} Census;
+} Inspection;
 
 static void
-note_finding(Census *census, Finding finding, const Problem *problem)
+note_finding(Inspection *inspection, Finding finding, const Problem *problem)
 {
-	const Walker *walker = census->reader->walker;
-	MemoryContext caller = MemoryContextSwitchTo(census->scratch);
-	bool is_file = walker->depth == 0;
+	const Unpacker *unpacker = inspection->reader->unpacker;
+	MemoryContext caller = MemoryContextSwitchTo(inspection->scratch);
+	bool is_file = unpacker->depth == 0;
 
-	finding.file = printable(text_of(walker->path));
-	finding.bytes = is_file ? census->reader->file->stamp.size : walker->member.size;
+	finding.file = printable(text_of(unpacker->path));
+	finding.bytes = is_file ? inspection->reader->file->stamp.size : unpacker->member.size;
 	if (problem != NULL)
 	{
 		finding.reason = describe_problem(problem);
 		finding.hint = problem->hint;
 	}
-	census->note(census->context, &finding);
+	inspection->note(inspection->context, &finding);
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(census->scratch);
-	census->pending = (Finding){0};
+	MemoryContextReset(inspection->scratch);
+	inspection->pending = (Finding){0};
 }
 
 static void
-note_passed(Observer *observer, Reader *reader, Passed reason)
+note_passed(Observer *observer, FileSource *reader, Passed reason)
 {
 	static const char *const reasons[] = {
 		[PASSED_HIDDEN] = "hidden, unfinished or left by another program",
@@ -55,7 +55,7 @@ note_passed(Observer *observer, Reader *reader, Passed reason)
 		[PASSED_COMPANION] = "a read-me file, document or list that comes with the data",
 		[PASSED_OTHER_FORMAT] = NULL,
 	};
-	Census *census = (Census *) observer;
+	Inspection *inspection = (Inspection *) observer;
 	Finding finding = {.status = reason == PASSED_DUPLICATE ? "duplicate" : "companion",
 					   .reason = reasons[reason]};
 
@@ -64,38 +64,39 @@ note_passed(Observer *observer, Reader *reader, Passed reason)
 		finding = (Finding){.format = reader->records->found.format,
 							.layout = reader->records->found.layout,
 							.status = "data"};
-		if (census->depth == CENSUS_WHOLE && reader->walker->window.file == NULL)
-			stream_drain(reader->walker->window.stream, PG_INT64_MAX);
+		if (inspection->depth == INSPECT_WHOLE && reader->unpacker->window.file == NULL)
+			stream_drain(reader->unpacker->window.stream, PG_INT64_MAX);
 	}
-	if (reader->walker->fault.kind == PROBLEM_NONE)
-		note_finding(census, finding, NULL);
+	if (reader->unpacker->fault.kind == PROBLEM_NONE)
+		note_finding(inspection, finding, NULL);
 	else
-		census->pending = finding;
+		inspection->pending = finding;
 }
 
 static void
 note_problem(Sink *sink, const Problem *problem)
 {
-	Census *census = (Census *) ((char *) sink - offsetof(Census, sink));
-	Finding finding = census->pending;
+	Inspection *inspection = (Inspection *) ((char *) sink - offsetof(Inspection, sink));
+	Finding finding = inspection->pending;
 
 	finding.status = problem->kind == PROBLEM_UNRECOGNISED ||
 							 problem->kind == PROBLEM_UNSUPPORTED ||
 							 problem->kind == PROBLEM_NOT_REGULAR || problem->kind == PROBLEM_LINK ?
 						 "unrecognised" :
 						 "damaged";
-	note_finding(census, finding, problem);
+	note_finding(inspection, finding, problem);
 }
 
 void
-take_census(const char *path, bool follow_links, CensusDepth depth,
-			void (*note)(void *context, const Finding *finding), void *context)
+inspect_path(const char *path, bool follow_links, InspectDepth depth,
+			 void (*note)(void *context, const Finding *finding), void *context)
 {
 	Arena *arena = arena_create(current_arena());
 	MemoryContext caller = MemoryContextSwitchTo((MemoryContext) arena);
-	Census census = {{.passed = note_passed}, {note_problem},
-					 .depth = depth,		  .note = note,
-					 .context = context,	  .scratch = (MemoryContext) arena_create(arena)};
+	Inspection inspection = {
+		{.passed = note_passed}, {note_problem},
+		.depth = depth,			 .note = note,
+		.context = context,		 .scratch = (MemoryContext) arena_create(arena)};
 
 	/* To a table without a format, every data file is of another format. */
 	Schema schema = {.known_formats = formats};
@@ -104,15 +105,15 @@ take_census(const char *path, bool follow_links, CensusDepth depth,
 
 	require_file_privilege();
 	work = work_builder(arena, list_path(path, follow_links,
-										 depth == CENSUS_WHOLE ? EXACT_STAMPS : GUESSED_STAMPS));
-	stride = depth == CENSUS_SAMPLE ? work.listing->count / SAMPLED_FILES | 1 : 1;
+										 depth == INSPECT_WHOLE ? EXACT_STAMPS : GUESSED_STAMPS));
+	stride = depth == INSPECT_SAMPLE ? work.listing->count / SAMPLED_FILES | 1 : 1;
 	for (int file = 0; file < work.listing->count; file += stride)
 		work_add(&work, file);
-	census.reader =
-		reader_create(arena, &(ReaderSetup){&schema, work.listing, .observer = &census.observer,
-											.sink = &census.sink});
-	reader_start(census.reader, work_finish(&work, true));
-	reader_next(census.reader);
+	inspection.reader = file_source_create(
+		arena, &(FileSourceSetup){&schema, work.listing, .observer = &inspection.observer,
+								  .sink = &inspection.sink});
+	file_source_start(inspection.reader, work_finish(&work, true));
+	file_source_next(inspection.reader);
 	MemoryContextSwitchTo(caller);
 	arena_delete(arena);
 }
@@ -149,6 +150,6 @@ ncdc_inspect(PG_FUNCTION_ARGS)
 					  "path", (Node *) makeString(text_to_cstring(PG_GETARG_TEXT_PP(0))), -1)),
 				  &options);
 	InitMaterializedSRF(fcinfo, 0);
-	take_census(options.path, false, CENSUS_WHOLE, add_row, fcinfo->resultinfo);
+	inspect_path(options.path, false, INSPECT_WHOLE, add_row, fcinfo->resultinfo);
 	PG_RETURN_VOID();
 }

@@ -18,15 +18,15 @@ typedef struct Finding
 	const char *hint;
 } Finding;
 
-typedef enum CensusDepth
+typedef enum InspectDepth
 {
-	CENSUS_SAMPLE, /* the starts of some hundred files, evenly spread */
-	CENSUS_STARTS,
-	CENSUS_WHOLE /* reads packed data to its end, to find damage */
-} CensusDepth;
+	INSPECT_SAMPLE, /* the starts of some hundred files, evenly spread */
+	INSPECT_STARTS,
+	INSPECT_WHOLE /* reads packed data to its end, to find damage */
+} InspectDepth;
 
 /* Needs the privilege to read files. */
-extern void take_census(const char *path, bool follow_links, CensusDepth depth,
-						void (*note)(void *context, const Finding *finding), void *context);
+extern void inspect_path(const char *path, bool follow_links, InspectDepth depth,
+						 void (*note)(void *context, const Finding *finding), void *context);
 
 #endif

@@ -32,7 +32,7 @@ written_column(const Format *format, const Layout *layout, const Column *column)
 static char *
 describe_source(const Field *field)
 {
-	const Source *source = &field->value;
+	const FieldLocation *source = &field->value;
 
 	if (field->note != NULL)
 		return pstrdup(field->note);

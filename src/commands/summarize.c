@@ -116,7 +116,7 @@ ncdc_summarize(PG_FUNCTION_ARGS)
 		reject_argument(obstacle);
 
 	SPI_connect();
-	identity = become(GetUserId());
+	identity = become_role(GetUserId());
 	outdated = create_or_change(&schedule, &definition);
 	restore_identity(identity);
 	catalog_sql(

@@ -225,46 +225,46 @@ outcome(bool matches)
 }
 
 static int
-judge_leaf(const Filter *filter, const Extent *extent)
+judge_leaf(const Filter *filter, const ZoneMap *zone_map)
 {
 	int outcomes;
 	bool uniform;
 
-	/* A civil day's extent is numbers, of no use to a condition on its text. */
-	if (extent == NULL || extent->unknown ||
-		(extent->has_value && filter->kind != FILTER_VALUES && extent->low_text.bytes == NULL))
+	/* A civil day's zone map is numbers, of no use to a condition on its text. */
+	if (zone_map == NULL || zone_map->unknown ||
+		(zone_map->has_value && filter->kind != FILTER_VALUES && zone_map->low_text.bytes == NULL))
 		return MAY_MATCH | MAY_FAIL;
-	outcomes = extent->has_null ? outcome(filter->null_matches) : 0;
-	if (!extent->has_value)
+	outcomes = zone_map->has_null ? outcome(filter->null_matches) : 0;
+	if (!zone_map->has_value)
 		return outcomes;
 
 	if (filter->kind == FILTER_VALUES)
 	{
-		int rank = value_rank(filter, extent->low);
+		int rank = value_rank(filter, zone_map->low);
 
-		return rank == value_rank(filter, extent->high) ?
+		return rank == value_rank(filter, zone_map->high) ?
 				   outcomes | outcome((rank & 1) != filter->starts_inside) :
 				   MAY_MATCH | MAY_FAIL;
 	}
-	uniform = filter->kind == FILTER_LIKE ? text_equal(extent->low_text, extent->high_text) :
-											text_rank(filter, extent->low_text, false) ==
-												text_rank(filter, extent->high_text, false);
-	return uniform ? outcomes | outcome(text_matches(filter, extent->low_text, false)) :
+	uniform = filter->kind == FILTER_LIKE ? text_equal(zone_map->low_text, zone_map->high_text) :
+											text_rank(filter, zone_map->low_text, false) ==
+												text_rank(filter, zone_map->high_text, false);
+	return uniform ? outcomes | outcome(text_matches(filter, zone_map->low_text, false)) :
 					 MAY_MATCH | MAY_FAIL;
 }
 
 int
-filter_judge(const Filter *filter, const Extent *const *extents)
+filter_judge(const Filter *filter, const ZoneMap *const *zone_maps)
 {
 	/* All children must allow the one outcome; any child can cause the other. */
 	int shared = filter->kind == FILTER_ALL_OF ? MAY_MATCH : MAY_FAIL;
 	int outcomes = shared;
 
 	if (!has_children(filter))
-		return judge_leaf(filter, extents != NULL ? extents[filter->column] : NULL);
+		return judge_leaf(filter, zone_maps != NULL ? zone_maps[filter->column] : NULL);
 	for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
 	{
-		int possible = filter_judge(child, extents);
+		int possible = filter_judge(child, zone_maps);
 
 		outcomes = (outcomes & possible & shared) | ((outcomes | possible) & ~shared);
 	}
@@ -272,15 +272,15 @@ filter_judge(const Filter *filter, const Extent *const *extents)
 }
 
 bool
-filter_is_settled(const Filter *filter, const Extent *const *extents, const bool *exact)
+filter_is_settled(const Filter *filter, const ZoneMap *const *zone_maps, const bool *exact)
 {
-	if (filter_judge(filter, extents) != (MAY_MATCH | MAY_FAIL))
+	if (filter_judge(filter, zone_maps) != (MAY_MATCH | MAY_FAIL))
 		return true;
 	if (!has_children(filter))
 		return exact[filter->column];
 	for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
 	{
-		if (!filter_is_settled(child, extents, exact))
+		if (!filter_is_settled(child, zone_maps, exact))
 			return false;
 	}
 	return true;

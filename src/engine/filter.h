@@ -57,14 +57,14 @@ extern void filter_apply(const Filter *filter, Batch *batch);
 
 extern bool filter_uses(const Filter *filter, int column);
 
-/* What rows within some extents, or without them any rows, can do; as bits. */
+/* What rows within some zone maps, or without them any rows, can do; as bits. */
 #define MAY_MATCH 1
 #define MAY_FAIL 2
 
-extern int filter_judge(const Filter *filter, const Extent *const *extents);
+extern int filter_judge(const Filter *filter, const ZoneMap *const *zone_maps);
 
-/* Whether the extents, together with exact values of the marked columns, always settle it. */
-extern bool filter_is_settled(const Filter *filter, const Extent *const *extents,
+/* Whether the zone maps, together with exact values of the marked columns, always settle it. */
+extern bool filter_is_settled(const Filter *filter, const ZoneMap *const *zone_maps,
 							  const bool *exact);
 
 #endif

@@ -22,22 +22,22 @@ enum
 };
 
 void
-keyed_init(KeyedRows *table, Arena *arena, int key_words, int measure_count)
+group_table_init(GroupTable *table, Arena *arena, int key_words, int measure_count)
 {
 	*table =
-		(KeyedRows){key_words, key_words + 1 + measure_count * STATS_WORDS, .rows.arena = arena};
+		(GroupTable){key_words, key_words + 1 + measure_count * STATS_WORDS, .rows.arena = arena};
 	buffer_extend(&table->rows, 0);
 }
 
 size_t
-keyed_bytes(const KeyedRows *table)
+group_table_bytes(const GroupTable *table)
 {
 	return table->rows.length + table->slots.mask * sizeof(uint32_t);
 }
 
 /* The next use starts at the size that this one needed, not at the largest ever. */
 void
-keyed_clear(KeyedRows *table)
+group_table_clear(GroupTable *table)
 {
 	table->expected = table->count;
 	table->count = table->rows.length = table->slots.mask = table->front_bits = 0;
@@ -46,17 +46,17 @@ keyed_clear(KeyedRows *table)
 static inline uint64_t
 add_to_hash(uint64_t hash, int64_t word)
 {
-	return mix(hash, 0) ^ word;
+	return hash_mix(hash, 0) ^ word;
 }
 
 static uint64_t
 hash_of_group(const void *owner, size_t index)
 {
-	const KeyedRows *table = owner;
+	const GroupTable *table = owner;
 	uint64_t hash = 0;
 
 	for (int w = 0; w < table->key_words; w++)
-		hash = add_to_hash(hash, keyed_words(table)[index * table->stride + w]);
+		hash = add_to_hash(hash, group_table_words(table)[index * table->stride + w]);
 	return hash;
 }
 
@@ -71,14 +71,14 @@ hash_of_row(KeyWords keys, int key_words, int row)
 }
 
 void
-keyed_reserve(KeyedRows *table, size_t more)
+group_table_reserve(GroupTable *table, size_t more)
 {
 	reserve_slots(table->rows.arena, &table->slots, table->count,
 				  table->count == 0 ? GREATER(more, table->expected) : more, hash_of_group, table);
 }
 
 static __attribute__((noinline)) size_t
-add_group(KeyedRows *table, uint32_t slot)
+add_group(GroupTable *table, uint32_t slot)
 {
 	int64_t *added = buffer_extend(&table->rows, table->stride * sizeof(int64_t));
 
@@ -88,7 +88,7 @@ add_group(KeyedRows *table, uint32_t slot)
 	for (int w = table->key_words + 1; w < table->stride; w += STATS_WORDS)
 		*(Stats *) (added + w) = NO_STATS;
 	table->slots.slots[slot] = ++table->count;
-	return added - keyed_words(table);
+	return added - group_table_words(table);
 }
 
 static ALWAYS_INLINE int64_t
@@ -103,7 +103,7 @@ key_difference(const int64_t *key, KeyWords keys, int key_words, int row)
 
 /* The slots are a copy, which tells the compiler that no store changes them. */
 static ALWAYS_INLINE uint32_t
-find_group(KeyedRows *table, HashSlots slots, KeyWords keys, int key_words, int row)
+find_group(GroupTable *table, HashSlots slots, KeyWords keys, int key_words, int row)
 {
 	uint64_t hash = hash_of_row(keys, key_words, row);
 	size_t stride = table->stride;
@@ -114,7 +114,7 @@ find_group(KeyedRows *table, HashSlots slots, KeyWords keys, int key_words, int 
 	{
 		size_t group = (slots.slots[slot] - 1) * stride;
 
-		if (!RARELY(key_difference(keyed_words(table) + group, keys, key_words, row)))
+		if (!RARELY(key_difference(group_table_words(table) + group, keys, key_words, row)))
 			return group + key_words;
 	}
 	for (int w = 0; w < key_words; w++)
@@ -123,14 +123,14 @@ find_group(KeyedRows *table, HashSlots slots, KeyWords keys, int key_words, int 
 }
 
 uint32_t
-keyed_find_one(KeyedRows *table, KeyWords keys, int row)
+group_table_find_one(GroupTable *table, KeyWords keys, int row)
 {
 	return find_group(table, table->slots, keys, table->key_words, row);
 }
 
 /* For some rows, or without a list the first ones.  In passes, so that cache misses overlap. */
 static ALWAYS_INLINE void
-find_groups(KeyedRows *table, KeyWords keys, int key_words, const uint32_t *rows, int count,
+find_groups(GroupTable *table, KeyWords keys, int key_words, const uint32_t *rows, int count,
 			uint32_t *offsets)
 {
 	HashSlots slots = table->slots;
@@ -142,14 +142,14 @@ find_groups(KeyedRows *table, KeyWords keys, int key_words, const uint32_t *rows
 		__builtin_prefetch(&slots.slots[offsets[i]]);
 	}
 	for (int i = 0; i < count; i++)
-		__builtin_prefetch(keyed_words(table) +
+		__builtin_prefetch(group_table_words(table) +
 						   (size_t) (GREATER(slots.slots[offsets[i]], 1) - 1) * table->stride + 1);
 	for (int i = 0; i < count; i++)
 		offsets[i] = find_group(table, slots, keys, key_words, rows != NULL ? (int) rows[i] : i);
 }
 
 void
-keyed_find(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets)
+group_table_find(GroupTable *table, KeyWords keys, int count, uint32_t *offsets)
 {
 	if (table->key_words == 2)
 		find_groups(table, (const int64_t *[]){keys[0], keys[1]}, 2, NULL, count, offsets);
@@ -171,19 +171,19 @@ count_rows(int64_t *words, uint32_t *offsets, int count)
 }
 
 static void
-drop_front(KeyedRows *table)
+drop_front(GroupTable *table)
 {
 	const int64_t *entry = table->front;
 
 	for (int i = 0; table->front_bits > 0 && i < 1 << table->front_bits;
 		 i++, entry += FRONT_KEY + table->key_words)
-		keyed_words(table)[entry[FRONT_OFFSET]] += entry[FRONT_ROWS];
+		group_table_words(table)[entry[FRONT_OFFSET]] += entry[FRONT_ROWS];
 	table->front_bits = 0;
 }
 
 /* The front grows with the groups. */
 static void
-prepare_front(KeyedRows *table)
+prepare_front(GroupTable *table)
 {
 	size_t entry_words = FRONT_KEY + table->key_words;
 	int bits = GREATER(table->front_bits, 6);
@@ -215,7 +215,7 @@ front_place(KeyWords keys, int key_words, int row, int bits)
 }
 
 static ALWAYS_INLINE void
-count_through_front(KeyedRows *table, KeyWords keys, int key_words, int count, uint32_t *offsets)
+count_through_front(GroupTable *table, KeyWords keys, int key_words, int count, uint32_t *offsets)
 {
 	int64_t *front = table->front;
 	int bits = table->front_bits;
@@ -240,9 +240,9 @@ count_through_front(KeyedRows *table, KeyWords keys, int key_words, int count, u
 		entry[FRONT_ROWS] += is_hit;
 	}
 
-	misses = vector_ops()->list_marked(is_missed, count, missed);
+	misses = simd_ops()->list_marked(is_missed, count, missed);
 	find_groups(table, keys, key_words, missed, misses, found);
-	count_rows(keyed_words(table), found, misses);
+	count_rows(group_table_words(table), found, misses);
 	for (int i = 0; i < misses; i++)
 	{
 		int64_t *entry = front + places[missed[i]];
@@ -250,7 +250,7 @@ count_through_front(KeyedRows *table, KeyWords keys, int key_words, int count, u
 		offsets[missed[i]] = found[i];
 		if (!RARELY((uint64_t) entry[FRONT_OFFSET] - 1 >= found[i]))
 			continue;
-		keyed_words(table)[entry[FRONT_OFFSET]] += entry[FRONT_ROWS];
+		group_table_words(table)[entry[FRONT_OFFSET]] += entry[FRONT_ROWS];
 		entry[FRONT_OFFSET] = found[i];
 		entry[FRONT_ROWS] = 0;
 		for (int w = 0; w < key_words; w++)
@@ -259,24 +259,24 @@ count_through_front(KeyedRows *table, KeyWords keys, int key_words, int count, u
 }
 
 static __attribute__((noinline)) void
-count_numbers(KeyedRows *table, const int64_t *numbers, int count, uint32_t *offsets)
+count_numbers(GroupTable *table, const int64_t *numbers, int count, uint32_t *offsets)
 {
 	HashSlots slots = table->slots;
 
 	for (int row = 0; row < count; row++)
 		offsets[row] = find_group(table, slots, &numbers, 1, row);
-	count_rows(keyed_words(table), offsets, count);
+	count_rows(group_table_words(table), offsets, count);
 }
 
 /* Copies of the pointers tell the compiler that no store changes them. */
 static VECTORIZED void
-count_by_two_words(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets)
+count_by_two_words(GroupTable *table, KeyWords keys, int count, uint32_t *offsets)
 {
 	count_through_front(table, (const int64_t *[]){keys[0], keys[1]}, 2, count, offsets);
 }
 
 void
-keyed_find_and_count(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets)
+group_table_find_and_count(GroupTable *table, KeyWords keys, int count, uint32_t *offsets)
 {
 	size_t before = table->count;
 
@@ -288,8 +288,8 @@ keyed_find_and_count(KeyedRows *table, KeyWords keys, int count, uint32_t *offse
 	}
 	if (table->all_were_new)
 	{
-		keyed_find(table, keys, count, offsets);
-		count_rows(keyed_words(table), offsets, count);
+		group_table_find(table, keys, count, offsets);
+		count_rows(group_table_words(table), offsets, count);
 	}
 	else
 	{
@@ -303,8 +303,8 @@ keyed_find_and_count(KeyedRows *table, KeyWords keys, int count, uint32_t *offse
 }
 
 const int64_t *
-keyed_group(KeyedRows *table, size_t index)
+group_table_group(GroupTable *table, size_t index)
 {
 	drop_front(table);
-	return keyed_words(table) + index * table->stride;
+	return group_table_words(table) + index * table->stride;
 }

@@ -16,7 +16,7 @@
 
 typedef const int64_t *const *KeyWords;
 
-typedef struct KeyedRows
+typedef struct GroupTable
 {
 	int key_words;
 	int stride;
@@ -30,25 +30,26 @@ typedef struct KeyedRows
 	int64_t *front;
 	bool all_were_new; /* in the last batch, so the front would be no help */
 	int front_bits;	   /* 0 while there is none */
-} KeyedRows;
+} GroupTable;
 
-extern void keyed_init(KeyedRows *table, Arena *arena, int key_words, int measure_count);
-extern size_t keyed_bytes(const KeyedRows *table);
-extern void keyed_clear(KeyedRows *table);
+extern void group_table_init(GroupTable *table, Arena *arena, int key_words, int measure_count);
+extern size_t group_table_bytes(const GroupTable *table);
+extern void group_table_clear(GroupTable *table);
 
 /* Must come before any search that could add so many groups. */
-extern void keyed_reserve(KeyedRows *table, size_t more);
+extern void group_table_reserve(GroupTable *table, size_t more);
 
 /* These add the groups that are new.  The last one sets an offset past the rows too. */
-extern uint32_t keyed_find_one(KeyedRows *table, KeyWords keys, int row);
-extern void keyed_find(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets);
-extern void keyed_find_and_count(KeyedRows *table, KeyWords keys, int count, uint32_t *offsets);
+extern uint32_t group_table_find_one(GroupTable *table, KeyWords keys, int row);
+extern void group_table_find(GroupTable *table, KeyWords keys, int count, uint32_t *offsets);
+extern void group_table_find_and_count(GroupTable *table, KeyWords keys, int count,
+									   uint32_t *offsets);
 
 /* A whole group, with its row count up to date. */
-extern const int64_t *keyed_group(KeyedRows *table, size_t index);
+extern const int64_t *group_table_group(GroupTable *table, size_t index);
 
 static inline int64_t *
-keyed_words(const KeyedRows *table)
+group_table_words(const GroupTable *table)
 {
 	return (int64_t *) table->rows.bytes;
 }

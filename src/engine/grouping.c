@@ -132,7 +132,7 @@ input_texts(const InputContext *context, const Input *input, Batch *batch, Text 
 }
 
 void
-group_write(const Schema *schema, const Grouping *grouping, const FineGroup *group,
+group_write(const Schema *schema, const Grouping *grouping, const PartialGroup *group,
 			ByteBuffer *segment)
 {
 	buffer_put_number(segment, group->rows);
@@ -165,7 +165,7 @@ take_key_text(Text *segment)
 
 /* Text keys point into the segment. */
 bool
-group_read(const Schema *schema, const Grouping *grouping, Text *segment, FineGroup *group)
+group_read(const Schema *schema, const Grouping *grouping, Text *segment, PartialGroup *group)
 {
 	if (segment->length == 0)
 		return false;

@@ -51,12 +51,12 @@ typedef struct Key
 	Text text;
 } Key;
 
-typedef struct FineGroup
+typedef struct PartialGroup
 {
 	int64_t rows;
 	Key keys[MAX_KEYS];
 	Stats stats[MAX_MEASURES];
-} FineGroup;
+} PartialGroup;
 
 /* What decoding an input needs besides the batch. */
 typedef struct InputContext
@@ -88,9 +88,9 @@ extern const Text *input_texts(const InputContext *context, const Input *input, 
 							   Text *scratch);
 
 /* Groups one after another make a "segment", as sent between processes and kept in the index. */
-extern void group_write(const Schema *schema, const Grouping *grouping, const FineGroup *group,
+extern void group_write(const Schema *schema, const Grouping *grouping, const PartialGroup *group,
 						ByteBuffer *segment);
 extern bool group_read(const Schema *schema, const Grouping *grouping, Text *segment,
-					   FineGroup *group);
+					   PartialGroup *group);
 
 #endif

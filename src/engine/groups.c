@@ -21,7 +21,7 @@ struct Groups
 	SegmentSink sink;
 	void *sink_context;
 
-	KeyedRows table;
+	GroupTable table;
 	TextKeys texts;
 	bool is_text[MAX_KEYS];
 
@@ -55,7 +55,7 @@ groups_create(Arena *arena, const Grouping *grouping, InputContext context, size
 		groups->is_text[i] = input_is_text(context.schema, &grouping->keys[i]);
 		key_words += groups->is_text[i] ? 2 : 1;
 	}
-	keyed_init(&groups->table, arena, key_words, grouping->measure_count);
+	group_table_init(&groups->table, arena, key_words, grouping->measure_count);
 	for (int w = 0; w <= key_words; w++)
 		groups->scratch[w] = arena_alloc(arena, BATCH_ROWS * sizeof(int64_t));
 	groups->merged = arena_alloc(arena, MERGED_AT_ONCE * total_words(groups) * sizeof(int64_t));
@@ -65,9 +65,9 @@ groups_create(Arena *arena, const Grouping *grouping, InputContext context, size
 static void
 make_room(Groups *groups, size_t more_groups)
 {
-	if (keyed_bytes(&groups->table) + text_keys_bytes(&groups->texts) > groups->memory)
+	if (group_table_bytes(&groups->table) + text_keys_bytes(&groups->texts) > groups->memory)
 		groups_flush(groups, NULL);
-	keyed_reserve(&groups->table, more_groups);
+	group_table_reserve(&groups->table, more_groups);
 }
 
 static const int64_t *
@@ -81,7 +81,7 @@ measure_values(Groups *groups, int measure, Batch *batch)
 static int64_t *
 measure_base(const Groups *groups, int measure)
 {
-	return keyed_words(&groups->table) + 1 + (size_t) measure * STATS_WORDS;
+	return group_table_words(&groups->table) + 1 + (size_t) measure * STATS_WORDS;
 }
 
 static int
@@ -117,7 +117,7 @@ comes_in_runs(KeyWords words, int key_words, int count)
 static void
 add_in_runs(Groups *groups, KeyWords words, int key_words, Batch *batch)
 {
-	KeyedRows *table = &groups->table;
+	GroupTable *table = &groups->table;
 	uint32_t offsets[BATCH_ROWS];
 	int ends[BATCH_ROWS];
 	int runs = 0;
@@ -125,8 +125,8 @@ add_in_runs(Groups *groups, KeyWords words, int key_words, Batch *batch)
 	for (int row = 0; row < batch->count; row = ends[runs++])
 	{
 		ends[runs] = run_end(words, key_words, row, batch->count);
-		offsets[runs] = keyed_find_one(table, words, row);
-		keyed_words(table)[offsets[runs]] += ends[runs] - row;
+		offsets[runs] = group_table_find_one(table, words, row);
+		group_table_words(table)[offsets[runs]] += ends[runs] - row;
 	}
 	for (int m = 0; m < groups->grouping->measure_count; m++)
 	{
@@ -143,7 +143,7 @@ add_one_by_one(Groups *groups, KeyWords words, Batch *batch)
 {
 	uint32_t offsets[BATCH_ROOM];
 
-	keyed_find_and_count(&groups->table, words, batch->count, offsets);
+	group_table_find_and_count(&groups->table, words, batch->count, offsets);
 	for (int m = 0; m < groups->grouping->measure_count; m++)
 		batch->ops->scatter_values(measure_base(groups, m), offsets,
 								   measure_values(groups, m, batch), batch->count);
@@ -184,7 +184,7 @@ groups_add_batch(Groups *groups, Batch *batch)
 
 /* Puts a group in line for merge_queued. */
 static void
-queue_group(Groups *groups, const FineGroup *group, int place)
+queue_group(Groups *groups, const PartialGroup *group, int place)
 {
 	int64_t *totals = groups->merged + place * total_words(groups);
 	int64_t **scratch = groups->scratch;
@@ -208,10 +208,10 @@ merge_queued(Groups *groups, int count)
 	const int64_t *totals = groups->merged;
 	uint32_t offsets[MERGED_AT_ONCE];
 
-	keyed_find(&groups->table, (KeyWords) groups->scratch, count, offsets);
+	group_table_find(&groups->table, (KeyWords) groups->scratch, count, offsets);
 	for (int i = 0; i < count; i++, totals += total_words(groups))
 	{
-		int64_t *counted = keyed_words(&groups->table) + offsets[i];
+		int64_t *counted = group_table_words(&groups->table) + offsets[i];
 		const Stats *more = (const Stats *) (totals + 1);
 		Stats *stats = (Stats *) (counted + 1);
 
@@ -228,7 +228,7 @@ merge_queued(Groups *groups, int count)
 
 /* Text keys must be padded. */
 void
-groups_add_group(Groups *groups, const FineGroup *group)
+groups_add_group(Groups *groups, const PartialGroup *group)
 {
 	make_room(groups, 1);
 	queue_group(groups, group, 0);
@@ -239,7 +239,7 @@ groups_add_group(Groups *groups, const FineGroup *group)
 void
 groups_add_segment(Groups *groups, Text segment)
 {
-	FineGroup group;
+	PartialGroup group;
 
 	while (segment.length > 0)
 	{
@@ -261,10 +261,10 @@ groups_count(const Groups *groups)
 }
 
 void
-groups_get(Groups *groups, size_t index, FineGroup *group)
+groups_get(Groups *groups, size_t index, PartialGroup *group)
 {
 	const Grouping *grouping = groups->grouping;
-	const int64_t *word = keyed_group(&groups->table, index);
+	const int64_t *word = group_table_group(&groups->table, index);
 
 	for (int i = 0; i < grouping->key_count; i++, word++)
 	{
@@ -284,14 +284,15 @@ groups_partition(Groups *groups, int level)
 }
 
 static int
-partition_of(const Groups *groups, const FineGroup *group)
+partition_of(const Groups *groups, const PartialGroup *group)
 {
 	uint64_t hash = groups->level;
 
 	for (int i = 0; groups->level > 0 && i < groups->grouping->key_count; i++)
-		hash = mix(hash, groups->is_text[i] ? (int64_t) text_hash(group->keys[i].text) :
-											  group->keys[i].value);
-	return (int) ((mix(mix(hash, groups->level), 0) >> 32) % PARTITIONS) * (groups->level > 0);
+		hash = hash_mix(hash, groups->is_text[i] ? (int64_t) text_hash(group->keys[i].text) :
+												   group->keys[i].value);
+	return (int) ((hash_mix(hash_mix(hash, groups->level), 0) >> 32) % PARTITIONS) *
+		   (groups->level > 0);
 }
 
 static void
@@ -305,7 +306,7 @@ send_segment(Groups *groups, int partition)
 void
 groups_flush(Groups *groups, ByteBuffer *rest)
 {
-	FineGroup group = {0};
+	PartialGroup group = {0};
 
 	for (size_t index = 0; index < groups_count(groups); index++)
 	{
@@ -333,6 +334,6 @@ groups_flush(Groups *groups, ByteBuffer *rest)
 void
 groups_clear(Groups *groups)
 {
-	keyed_clear(&groups->table);
+	group_table_clear(&groups->table);
 	text_keys_clear(&groups->texts);
 }

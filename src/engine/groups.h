@@ -26,14 +26,14 @@ extern Groups *groups_create(Arena *arena, const Grouping *grouping, InputContex
 extern void groups_partition(Groups *groups, int level);
 
 extern void groups_add_batch(Groups *groups, Batch *batch);
-extern void groups_add_group(Groups *groups, const FineGroup *group);
+extern void groups_add_group(Groups *groups, const PartialGroup *group);
 extern void groups_add_segment(Groups *groups, Text segment);
 
 extern void groups_clear(Groups *groups);
 extern size_t groups_count(const Groups *groups);
 
 /* Text keys hold until the next call. */
-extern void groups_get(Groups *groups, size_t index, FineGroup *group);
+extern void groups_get(Groups *groups, size_t index, PartialGroup *group);
 
 /* Sends on every group, except those that fit in "rest" if that is given. */
 extern void groups_flush(Groups *groups, ByteBuffer *rest);

@@ -12,139 +12,140 @@ enum
 };
 
 void
-extents_init(Extents *extents, const Format *format)
+zone_maps_init(ZoneMaps *zone_maps, const Format *format)
 {
-	memset(extents, 0, sizeof(Extents));
+	memset(zone_maps, 0, sizeof(ZoneMaps));
 	for (int i = 0; i < format->column_count; i++)
-		if (format->columns[i].indexed && extents->count < MAX_EXTENTS)
+		if (format->columns[i].indexed && zone_maps->count < MAX_ZONE_MAPS)
 		{
-			extents->by_column[format->columns[i].id] = &extents->each[extents->count];
-			extents->columns[extents->count++] = &format->columns[i];
+			zone_maps->by_column[format->columns[i].id] = &zone_maps->each[zone_maps->count];
+			zone_maps->columns[zone_maps->count++] = &format->columns[i];
 		}
 }
 
 void
-extents_clear(Extents *extents)
+zone_maps_clear(ZoneMaps *zone_maps)
 {
-	for (int i = 0; i < extents->count; i++)
-		extents->each[i].unknown = extents->each[i].has_null = extents->each[i].has_value = false;
+	for (int i = 0; i < zone_maps->count; i++)
+		zone_maps->each[i].unknown = zone_maps->each[i].has_null = zone_maps->each[i].has_value =
+			false;
 }
 
 static void
-widen(Extent *extent, int64_t low, int64_t high)
+widen(ZoneMap *zone_map, int64_t low, int64_t high)
 {
-	extent->low = extent->has_value ? LESSER(extent->low, low) : low;
-	extent->high = extent->has_value ? GREATER(extent->high, high) : high;
-	extent->has_value = true;
+	zone_map->low = zone_map->has_value ? LESSER(zone_map->low, low) : low;
+	zone_map->high = zone_map->has_value ? GREATER(zone_map->high, high) : high;
+	zone_map->has_value = true;
 }
 
 static void
-widen_text(Extents *extents, int i, Text text)
+widen_text(ZoneMaps *zone_maps, int i, Text text)
 {
-	Extent *extent = &extents->each[i];
+	ZoneMap *zone_map = &zone_maps->each[i];
 
-	if (text.bytes == NULL || text.length > MAX_EXTENT_TEXT)
+	if (text.bytes == NULL || text.length > MAX_ZONE_MAP_TEXT)
 	{
-		extent->unknown = true;
+		zone_map->unknown = true;
 		return;
 	}
-	if (!extent->has_value || text_compare(text, extent->low_text) < 0)
-		extent->low_text =
-			(Text){memcpy(extents->texts[i][0], text.bytes, text.length), text.length};
-	if (!extent->has_value || text_compare(text, extent->high_text) > 0)
-		extent->high_text =
-			(Text){memcpy(extents->texts[i][1], text.bytes, text.length), text.length};
-	extent->has_value = true;
+	if (!zone_map->has_value || text_compare(text, zone_map->low_text) < 0)
+		zone_map->low_text =
+			(Text){memcpy(zone_maps->texts[i][0], text.bytes, text.length), text.length};
+	if (!zone_map->has_value || text_compare(text, zone_map->high_text) > 0)
+		zone_map->high_text =
+			(Text){memcpy(zone_maps->texts[i][1], text.bytes, text.length), text.length};
+	zone_map->has_value = true;
 }
 
 static void
-add_texts(Extents *extents, int i, const Text *texts, int count)
+add_texts(ZoneMaps *zone_maps, int i, const Text *texts, int count)
 {
 	Text previous = NULL_TEXT;
 
 	for (int row = 0; row < count; row++)
 	{
 		if (texts[row].bytes == NULL)
-			extents->each[i].has_null = true;
+			zone_maps->each[i].has_null = true;
 		else if (previous.bytes == NULL ||
 				 (texts[row].bytes != previous.bytes && !padded_text_equal(texts[row], previous)))
-			widen_text(extents, i, previous = texts[row]);
+			widen_text(zone_maps, i, previous = texts[row]);
 	}
 }
 
 static void
-add_values(Extent *extent, const int64_t *values, int count)
+add_values(ZoneMap *zone_map, const int64_t *values, int count)
 {
 	Stats stats = NO_STATS;
 
-	vector_ops()->add_values(&stats, values, count);
-	extent->has_null |= stats.count < count;
+	simd_ops()->add_values(&stats, values, count);
+	zone_map->has_null |= stats.count < count;
 	if (stats.count > 0)
-		widen(extent, stats.min, stats.max);
+		widen(zone_map, stats.min, stats.max);
 }
 
 /* No query has asked for these columns, so a bad value must not become an error. */
 void
-extents_add_batch(Extents *extents, Batch *batch)
+zone_maps_add_batch(ZoneMaps *zone_maps, Batch *batch)
 {
-	for (int i = 0; i < extents->count; i++)
+	for (int i = 0; i < zone_maps->count; i++)
 	{
-		const Column *column = extents->columns[i];
-		Hush hush;
+		const Column *column = zone_maps->columns[i];
+		QuietMark mark;
 
-		if (extents->each[i].unknown)
+		if (zone_maps->each[i].unknown)
 			continue;
-		hush = batch_hush(batch);
+		mark = batch_begin_quiet(batch);
 		if (column_is_text(column))
-			add_texts(extents, i, batch_texts(batch, column->id), batch->count);
+			add_texts(zone_maps, i, batch_texts(batch, column->id), batch->count);
 		else
-			add_values(&extents->each[i], batch_values(batch, column->id), batch->count);
-		extents->each[i].unknown |= !batch_unhush(batch, hush);
+			add_values(&zone_maps->each[i], batch_values(batch, column->id), batch->count);
+		zone_maps->each[i].unknown |= !batch_end_quiet(batch, mark);
 	}
 }
 
 void
-extents_write(const Extents *extents, ByteBuffer *out)
+zone_maps_write(const ZoneMaps *zone_maps, ByteBuffer *out)
 {
-	for (int i = 0; i < extents->count; i++)
+	for (int i = 0; i < zone_maps->count; i++)
 	{
-		const Extent *extent = &extents->each[i];
+		const ZoneMap *zone_map = &zone_maps->each[i];
 
-		buffer_put_number(out, extent->unknown * UNKNOWN + extent->has_null * HAS_NULL +
-								   extent->has_value * HAS_VALUE);
-		if (extent->has_value && column_is_text(extents->columns[i]))
+		buffer_put_number(out, zone_map->unknown * UNKNOWN + zone_map->has_null * HAS_NULL +
+								   zone_map->has_value * HAS_VALUE);
+		if (zone_map->has_value && column_is_text(zone_maps->columns[i]))
 		{
-			buffer_put_text(out, extent->low_text);
-			buffer_put_text(out, extent->high_text);
+			buffer_put_text(out, zone_map->low_text);
+			buffer_put_text(out, zone_map->high_text);
 		}
-		else if (extent->has_value)
+		else if (zone_map->has_value)
 		{
-			buffer_put_number(out, extent->low);
-			buffer_put_number(out, extent->high - extent->low);
+			buffer_put_number(out, zone_map->low);
+			buffer_put_number(out, zone_map->high - zone_map->low);
 		}
 	}
 }
 
 void
-extents_add_written(Extents *extents, Text *input)
+zone_maps_add_written(ZoneMaps *zone_maps, Text *input)
 {
-	for (int i = 0; i < extents->count; i++)
+	for (int i = 0; i < zone_maps->count; i++)
 	{
-		Extent *extent = &extents->each[i];
+		ZoneMap *zone_map = &zone_maps->each[i];
 		int64_t flags = take_number(input);
 
-		extent->unknown |= (flags & UNKNOWN) != 0;
-		extent->has_null |= (flags & HAS_NULL) != 0;
-		if ((flags & HAS_VALUE) != 0 && column_is_text(extents->columns[i]))
+		zone_map->unknown |= (flags & UNKNOWN) != 0;
+		zone_map->has_null |= (flags & HAS_NULL) != 0;
+		if ((flags & HAS_VALUE) != 0 && column_is_text(zone_maps->columns[i]))
 		{
-			widen_text(extents, i, take_text(input));
-			widen_text(extents, i, take_text(input));
+			widen_text(zone_maps, i, take_text(input));
+			widen_text(zone_maps, i, take_text(input));
 		}
 		else if ((flags & HAS_VALUE) != 0)
 		{
 			int64_t low = take_number(input);
 
-			widen(extent, low, low + take_number(input));
+			widen(zone_map, low, low + take_number(input));
 		}
 	}
 }

@@ -7,10 +7,10 @@
 
 #include "batch/batch.h"
 
-#define MAX_EXTENTS 12
-#define MAX_EXTENT_TEXT 32
+#define MAX_ZONE_MAPS 12
+#define MAX_ZONE_MAP_TEXT 32
 
-typedef struct Extent
+typedef struct ZoneMap
 {
 	bool unknown; /* some value was unreadable, or too long to keep */
 	bool has_null;
@@ -19,28 +19,28 @@ typedef struct Extent
 	int64_t high;
 	Text low_text;
 	Text high_text;
-} Extent;
+} ZoneMap;
 
-/* The extents of a format's indexed columns. */
-typedef struct Extents
+/* The zone maps of a format's indexed columns. */
+typedef struct ZoneMaps
 {
 	int count;
-	const Column *columns[MAX_EXTENTS];
-	Extent each[MAX_EXTENTS];
-	const Extent *by_column[MAX_COLUMNS]; /* NULL for the others */
-	char texts[MAX_EXTENTS][2][MAX_EXTENT_TEXT];
-} Extents;
+	const Column *columns[MAX_ZONE_MAPS];
+	ZoneMap each[MAX_ZONE_MAPS];
+	const ZoneMap *by_column[MAX_COLUMNS]; /* NULL for the others */
+	char texts[MAX_ZONE_MAPS][2][MAX_ZONE_MAP_TEXT];
+} ZoneMaps;
 
-extern void extents_init(Extents *extents, const Format *format);
-extern void extents_clear(Extents *extents);
-extern void extents_add_batch(Extents *extents, Batch *batch);
-extern void extents_write(const Extents *extents, ByteBuffer *out);
-extern void extents_add_written(Extents *extents, Text *input);
+extern void zone_maps_init(ZoneMaps *zone_maps, const Format *format);
+extern void zone_maps_clear(ZoneMaps *zone_maps);
+extern void zone_maps_add_batch(ZoneMaps *zone_maps, Batch *batch);
+extern void zone_maps_write(const ZoneMaps *zone_maps, ByteBuffer *out);
+extern void zone_maps_add_written(ZoneMaps *zone_maps, Text *input);
 
-static inline Extent
-extent_of(int64_t value, Text text, bool is_null)
+static inline ZoneMap
+zone_map_of(int64_t value, Text text, bool is_null)
 {
-	return (Extent){false, is_null, !is_null, value, value, text, text};
+	return (ZoneMap){false, is_null, !is_null, value, value, text, text};
 }
 
 #endif

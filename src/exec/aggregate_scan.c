@@ -1,6 +1,6 @@
 /*
  * aggregate_scan.c
- *		Running a pushed aggregate, and returning its fine groups.
+ *		Running a pushed aggregate, and returning its partial groups.
  */
 #include "exec/executor.h"
 
@@ -21,14 +21,14 @@ typedef struct KeyColumn
 
 typedef struct Aggregation
 {
-	Assignment assignment;
+	ScanJob job;
 	int column_count;
 	KeyColumn *columns;
 	int partial_count;
 	Partial *partials;
 
 	Merger *merger;
-	FineGroup group;
+	PartialGroup group;
 } Aggregation;
 
 static int
@@ -96,7 +96,7 @@ plan_keys(Execution *execution, Aggregation *aggregation)
 	ListCell *grain;
 	ListCell *target;
 
-	strlcpy(aggregation->assignment.slice_zone, name, sizeof(aggregation->assignment.slice_zone));
+	strlcpy(aggregation->job.slice_zone, name, sizeof(aggregation->job.slice_zone));
 	aggregation->columns = palloc(list_length(grains) * sizeof(KeyColumn));
 	forboth(grain, grains, target, execution->plan->fdw_scan_tlist)
 	{
@@ -106,8 +106,8 @@ plan_keys(Execution *execution, Aggregation *aggregation)
 		converter_init(&key->converter, &execution->scan->table->attributes[var->varattno - 1],
 					   execution->scope.context);
 		choose_key(key, linitial_int(lfirst(grain)), lsecond_int(lfirst(grain)) ? zone : NULL,
-				   execution->scan->table->recipe.options.ignores_problems,
-				   &aggregation->assignment.grouping);
+				   execution->scan->table->reading.options.ignores_problems,
+				   &aggregation->job.grouping);
 	}
 }
 
@@ -134,7 +134,7 @@ static void
 plan_partials(Execution *execution, Aggregation *aggregation)
 {
 	List *targets = execution->plan->fdw_scan_tlist;
-	Grouping *grouping = &aggregation->assignment.grouping;
+	Grouping *grouping = &aggregation->job.grouping;
 	List *conditions = NIL;
 	List *offsets = NIL;
 	ListCell *cell;
@@ -173,17 +173,16 @@ aggregate_scan_start(Execution *execution)
 	execution->aggregation = aggregation = palloc0(sizeof(Aggregation));
 	plan_keys(execution, aggregation);
 	plan_partials(execution, aggregation);
-	aggregation->merger = merger_create(scan, &aggregation->assignment);
-	work = plan_work(execution, aggregation->merger->groups, &aggregation->assignment.grouping);
-	execution->workers =
-		team_read(scan, &aggregation->assignment, work, aggregation->merger->groups, merger_receive,
-				  aggregation->merger);
+	aggregation->merger = merger_create(scan, &aggregation->job);
+	work = plan_work(execution, aggregation->merger->groups, &aggregation->job.grouping);
+	execution->workers = workers_read(scan, &aggregation->job, work, aggregation->merger->groups,
+									  merger_receive, aggregation->merger);
 	scan->read_to_end = true;
 	scan_end_progress(scan);
 }
 
 static Datum
-key_datum(KeyColumn *key, const FineGroup *group, bool *is_null)
+key_datum(KeyColumn *key, const PartialGroup *group, bool *is_null)
 {
 	const Column *column = key->converter.attribute->column;
 	int64 value = group->keys[key->key].value;
@@ -236,6 +235,6 @@ void
 aggregate_scan_end(Execution *execution)
 {
 	if (execution->aggregation != NULL && execution->aggregation->merger != NULL)
-		spool_end(execution->aggregation->merger->spool);
+		spill_end(execution->aggregation->merger->spill);
 	execution->aggregation = NULL;
 }

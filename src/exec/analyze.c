@@ -60,7 +60,7 @@ choose_files(FileScan *scan, const Work *all, double budget, Sampler *sampler)
 }
 
 static void
-start_file(Observer *observer, Reader *reader)
+start_file(Observer *observer, FileSource *reader)
 {
 	Sampler *sampler = (Sampler *) observer;
 
@@ -69,25 +69,25 @@ start_file(Observer *observer, Reader *reader)
 }
 
 static void
-end_block(Observer *observer, Reader *reader)
+end_block(Observer *observer, FileSource *reader)
 {
 	Sampler *sampler = (Sampler *) observer;
-	const FileStream *file = &reader->walker->file;
+	const FileStream *file = &reader->unpacker->file;
 
 	sampler->text_bytes +=
 		(double) Max(0, reader->records->blocks.next - reader->block * BLOCK_BYTES);
-	if (reader->walker->window.file != NULL)
+	if (reader->unpacker->window.file != NULL)
 		sampler->file_share =
 			isinf(sampler->bytes_allowed) ? 1 : sampler->text_bytes / (double) file->size;
 	else if (sampler->text_bytes > sampler->bytes_allowed)
 	{
 		sampler->file_share = (double) file->bytes_read / (double) file->size;
-		reader_leave_file(reader);
+		file_source_leave_file(reader);
 	}
 }
 
 static void
-end_file(Observer *observer, Reader *reader)
+end_file(Observer *observer, FileSource *reader)
 {
 	Sampler *sampler = (Sampler *) observer;
 
@@ -126,8 +126,8 @@ acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, doub
 	Datum *values = palloc(descriptor->natts * sizeof(Datum));
 	bool *nulls = memset(palloc(descriptor->natts), true, descriptor->natts);
 	ExprContext *context;
-	ReaderSetup setup;
-	Reader *reader;
+	FileSourceSetup setup;
+	FileSource *reader;
 	Batch *batch;
 	FileScan *scan;
 	Work *all;
@@ -145,9 +145,9 @@ acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, doub
 	setup = scan_reader_setup(scan);
 	setup.observer = &sampler.observer;
 	setup.ignores_problems = true;
-	reader = reader_create(arena, &setup);
+	reader = file_source_create(arena, &setup);
 
-	for (reader_start(reader, work); (batch = reader_next(reader)) != NULL;)
+	for (file_source_start(reader, work); (batch = file_source_next(reader)) != NULL;)
 	{
 		int places[BATCH_ROWS] = {0};
 		int count = batch->count;
@@ -183,7 +183,7 @@ bool
 ncdcAnalyzeForeignTable(Relation relation, AcquireSampleRowsFunc *acquire, BlockNumber *pages)
 {
 	const Table *table = describe_table(RelationGetRelid(relation));
-	Volume volume = estimate_volume(current_arena(), table->recipe.options.path);
+	Volume volume = estimate_volume(current_arena(), table->reading.options.path);
 
 	*pages = (BlockNumber) Max(1, Min(rint(volume.bytes / BLCKSZ), PG_INT32_MAX));
 	*acquire = acquire_sample;

@@ -29,18 +29,18 @@ plan_work(Execution *execution, Groups *groups, const Grouping *wanted)
 	bool repeats = execution->has_new_parameters && summaries_enabled &&
 				   scan->filter != NO_FILTER && !execution->plan->scan.plan.parallel_aware;
 	Schedule schedule;
-	Triage *triage;
+	Pruner *pruner;
 	Work *work;
 
 	scan_show_progress(scan, NULL, false);
-	triage = scan_triage(scan);
-	triage->found_data |= scan_is_futile(scan);
+	pruner = scan_pruner(scan);
+	pruner->found_data |= scan_is_futile(scan);
 	if (scan_is_futile(scan))
-		work = triage_finish(triage);
+		work = pruner_finish(pruner);
 	else if (repeats && (groups == NULL || !load_schedule(scan->table->id, &schedule)))
-		work = triage_by_outlines(scan, triage);
+		work = prune_by_memory(scan, pruner);
 	else
-		work = triage_by_index(scan, triage, groups, wanted);
+		work = prune_by_index(scan, pruner, groups, wanted);
 	scan_show_progress(scan, work, false);
 	return work;
 }
@@ -193,7 +193,7 @@ void
 ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
 {
 	Execution *execution = node->fdw_state;
-	const int64_t *counts = execution->scan->tally.counts;
+	const int64_t *counts = execution->scan->counters.counts;
 	ForeignScan *plan = execution->plan;
 
 	if (is_aggregate(execution))
@@ -205,7 +205,7 @@ ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
 	if (execution->top.limit > 0)
 		ExplainPropertyInteger("Pushed Top Rows", NULL, execution->top.limit, explain);
 	if (explain->verbose)
-		ExplainPropertyText("Path", execution->scan->table->recipe.options.path, explain);
+		ExplainPropertyText("Path", execution->scan->table->reading.options.path, explain);
 	if (!explain->analyze)
 		return;
 

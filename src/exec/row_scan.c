@@ -13,7 +13,7 @@
 typedef struct SharedScan
 {
 	slock_t mutex;
-	Tally tally;
+	Counters counters;
 	int activity; /* its slot, or -1 */
 	Size work_offset;
 } SharedScan;
@@ -21,7 +21,7 @@ typedef struct SharedScan
 typedef struct RowScan
 {
 	Rows rows;
-	Reader *reader;
+	FileSource *reader;
 	bool at_end;
 	ExprState *other_bounds;
 	SharedScan *shared;
@@ -56,7 +56,7 @@ row_scan_start(Execution *execution)
 	FileScan *scan = execution->scan;
 	RowScan *row_scan = execution->rows;
 	SharedScan *shared = row_scan->shared;
-	ReaderSetup setup;
+	FileSourceSetup setup;
 	Work *work;
 
 	/* The leader of a shared scan has started its pass in laying out the work. */
@@ -69,9 +69,9 @@ row_scan_start(Execution *execution)
 	if (shared != NULL)
 		setup.progress = progress_in_slot(shared->activity);
 	if (row_scan->reader == NULL)
-		row_scan->reader = reader_create(arena_create((Arena *) scan->context), &setup);
+		row_scan->reader = file_source_create(arena_create((Arena *) scan->context), &setup);
 	row_scan->reader->setup = setup;
-	reader_start(row_scan->reader, work);
+	file_source_start(row_scan->reader, work);
 	rows_load(&row_scan->rows, NULL);
 	row_scan->at_end = false;
 }
@@ -87,19 +87,19 @@ row_scan_collect(Execution *execution)
 	if (shared != NULL && IsParallelWorker())
 	{
 		SpinLockAcquire(&shared->mutex);
-		tally_add(&shared->tally, &row_scan->reader->tally);
+		counters_add(&shared->counters, &row_scan->reader->counters);
 		SpinLockRelease(&shared->mutex);
 	}
 	else
-		tally_add(&execution->scan->tally, &row_scan->reader->tally);
-	memset(row_scan->reader->tally.counts, 0, sizeof(row_scan->reader->tally.counts));
+		counters_add(&execution->scan->counters, &row_scan->reader->counters);
+	memset(row_scan->reader->counters.counts, 0, sizeof(row_scan->reader->counters.counts));
 }
 
 static bool
 load_batch(Execution *execution)
 {
 	RowScan *row_scan = execution->rows;
-	Batch *batch = row_scan->at_end ? NULL : reader_next(row_scan->reader);
+	Batch *batch = row_scan->at_end ? NULL : file_source_next(row_scan->reader);
 
 	if (batch != NULL && execution->top.limit > 0)
 		top_apply(&execution->top, batch,
@@ -109,7 +109,7 @@ load_batch(Execution *execution)
 		return batch != NULL;
 
 	row_scan->at_end = true;
-	require_data(row_scan->reader, &execution->scan->table->recipe);
+	require_data(row_scan->reader, &execution->scan->table->reading);
 	row_scan_collect(execution);
 	if (row_scan->shared == NULL)
 	{
@@ -137,7 +137,7 @@ is_within_bounds(Execution *execution, TupleTableSlot *slot)
 	ExecClearTuple(slot);
 	if (!within)
 	{
-		execution->rows->reader->tally.counts[ROWS_OUT_OF_BOUNDS]++;
+		execution->rows->reader->counters.counts[ROWS_OUT_OF_BOUNDS]++;
 		ResetExprContext(context);
 	}
 	return within;
@@ -224,7 +224,7 @@ ncdcShutdownForeignScan(ForeignScanState *node)
 	{
 		work = shared_work(shared);
 		SpinLockAcquire(&shared->mutex);
-		tally_add(&execution->scan->tally, &shared->tally);
+		counters_add(&execution->scan->counters, &shared->counters);
 		execution->scan->read_to_end = work->busy == 0 && work->next_task >= work->count;
 		SpinLockRelease(&shared->mutex);
 		scan_end_progress(execution->scan);

@@ -208,16 +208,16 @@ static int64_t
 settle_unit(Batch *batch)
 {
 	static const int64_t units[] = {MILLISECOND_US, SECOND_US, MINUTE_US};
-	Habits *habits = &batch->owner->habits;
+	FileConventions *conventions = &batch->owner->conventions;
 	UnitEvidence evidence = {0};
 
-	if (habits->unit_sought)
-		return habits->duration_unit_us;
-	records_scout(batch->owner, look_for_unit, &evidence, sizeof(evidence));
-	habits->unit_sought = true;
-	habits->duration_unit_us = line_has(&batch->owner->found.line, "Rental Id") ?
-								   SECOND_US :
-								   batch->schema->settings.duration_unit_us;
+	if (conventions->unit_sought)
+		return conventions->duration_unit_us;
+	records_look_ahead(batch->owner, look_for_unit, &evidence, sizeof(evidence));
+	conventions->unit_sought = true;
+	conventions->duration_unit_us = line_has(&batch->owner->found.line, "Rental Id") ?
+										SECOND_US :
+										batch->schema->settings.duration_unit_us;
 	for (int u = 0; u < COUNT_OF(units); u++)
 	{
 		int agreeing = 0;
@@ -225,9 +225,9 @@ settle_unit(Batch *batch)
 		for (int i = 0; i < evidence.count; i++)
 			agreeing += roughly_equal(evidence.microseconds[i], (double) units[u]);
 		if (2 * agreeing > evidence.count)
-			habits->duration_unit_us = units[u];
+			conventions->duration_unit_us = units[u];
 	}
-	return habits->duration_unit_us;
+	return conventions->duration_unit_us;
 }
 
 static int64_t
@@ -327,9 +327,9 @@ elapsed_in_either_order(const Batch *batch, int row)
 static void
 fill_unstated(Batch *batch, Vector *out)
 {
-	Hush hush = batch_hush(batch);
+	QuietMark mark = batch_begin_quiet(batch);
 	const int64_t *elapsed = batch_values(batch, COLUMN_ELAPSED);
-	bool all_readable = batch_unhush(batch, hush);
+	bool all_readable = batch_end_quiet(batch, mark);
 	bool lacks_any = false;
 
 	for (int row = 0, count = batch->count; row < count; row++)

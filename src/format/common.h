@@ -11,12 +11,12 @@
 /* clang-format off */
 #define COLUMN(...) {__VA_ARGS__}
 #define FIELD(...) {__VA_ARGS__}
-#define SOURCE(...) {__VA_ARGS__}
+#define LOCATION(...) {__VA_ARGS__}
 /* clang-format on */
 
-#define AT(first, length) SOURCE(.position = (first), .width = (length))
-#define CELL(number) SOURCE(.cell = (number))
-#define HEADER(names) SOURCE(.header = (names))
+#define AT(first, length) LOCATION(.position = (first), .width = (length))
+#define CELL(number) LOCATION(.cell = (number))
+#define HEADER(names) LOCATION(.header = (names))
 
 /* For a list of fields that serves a layout both with and without its header. */
 #define BY_PLACE(number, names) CELL(number)

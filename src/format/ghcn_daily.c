@@ -185,7 +185,7 @@ decode_slot_day(Batch *batch, Vector *out)
 	}
 }
 
-#define SLOT(first, length) SOURCE(.position = (first), .width = (length), .in_slot = true)
+#define SLOT(first, length) LOCATION(.position = (first), .width = (length), .in_slot = true)
 #define ELEMENT(column, name) FIELD(column, derive_element_value, .detail = (name), .note = (name))
 #define ELEMENT_FIELDS                                                                             \
 	ELEMENT(COLUMN_TEMP_C, "TAVG"), ELEMENT(COLUMN_HIGH_C, "TMAX"), ELEMENT(COLUMN_LOW_C, "TMIN"), \

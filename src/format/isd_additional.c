@@ -174,8 +174,8 @@ next_in_cells(GroupWalk *walk, Group *group)
 {
 	while (group->next < walk->count)
 	{
-		group->written =
-			batch_cell(walk->batch, (Place){&(Source){0}, walk->cells[group->next]}, group->row);
+		group->written = batch_cell(
+			walk->batch, (Place){&(FieldLocation){0}, walk->cells[group->next]}, group->row);
 		group->identifier = walk->identifiers[group->next++];
 		if (group->written.length == 0 ||
 			(group->written.length < 5 && is_null_word(group->written)))

@@ -4,7 +4,7 @@
  */
 #include "index/index_entry.h"
 
-#define MAX_STRETCHES 4096
+#define MAX_BLOCK_RANGES 4096
 #define SECOND_NS INT64_C(1000000000)
 
 /* File times move in the kernel's ticks, of 10 ms at most, or in steps of up to 2 s. */
@@ -21,31 +21,31 @@ enum
 	CAN_SKIP_BLOCKS = 4
 };
 
-typedef struct Survey
+typedef struct Indexer
 {
 	Observer observer;
-	SurveySetup setup;
+	IndexerSetup setup;
 	Groups *groups;
 
 	/* Of the current file. */
 	int file;
 	bool active;
 	bool can_skip_blocks;
-	int64_t stretch; /* that the pending extents belong to, or -1 */
+	int64_t block_range; /* that the pending zone maps belong to, or -1 */
 	uint64_t surroundings;
-	Extents pending;
-	Extents whole;
-	ByteBuffer stretches;
+	ZoneMaps pending;
+	ZoneMaps whole;
+	ByteBuffer block_ranges;
 	ByteBuffer members;
 	ByteBuffer scratch;
-	ByteBuffer rest; /* the groups that go into the piece itself */
+	ByteBuffer rest; /* the groups that go into the part itself */
 	ByteBuffer body;
-} Survey;
+} Indexer;
 
 int64_t
-stretch_blocks(int64_t file_size)
+blocks_in_range(int64_t file_size)
 {
-	return block_count(file_size) / MAX_STRETCHES + 1;
+	return block_count(file_size) / MAX_BLOCK_RANGES + 1;
 }
 
 int64_t
@@ -57,186 +57,188 @@ settling_time_ns(const Stamp *stamp)
 }
 
 static bool
-has_stretches(const Reader *reader)
+has_block_ranges(const FileSource *reader)
 {
 	return reader->marks != NULL && !reader->is_archive;
 }
 
 static void
-start_file(Observer *observer, Reader *reader)
+start_file(Observer *observer, FileSource *reader)
 {
-	Survey *survey = (Survey *) observer;
+	Indexer *indexer = (Indexer *) observer;
 
-	survey->file = reader->task->file;
-	survey->active =
-		!is_passed_over(reader->file) &&
-		(survey->setup.wants == NULL || survey->setup.wants(survey->setup.context, survey->file));
-	survey->can_skip_blocks = true;
-	survey->stretch = -1;
-	survey->surroundings = 0;
-	survey->stretches.length = survey->members.length = 0;
-	extents_clear(&survey->pending);
-	extents_clear(&survey->whole);
+	indexer->file = reader->task->file;
+	indexer->active = !is_passed_over(reader->file) &&
+					  (indexer->setup.wants == NULL ||
+					   indexer->setup.wants(indexer->setup.context, indexer->file));
+	indexer->can_skip_blocks = true;
+	indexer->block_range = -1;
+	indexer->surroundings = 0;
+	indexer->block_ranges.length = indexer->members.length = 0;
+	zone_maps_clear(&indexer->pending);
+	zone_maps_clear(&indexer->whole);
 }
 
 static void
-add_member(Observer *observer, Reader *reader)
+add_member(Observer *observer, FileSource *reader)
 {
-	Survey *survey = (Survey *) observer;
-	const Walker *walker = reader->walker;
-	const char *archive = walker->levels[0].path;
-	const char *member = walker->path + strlen(archive) + 1;
+	Indexer *indexer = (Indexer *) observer;
+	const Unpacker *unpacker = reader->unpacker;
+	const char *archive = unpacker->levels[0].path;
+	const char *member = unpacker->path + strlen(archive) + 1;
 
-	if (!survey->active)
+	if (!indexer->active)
 		return;
-	buffer_put_text(&survey->members, text_of(member));
-	survey->surroundings += member_surroundings(&reader->duplicates, archive, member);
+	buffer_put_text(&indexer->members, text_of(member));
+	indexer->surroundings += member_surroundings(&reader->duplicates, archive, member);
 }
 
 static void
-close_stretch(Survey *survey)
+close_block_range(Indexer *indexer)
 {
 	Text written;
 
-	survey->scratch.length = 0;
-	extents_write(&survey->pending, &survey->scratch);
-	extents_clear(&survey->pending);
-	written = buffer_text(&survey->scratch);
-	if (survey->stretch >= 0)
+	indexer->scratch.length = 0;
+	zone_maps_write(&indexer->pending, &indexer->scratch);
+	zone_maps_clear(&indexer->pending);
+	written = buffer_text(&indexer->scratch);
+	if (indexer->block_range >= 0)
 	{
-		buffer_put_number(&survey->stretches, survey->stretch);
-		buffer_append(&survey->stretches, written.bytes, written.length);
+		buffer_put_number(&indexer->block_ranges, indexer->block_range);
+		buffer_append(&indexer->block_ranges, written.bytes, written.length);
 	}
-	extents_add_written(&survey->whole, &written);
+	zone_maps_add_written(&indexer->whole, &written);
 }
 
 static void
-add_batch(Observer *observer, Reader *reader, Batch *batch)
+add_batch(Observer *observer, FileSource *reader, Batch *batch)
 {
-	Survey *survey = (Survey *) observer;
-	int64_t stretch =
-		has_stretches(reader) ? reader->block / stretch_blocks(reader->walker->stamp.size) : -1;
+	Indexer *indexer = (Indexer *) observer;
+	int64_t block_range = has_block_ranges(reader) ?
+							  reader->block / blocks_in_range(reader->unpacker->stamp.size) :
+							  -1;
 
-	if (!survey->active)
+	if (!indexer->active)
 		return;
-	if (stretch != survey->stretch)
-		close_stretch(survey);
-	survey->stretch = stretch;
-	if (survey->groups != NULL)
-		groups_add_batch(survey->groups, batch);
-	extents_add_batch(&survey->pending, batch);
+	if (block_range != indexer->block_range)
+		close_block_range(indexer);
+	indexer->block_range = block_range;
+	if (indexer->groups != NULL)
+		groups_add_batch(indexer->groups, batch);
+	zone_maps_add_batch(&indexer->pending, batch);
 }
 
 static void
-end_block(Observer *observer, Reader *reader)
+end_block(Observer *observer, FileSource *reader)
 {
-	Survey *survey = (Survey *) observer;
+	Indexer *indexer = (Indexer *) observer;
 
 	/* Whoever reads the block after a skipped one starts at its first line. */
-	survey->can_skip_blocks &=
-		has_stretches(reader) && (!reader->records->blocks.frame.dialect.quotes ||
-								  (reader->marks[reader->block] & BLOCK_SIMPLE) != 0);
+	indexer->can_skip_blocks &=
+		has_block_ranges(reader) && (!reader->records->blocks.frame.dialect.quotes ||
+									 (reader->marks[reader->block] & BLOCK_SIMPLE) != 0);
 }
 
 static void
-end_file(Observer *observer, Reader *reader)
+end_file(Observer *observer, FileSource *reader)
 {
-	Survey *survey = (Survey *) observer;
-	const Walker *walker = reader->walker;
-	Piece piece = {survey->setup.signature, walker->is_open ? walker->stamp : reader->file->stamp};
+	Indexer *indexer = (Indexer *) observer;
+	const Unpacker *unpacker = reader->unpacker;
+	EntryPart part = {indexer->setup.signature,
+					  unpacker->is_open ? unpacker->stamp : reader->file->stamp};
 
-	if (!survey->active)
+	if (!indexer->active)
 		return;
-	close_stretch(survey);
-	piece.is_proof =
-		walker->is_open && !reader->had_system_fault &&
-		piece.stamp.changed_ns + settling_time_ns(&piece.stamp) <= survey->setup.started_ns;
-	piece.is_archive = reader->is_archive;
-	piece.can_skip_blocks = survey->can_skip_blocks;
+	close_block_range(indexer);
+	part.is_proof =
+		unpacker->is_open && !reader->had_system_fault &&
+		part.stamp.changed_ns + settling_time_ns(&part.stamp) <= indexer->setup.started_ns;
+	part.is_archive = reader->is_archive;
+	part.can_skip_blocks = indexer->can_skip_blocks;
 	for (int i = 0; i < STORED_COUNTERS; i++)
-		piece.counts[i] = reader->tally.counts[i] - reader->counts_before[i];
-	piece.surroundings = survey->surroundings;
-	piece.members = buffer_text(&survey->members);
-	piece.stretches = buffer_text(&survey->stretches);
+		part.counts[i] = reader->counters.counts[i] - reader->counts_before[i];
+	part.surroundings = indexer->surroundings;
+	part.members = buffer_text(&indexer->members);
+	part.block_ranges = buffer_text(&indexer->block_ranges);
 
-	survey->scratch.length = survey->rest.length = survey->body.length = 0;
-	extents_write(&survey->whole, &survey->scratch);
-	piece.extents = buffer_text(&survey->scratch);
-	if (survey->groups != NULL)
-		groups_flush(survey->groups, &survey->rest);
-	piece.groups = buffer_text(&survey->rest);
-	piece_write(&piece, &survey->body);
-	survey->setup.emit(survey->setup.context, survey->file, true, buffer_text(&survey->body));
+	indexer->scratch.length = indexer->rest.length = indexer->body.length = 0;
+	zone_maps_write(&indexer->whole, &indexer->scratch);
+	part.zone_maps = buffer_text(&indexer->scratch);
+	if (indexer->groups != NULL)
+		groups_flush(indexer->groups, &indexer->rest);
+	part.groups = buffer_text(&indexer->rest);
+	entry_part_write(&part, &indexer->body);
+	indexer->setup.emit(indexer->setup.context, indexer->file, true, buffer_text(&indexer->body));
 }
 
-/* The signature comes first, so that a piece of any other version is never believed. */
+/* The signature comes first, so that a part of any other version is never believed. */
 void
-piece_write(const Piece *piece, ByteBuffer *out)
+entry_part_write(const EntryPart *part, ByteBuffer *out)
 {
-	buffer_append(out, &piece->signature, sizeof(uint64_t));
-	buffer_append(out, &piece->stamp, sizeof(Stamp));
-	buffer_put_number(out, piece->is_proof * IS_PROOF + piece->is_archive * IS_ARCHIVE +
-							   piece->can_skip_blocks * CAN_SKIP_BLOCKS);
+	buffer_append(out, &part->signature, sizeof(uint64_t));
+	buffer_append(out, &part->stamp, sizeof(Stamp));
+	buffer_put_number(out, part->is_proof * IS_PROOF + part->is_archive * IS_ARCHIVE +
+							   part->can_skip_blocks * CAN_SKIP_BLOCKS);
 	for (int i = 0; i < STORED_COUNTERS; i++)
-		buffer_put_number(out, piece->counts[i]);
-	buffer_put_number(out, (int64_t) piece->surroundings);
-	buffer_put_text(out, piece->members);
-	buffer_put_text(out, piece->extents);
-	buffer_put_text(out, piece->stretches);
-	buffer_put_text(out, piece->groups);
+		buffer_put_number(out, part->counts[i]);
+	buffer_put_number(out, (int64_t) part->surroundings);
+	buffer_put_text(out, part->members);
+	buffer_put_text(out, part->zone_maps);
+	buffer_put_text(out, part->block_ranges);
+	buffer_put_text(out, part->groups);
 }
 
-Piece
-piece_read(Text *input)
+EntryPart
+entry_part_read(Text *input)
 {
 	Text fixed = text_slice(*input, 0, sizeof(uint64_t) + sizeof(Stamp));
-	Piece piece = {0};
+	EntryPart part = {0};
 	int64_t flags;
 
 	*input = text_from(*input, fixed.length);
 	if (input->length == 0)
-		return piece;
-	memcpy(&piece.signature, fixed.bytes, sizeof(uint64_t));
-	memcpy(&piece.stamp, fixed.bytes + sizeof(uint64_t), sizeof(Stamp));
+		return part;
+	memcpy(&part.signature, fixed.bytes, sizeof(uint64_t));
+	memcpy(&part.stamp, fixed.bytes + sizeof(uint64_t), sizeof(Stamp));
 	flags = take_number(input);
-	piece.is_proof = (flags & IS_PROOF) != 0;
-	piece.is_archive = (flags & IS_ARCHIVE) != 0;
-	piece.can_skip_blocks = (flags & CAN_SKIP_BLOCKS) != 0;
+	part.is_proof = (flags & IS_PROOF) != 0;
+	part.is_archive = (flags & IS_ARCHIVE) != 0;
+	part.can_skip_blocks = (flags & CAN_SKIP_BLOCKS) != 0;
 	for (int i = 0; i < STORED_COUNTERS; i++)
-		piece.counts[i] = take_number(input);
-	piece.surroundings = take_number(input);
-	piece.members = take_text(input);
-	piece.extents = take_text(input);
-	piece.stretches = take_text(input);
-	piece.groups = take_text(input);
-	return piece;
+		part.counts[i] = take_number(input);
+	part.surroundings = take_number(input);
+	part.members = take_text(input);
+	part.zone_maps = take_text(input);
+	part.block_ranges = take_text(input);
+	part.groups = take_text(input);
+	return part;
 }
 
 static void
 emit_segment(void *context, int partition, Text segment)
 {
-	Survey *survey = context;
+	Indexer *indexer = context;
 
-	survey->setup.emit(survey->setup.context, survey->file, false, segment);
+	indexer->setup.emit(indexer->setup.context, indexer->file, false, segment);
 }
 
 Observer *
-survey_create(Arena *arena, const Schema *schema, const SurveySetup *setup)
+indexer_create(Arena *arena, const Schema *schema, const IndexerSetup *setup)
 {
-	Survey *survey = arena_zalloc(arena, sizeof(Survey));
+	Indexer *indexer = arena_zalloc(arena, sizeof(Indexer));
 
-	survey->observer = (Observer){.file_start = start_file,
-								  .member = add_member,
-								  .batch = add_batch,
-								  .block_end = end_block,
-								  .file_end = end_file};
-	survey->setup = *setup;
-	survey->stretches.arena = survey->members.arena = arena;
-	survey->scratch.arena = survey->rest.arena = survey->body.arena = arena;
-	extents_init(&survey->pending, schema->format);
-	extents_init(&survey->whole, schema->format);
+	indexer->observer = (Observer){.file_start = start_file,
+								   .member = add_member,
+								   .batch = add_batch,
+								   .block_end = end_block,
+								   .file_end = end_file};
+	indexer->setup = *setup;
+	indexer->block_ranges.arena = indexer->members.arena = arena;
+	indexer->scratch.arena = indexer->rest.arena = indexer->body.arena = arena;
+	zone_maps_init(&indexer->pending, schema->format);
+	zone_maps_init(&indexer->whole, schema->format);
 	if (setup->grouping != NULL)
-		survey->groups = groups_create(arena, setup->grouping, (InputContext){schema},
-									   setup->memory, emit_segment, survey);
-	return &survey->observer;
+		indexer->groups = groups_create(arena, setup->grouping, (InputContext){schema},
+										setup->memory, emit_segment, indexer);
+	return &indexer->observer;
 }

@@ -2,7 +2,7 @@
  * index_entry.h
  *		Making a file's index entry while it is read, and reading one back.
  *
- * An entry is a piece from each process that read part of the file, followed by
+ * An entry is a part from each process that read part of the file, followed by
  * any segments of groups that were too large for those.
  */
 #ifndef NCDC_INDEX_ENTRY_H
@@ -11,7 +11,7 @@
 #include "engine/groups.h"
 #include "source/file_source.h"
 
-typedef struct Piece
+typedef struct EntryPart
 {
 	uint64_t signature; /* of all that decides how the file reads */
 	Stamp stamp;
@@ -21,31 +21,31 @@ typedef struct Piece
 	int64_t counts[STORED_COUNTERS];
 	uint64_t surroundings;
 	Text members; /* the names that the surroundings sum up */
-	Text extents;
-	Text stretches; /* of a large plain file: each one's number and extents */
+	Text zone_maps;
+	Text block_ranges; /* of a large plain file: each one's number and zone maps */
 	Text groups;
-} Piece;
+} EntryPart;
 
-extern void piece_write(const Piece *piece, ByteBuffer *out);
-extern Piece piece_read(Text *input);
+extern void entry_part_write(const EntryPart *part, ByteBuffer *out);
+extern EntryPart entry_part_read(Text *input);
 
-/* The blocks in a stretch, so that a huge file's entry stays small. */
-extern int64_t stretch_blocks(int64_t file_size);
+/* The blocks in a block range, so that a huge file's entry stays small. */
+extern int64_t blocks_in_range(int64_t file_size);
 
 /* How long after its last change a file's stamp becomes proof. */
 extern int64_t settling_time_ns(const Stamp *stamp);
 
-typedef struct SurveySetup
+typedef struct IndexerSetup
 {
 	uint64_t signature;
 	int64_t started_ns;		  /* by the system's clock, before any file is opened */
-	const Grouping *grouping; /* NULL for extents alone */
+	const Grouping *grouping; /* NULL for zone maps alone */
 	size_t memory;
 	bool (*wants)(void *context, int file); /* NULL for all */
-	void (*emit)(void *context, int file, bool is_piece, Text body);
+	void (*emit)(void *context, int file, bool is_part, Text body);
 	void *context;
-} SurveySetup;
+} IndexerSetup;
 
-extern Observer *survey_create(Arena *arena, const Schema *schema, const SurveySetup *setup);
+extern Observer *indexer_create(Arena *arena, const Schema *schema, const IndexerSetup *setup);
 
 #endif

@@ -4,24 +4,24 @@
  */
 #include "index/prune.h"
 
-Triage *
-triage_create(Arena *arena, const Schema *schema, const Listing *listing, const Filter *filter,
-			  Tally *tally)
+Pruner *
+pruner_create(Arena *arena, const Schema *schema, const Listing *listing, const Filter *filter,
+			  Counters *counters)
 {
-	Triage *triage = arena_zalloc(arena, sizeof(Triage));
+	Pruner *pruner = arena_zalloc(arena, sizeof(Pruner));
 
-	triage->schema = schema;
-	triage->listing = listing;
-	triage->filter = filter;
-	triage->tally = tally;
-	triage->work = work_builder(arena, listing);
-	triage->duplicates = (Duplicates){arena, listing};
-	triage->found_data = listing->count == 0;
-	triage->file_arena = arena_create(arena);
-	extents_init(&triage->extents, schema->format);
-	extents_init(&triage->stretch, schema->format);
-	memcpy(triage->by_column, triage->extents.by_column, sizeof(triage->by_column));
-	return triage;
+	pruner->schema = schema;
+	pruner->listing = listing;
+	pruner->filter = filter;
+	pruner->counters = counters;
+	pruner->work = work_builder(arena, listing);
+	pruner->duplicates = (Duplicates){arena, listing};
+	pruner->found_data = listing->count == 0;
+	pruner->file_arena = arena_create(arena);
+	zone_maps_init(&pruner->zone_maps, schema->format);
+	zone_maps_init(&pruner->block_range, schema->format);
+	memcpy(pruner->by_column, pruner->zone_maps.by_column, sizeof(pruner->by_column));
+	return pruner;
 }
 
 /* A measure of a stored key follows from the key and the group's row count. */
@@ -36,41 +36,41 @@ borrow(const Grouping *stored, Input input, Borrowed *borrowed)
 }
 
 void
-triage_offer_groups(Triage *triage, Groups *groups, const Grouping *wanted, const Grouping *stored)
+pruner_offer_groups(Pruner *pruner, Groups *groups, const Grouping *wanted, const Grouping *stored)
 {
 	Input file = plain_input(COLUMN_FILE);
 
 	for (int i = 0; i < wanted->key_count; i++)
 	{
-		borrow(stored, wanted->keys[i], &triage->keys[i]);
-		if (triage->keys[i].key < 0 && find_input(&wanted->keys[i], 1, file) < 0)
+		borrow(stored, wanted->keys[i], &pruner->keys[i]);
+		if (pruner->keys[i].key < 0 && find_input(&wanted->keys[i], 1, file) < 0)
 			return;
-		triage->needs_file |= triage->keys[i].key < 0;
+		pruner->needs_file |= pruner->keys[i].key < 0;
 	}
 	for (int i = 0; i < wanted->measure_count; i++)
-		if (!borrow(stored, wanted->measures[i], &triage->measures[i]))
+		if (!borrow(stored, wanted->measures[i], &pruner->measures[i]))
 			return;
 	for (int i = 0; i < stored->key_count; i++)
-		triage->exact[stored->keys[i].column] = true;
-	triage->groups = groups;
-	triage->wanted = wanted;
-	triage->stored = stored;
+		pruner->exact[stored->keys[i].column] = true;
+	pruner->groups = groups;
+	pruner->wanted = wanted;
+	pruner->stored = stored;
 }
 
 bool
-entry_is_current(Triage *triage, int file, Entry entry, uint64_t signature)
+entry_is_current(Pruner *pruner, int file, Entry entry, uint64_t signature)
 {
-	const ListedFile *listed = &triage->listing->files[file];
-	const char *path = listing_path(triage->listing, listed);
+	const ListedFile *listed = &pruner->listing->files[file];
+	const char *path = listing_path(pruner->listing, listed);
 
-	for (const Piece *piece = entry.pieces; piece < entry.pieces + entry.count; piece++)
+	for (const EntryPart *part = entry.parts; part < entry.parts + entry.count; part++)
 	{
 		uint64_t surroundings = 0;
 
-		if (piece->signature != signature || !piece->is_proof ||
-			!stamps_equal(&piece->stamp, &listed->stamp))
+		if (part->signature != signature || !part->is_proof ||
+			!stamps_equal(&part->stamp, &listed->stamp))
 			return false;
-		for (Text members = piece->members; members.length > 0;)
+		for (Text members = part->members; members.length > 0;)
 		{
 			char member[MAX_NESTING * (MAX_PATH_BYTES + 1) + TEXT_PADDING];
 			Text name = text_slice(take_text(&members), 0, sizeof(member) - TEXT_PADDING);
@@ -78,9 +78,9 @@ entry_is_current(Triage *triage, int file, Entry entry, uint64_t signature)
 			if (name.bytes == NULL)
 				return false;
 			memset((char *) memcpy(member, name.bytes, name.length) + name.length, 0, 8);
-			surroundings += member_surroundings(&triage->duplicates, path, member);
+			surroundings += member_surroundings(&pruner->duplicates, path, member);
 		}
-		if (surroundings != piece->surroundings)
+		if (surroundings != part->surroundings)
 			return false;
 	}
 	return entry.count > 0 && listed->status == FILE_READABLE;
@@ -88,24 +88,25 @@ entry_is_current(Triage *triage, int file, Entry entry, uint64_t signature)
 
 /* Messages must not depend on the plan, so a file that is not read still tells its story. */
 static void
-count_stored(Triage *triage, const char *path, Entry entry, Counter as)
+count_stored(Pruner *pruner, const char *path, Entry entry, Counter as)
 {
-	Tally *tally = triage->tally;
+	Counters *counters = pruner->counters;
 
-	for (const Piece *piece = entry.pieces; piece < entry.pieces + entry.count; piece++)
+	for (const EntryPart *part = entry.parts; part < entry.parts + entry.count; part++)
 	{
-		const int64_t *counts = piece->counts;
+		const int64_t *counts = part->counts;
 
-		tally->counts[as] += counts[FILES_READ];
-		triage->found_data |= counts[DATA_TEXTS] + counts[BAD_FILES] > 0;
+		counters->counts[as] += counts[FILES_READ];
+		pruner->found_data |= counts[DATA_TEXTS] + counts[BAD_FILES] > 0;
 		for (int i = OTHER_FORMATS; i < STORED_COUNTERS; i++)
-			tally->counts[i] += counts[i];
+			counters->counts[i] += counts[i];
 		if (counts[OTHER_FORMATS] > 0)
-			tally_note(tally, FIRST_OTHER_FORMAT, "%s\"%s\"", piece->is_archive ? "in " : "", path);
+			counters_note(counters, FIRST_OTHER_FORMAT, "%s\"%s\"", part->is_archive ? "in " : "",
+						  path);
 		if (counts[DUPLICATES] > 0)
-			tally_note(tally, FIRST_DUPLICATE, "in \"%s\"", path);
+			counters_note(counters, FIRST_DUPLICATE, "in \"%s\"", path);
 		if (counts[BROKEN_RECORDS] + counts[BAD_VALUES] + counts[BAD_FILES] > 0)
-			tally_note(tally, FIRST_PROBLEM, "file \"%s\"", path);
+			counters_note(counters, FIRST_PROBLEM, "file \"%s\"", path);
 	}
 }
 
@@ -113,161 +114,162 @@ static bool
 has_rows(Entry entry)
 {
 	for (int i = 0; i < entry.count; i++)
-		if (entry.pieces[i].counts[ROWS_READ] > 0)
+		if (entry.parts[i].counts[ROWS_READ] > 0)
 			return true;
 	return false;
 }
 
 static void
-add_blocks(Triage *triage, int file, Entry entry)
+add_blocks(Pruner *pruner, int file, Entry entry)
 {
-	int64_t size = triage->listing->files[file].stamp.size;
+	int64_t size = pruner->listing->files[file].stamp.size;
 	int64_t blocks = block_count(size);
-	int64_t width = stretch_blocks(size);
-	uint8_t *marks = work_add(&triage->work, file);
+	int64_t width = blocks_in_range(size);
+	uint8_t *marks = work_add(&pruner->work, file);
 
 	for (int i = 0; i < entry.count; i++)
-		if (!entry.pieces[i].can_skip_blocks)
+		if (!entry.parts[i].can_skip_blocks)
 			return;
-	if (marks == NULL || triage->filter == NULL || entry.count == 0)
+	if (marks == NULL || pruner->filter == NULL || entry.count == 0)
 		return;
 
 	memset(marks, BLOCK_SIMPLE | BLOCK_SKIPPED, blocks);
 	for (int i = 0; i < entry.count; i++)
-		for (Text stretches = entry.pieces[i].stretches; stretches.length > 0;)
+		for (Text block_ranges = entry.parts[i].block_ranges; block_ranges.length > 0;)
 		{
-			int64_t first = take_number(&stretches) * width;
+			int64_t first = take_number(&block_ranges) * width;
 
-			extents_clear(&triage->stretch);
-			extents_add_written(&triage->stretch, &stretches);
+			zone_maps_clear(&pruner->block_range);
+			zone_maps_add_written(&pruner->block_range, &block_ranges);
 			if (first >= 0 && first < blocks &&
-				(filter_judge(triage->filter, triage->stretch.by_column) & MAY_MATCH) != 0)
+				(filter_judge(pruner->filter, pruner->block_range.by_column) & MAY_MATCH) != 0)
 				memset(marks + first, BLOCK_SIMPLE, LESSER(width, blocks - first));
 		}
 	for (int64_t block = 0; block < blocks; block++)
 		if ((marks[block] & BLOCK_SKIPPED) != 0)
 		{
-			triage->work.volume.bytes -= (double) LESSER(BLOCK_BYTES, size - block * BLOCK_BYTES);
-			triage->tally->counts[BLOCKS_SKIPPED]++;
+			pruner->work.volume.bytes -= (double) LESSER(BLOCK_BYTES, size - block * BLOCK_BYTES);
+			pruner->counters->counts[BLOCKS_SKIPPED]++;
 		}
 }
 
 static void
-load_extents(Triage *triage, const char *path, Entry entry)
+load_zone_maps(Pruner *pruner, const char *path, Entry entry)
 {
-	const Grouping *stored = triage->stored;
+	const Grouping *stored = pruner->stored;
 
-	extents_clear(&triage->extents);
-	for (int i = 0; triage->filter != NULL && i < entry.count; i++)
-		extents_add_written(&triage->extents,
-							&(Text){entry.pieces[i].extents.bytes, entry.pieces[i].extents.length});
+	zone_maps_clear(&pruner->zone_maps);
+	for (int i = 0; pruner->filter != NULL && i < entry.count; i++)
+		zone_maps_add_written(&pruner->zone_maps, &(Text){entry.parts[i].zone_maps.bytes,
+														  entry.parts[i].zone_maps.length});
 	for (int i = 0; stored != NULL && i < stored->key_count; i++)
-		triage->by_column[stored->keys[i].column] =
-			triage->extents.by_column[stored->keys[i].column];
+		pruner->by_column[stored->keys[i].column] =
+			pruner->zone_maps.by_column[stored->keys[i].column];
 
-	triage->by_column[COLUMN_FILE] = NULL;
-	if (!entry.pieces[0].is_archive &&
-		(triage->needs_file ||
-		 (triage->filter != NULL && filter_uses(triage->filter, COLUMN_FILE))))
+	pruner->by_column[COLUMN_FILE] = NULL;
+	if (!entry.parts[0].is_archive &&
+		(pruner->needs_file ||
+		 (pruner->filter != NULL && filter_uses(pruner->filter, COLUMN_FILE))))
 	{
-		arena_reset(triage->file_arena);
-		triage->file_extent = extent_of(0, host_file_name(triage->file_arena, path), false);
-		triage->by_column[COLUMN_FILE] = &triage->file_extent;
+		arena_reset(pruner->file_arena);
+		pruner->file_zone_map = zone_map_of(0, host_file_name(pruner->file_arena, path), false);
+		pruner->by_column[COLUMN_FILE] = &pruner->file_zone_map;
 	}
 }
 
 bool
-triage_file(Triage *triage, int file, Entry entry)
+prune_file(Pruner *pruner, int file, Entry entry)
 {
-	const char *path = listing_path(triage->listing, &triage->listing->files[file]);
-	const Filter *filter = triage->filter;
+	const char *path = listing_path(pruner->listing, &pruner->listing->files[file]);
+	const Filter *filter = pruner->filter;
 
 	if (entry.count == 0)
 	{
-		work_add(&triage->work, file);
+		work_add(&pruner->work, file);
 		return false;
 	}
-	load_extents(triage, path, entry);
-	if (filter != NULL && (filter_judge(filter, triage->by_column) & MAY_MATCH) == 0)
+	load_zone_maps(pruner, path, entry);
+	if (filter != NULL && (filter_judge(filter, pruner->by_column) & MAY_MATCH) == 0)
 	{
-		count_stored(triage, path, entry, FILES_SKIPPED);
+		count_stored(pruner, path, entry, FILES_SKIPPED);
 		return false;
 	}
-	if (triage->groups == NULL || (triage->needs_file && entry.pieces[0].is_archive) ||
-		(filter != NULL && !filter_is_settled(filter, triage->by_column, triage->exact)))
+	if (pruner->groups == NULL || (pruner->needs_file && entry.parts[0].is_archive) ||
+		(filter != NULL && !filter_is_settled(filter, pruner->by_column, pruner->exact)))
 	{
-		add_blocks(triage, file, has_rows(entry) ? entry : (Entry){0});
+		add_blocks(pruner, file, has_rows(entry) ? entry : (Entry){0});
 		return false;
 	}
-	count_stored(triage, path, entry, FILES_FROM_SUMMARY);
+	count_stored(pruner, path, entry, FILES_FROM_SUMMARY);
 	for (int i = 0; i < entry.count; i++)
-		triage_segment(triage, entry.pieces[i].groups);
+		pruner_add_segment(pruner, entry.parts[i].groups);
 	return true;
 }
 
 static bool
-key_is_null(const Triage *triage, const FineGroup *group, int key)
+key_is_null(const Pruner *pruner, const PartialGroup *group, int key)
 {
-	return input_is_text(triage->schema, &triage->stored->keys[key]) ?
+	return input_is_text(pruner->schema, &pruner->stored->keys[key]) ?
 			   group->keys[key].text.bytes == NULL :
 			   group->keys[key].value == NULL_VALUE;
 }
 
 static bool
-group_matches(Triage *triage, const FineGroup *group)
+group_matches(Pruner *pruner, const PartialGroup *group)
 {
 	char day[DAY_TEXT_LENGTH];
 
-	for (int i = 0; i < triage->stored->key_count; i++)
+	for (int i = 0; i < pruner->stored->key_count; i++)
 	{
-		int column = triage->stored->keys[i].column;
-		bool is_null = key_is_null(triage, group, i);
+		int column = pruner->stored->keys[i].column;
+		bool is_null = key_is_null(pruner, group, i);
 		Key key = group->keys[i];
 
-		if (!is_null && triage->schema->columns[column]->type == TYPE_CIVIL_DAY)
+		if (!is_null && pruner->schema->columns[column]->type == TYPE_CIVIL_DAY)
 			key.text = write_civil_day(day, key.value);
-		triage->key_extents[i] = extent_of(key.value, key.text, is_null);
-		triage->by_column[column] = &triage->key_extents[i];
+		pruner->key_zone_maps[i] = zone_map_of(key.value, key.text, is_null);
+		pruner->by_column[column] = &pruner->key_zone_maps[i];
 	}
-	return filter_judge(triage->filter, triage->by_column) == MAY_MATCH;
+	return filter_judge(pruner->filter, pruner->by_column) == MAY_MATCH;
 }
 
 static Stats
-stats_of_key(const Triage *triage, const FineGroup *group, int key)
+stats_of_key(const Pruner *pruner, const PartialGroup *group, int key)
 {
 	int64_t value = group->keys[key].value;
 
-	if (key_is_null(triage, group, key))
+	if (key_is_null(pruner, group, key))
 		return NO_STATS;
 	return (Stats){group->rows, (int64_t) ((uint64_t) value * group->rows), value, value};
 }
 
 /* The segment must be padded. */
 void
-triage_segment(Triage *triage, Text segment)
+pruner_add_segment(Pruner *pruner, Text segment)
 {
-	const Grouping *wanted = triage->wanted;
-	FineGroup stored;
-	FineGroup group;
+	const Grouping *wanted = pruner->wanted;
+	PartialGroup stored;
+	PartialGroup group;
 
-	while (group_read(triage->schema, triage->stored, &segment, &stored))
+	while (group_read(pruner->schema, pruner->stored, &segment, &stored))
 	{
-		if (triage->filter != NULL && !group_matches(triage, &stored))
+		if (pruner->filter != NULL && !group_matches(pruner, &stored))
 			continue;
 		group.rows = stored.rows;
 		for (int i = 0; i < wanted->key_count; i++)
-			group.keys[i] = triage->keys[i].key >= 0 ? stored.keys[triage->keys[i].key] :
-													   (Key){.text = triage->file_extent.low_text};
+			group.keys[i] = pruner->keys[i].key >= 0 ?
+								stored.keys[pruner->keys[i].key] :
+								(Key){.text = pruner->file_zone_map.low_text};
 		for (int i = 0; i < wanted->measure_count; i++)
-			group.stats[i] = triage->measures[i].measure >= 0 ?
-								 stored.stats[triage->measures[i].measure] :
-								 stats_of_key(triage, &stored, triage->measures[i].key);
-		groups_add_group(triage->groups, &group);
+			group.stats[i] = pruner->measures[i].measure >= 0 ?
+								 stored.stats[pruner->measures[i].measure] :
+								 stats_of_key(pruner, &stored, pruner->measures[i].key);
+		groups_add_group(pruner->groups, &group);
 	}
 }
 
 Work *
-triage_finish(Triage *triage)
+pruner_finish(Pruner *pruner)
 {
-	return work_finish(&triage->work, triage->found_data);
+	return work_finish(&pruner->work, pruner->found_data);
 }

@@ -7,10 +7,10 @@
 
 #include "index/index_entry.h"
 
-/* The pieces of one file's entry. */
+/* The parts of one file's entry. */
 typedef struct Entry
 {
-	const Piece *pieces;
+	const EntryPart *parts;
 	int count;
 } Entry;
 
@@ -21,19 +21,19 @@ typedef struct Borrowed
 	int measure;
 } Borrowed;
 
-typedef struct Triage
+typedef struct Pruner
 {
 	const Schema *schema;
 	const Listing *listing;
 	const Filter *filter;
-	Tally *tally;
+	Counters *counters;
 	WorkBuilder work;
 	Duplicates duplicates;
-	Extents extents;
-	Extents stretch;
+	ZoneMaps zone_maps;
+	ZoneMaps block_range;
 	bool found_data;
 
-	/* Set by triage_offer_groups. */
+	/* Set by pruner_offer_groups. */
 	Groups *groups;
 	const Grouping *wanted;
 	const Grouping *stored;
@@ -41,30 +41,30 @@ typedef struct Triage
 	Borrowed measures[MAX_MEASURES];
 	bool needs_file; /* as a key, which only a file that is no archive can give */
 	bool exact[MAX_COLUMNS];
-	const Extent *by_column[MAX_COLUMNS];
-	Extent key_extents[MAX_KEYS];
-	Extent file_extent;
+	const ZoneMap *by_column[MAX_COLUMNS];
+	ZoneMap key_zone_maps[MAX_KEYS];
+	ZoneMap file_zone_map;
 	Arena *file_arena;
-} Triage;
+} Pruner;
 
-extern Triage *triage_create(Arena *arena, const Schema *schema, const Listing *listing,
-							 const Filter *filter, Tally *tally);
+extern Pruner *pruner_create(Arena *arena, const Schema *schema, const Listing *listing,
+							 const Filter *filter, Counters *counters);
 
 /* Lets stored groups stand in for reading, if they have all that the query wants. */
-extern void triage_offer_groups(Triage *triage, Groups *groups, const Grouping *wanted,
+extern void pruner_offer_groups(Pruner *pruner, Groups *groups, const Grouping *wanted,
 								const Grouping *stored);
 
 /* Whether the entry is proof of what the file, as listed, reads as. */
-extern bool entry_is_current(Triage *triage, int file, Entry entry, uint64_t signature);
+extern bool entry_is_current(Pruner *pruner, int file, Entry entry, uint64_t signature);
 
 /*
  * Skips the file, adds it to the work, or takes its stored groups.  In the last
  * case it returns true, and the entry's further segments must follow.  The entry
- * is current, or has no pieces.
+ * is current, or has no parts.
  */
-extern bool triage_file(Triage *triage, int file, Entry entry);
-extern void triage_segment(Triage *triage, Text segment);
+extern bool prune_file(Pruner *pruner, int file, Entry entry);
+extern void pruner_add_segment(Pruner *pruner, Text segment);
 
-extern Work *triage_finish(Triage *triage);
+extern Work *pruner_finish(Pruner *pruner);
 
 #endif

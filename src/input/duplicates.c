@@ -16,12 +16,12 @@
 
 /* Uses up the current member if the archive does not state its size.  -1 if that fails. */
 static int64_t
-member_size(Walker *walker)
+member_size(Unpacker *unpacker)
 {
-	int64_t size = walker->member.size >= 0 ? walker->member.size :
-											  stream_drain(walker->member.stream, INT64_MAX);
+	int64_t size = unpacker->member.size >= 0 ? unpacker->member.size :
+												stream_drain(unpacker->member.stream, INT64_MAX);
 
-	return walker->fault.kind == PROBLEM_NONE ? size : -1;
+	return unpacker->fault.kind == PROBLEM_NONE ? size : -1;
 }
 
 /* A whole month goes by the name that it shares with its parts, which no path has. */
@@ -35,16 +35,16 @@ add_whole_month(Members *members, const char *path, int64_t size)
 }
 
 static Members *
-level_members(Walker *walker, int depth)
+level_members(Unpacker *unpacker, int depth)
 {
-	Members *all = &walker->levels[depth].all;
-	Walker *ahead;
+	Members *all = &unpacker->levels[depth].all;
+	Unpacker *ahead;
 
 	if (all->arena != NULL)
 		return all;
-	all->arena = walker->levels[depth].arena;
-	ahead = walker_look_ahead(walker, depth);
-	while (ahead != NULL && walker_next(ahead) == MET_MEMBER && ahead->depth > depth)
+	all->arena = unpacker->levels[depth].arena;
+	ahead = unpacker_look_ahead(unpacker, depth);
+	while (ahead != NULL && unpacker_next(ahead) == ITEM_MEMBER && ahead->depth > depth)
 		if (!path_is_hidden(ahead->member.name))
 		{
 			int64_t size = member_size(ahead);
@@ -63,32 +63,33 @@ may_be_archive(const char *path)
 }
 
 /*
- * Searches the archive that the walker has entered, and those inside it.  Citi Bike's years
+ * Searches the archive that the unpacker has entered, and those inside it.  Citi Bike's years
  * hold a zip of parts for each month.  To list those would be to unpack them, even for a query
  * that the index answers, so each is left at its first part.
  */
 static void
-add_whole_months(Members *months, Walker *walker)
+add_whole_months(Members *months, Unpacker *unpacker)
 {
-	Encounter item;
+	ItemKind item;
 
-	while ((item = walker_next(walker)) != MET_END)
+	while ((item = unpacker_next(unpacker)) != ITEM_END)
 	{
 		bool is_part;
 		Text month;
 
-		if (item != MET_MEMBER || path_is_hidden(walker->member.name))
+		if (item != ITEM_MEMBER || path_is_hidden(unpacker->member.name))
 			continue;
-		if ((month = citibike_month(walker->path, &is_part)).bytes == NULL)
+		if ((month = citibike_month(unpacker->path, &is_part)).bytes == NULL)
 		{
-			if (may_be_archive(walker->path))
-				walker_enter(walker);
+			if (may_be_archive(unpacker->path))
+				unpacker_enter(unpacker);
 		}
 		else if (!is_part)
-			add_whole_month(months, walker->path, member_size(walker));
-		else if (walker->depth > 1 && strncmp(path_base(walker->levels[walker->depth - 1].path),
-											  month.bytes, month.length) == 0)
-			walker_leave_archive(walker);
+			add_whole_month(months, unpacker->path, member_size(unpacker));
+		else if (unpacker->depth > 1 &&
+				 strncmp(path_base(unpacker->levels[unpacker->depth - 1].path), month.bytes,
+						 month.length) == 0)
+			unpacker_leave_archive(unpacker);
 	}
 }
 
@@ -98,30 +99,30 @@ whole_months(Duplicates *duplicates)
 	const Listing *listing = duplicates->listing;
 	Members *months = &duplicates->whole_months;
 	Arena *scratch;
-	Walker *walker;
+	Unpacker *unpacker;
 
 	if (months->arena != NULL)
 		return months;
 	months->arena = duplicates->arena;
 	scratch = arena_create(duplicates->arena);
-	walker = walker_create(scratch);
+	unpacker = unpacker_create(scratch);
 	for (const ListedFile *file = listing->files; file < listing->files + listing->count; file++)
 	{
 		const char *path = listing_path(listing, file);
 
 		if (file->status == FILE_READABLE &&
 			!add_whole_month(months, path, listed_size(listing, file)) &&
-			!name_ends_with(path, ".csv") && walker_open(walker, listing, file) &&
-			walker_enter(walker) == MET_ARCHIVE)
-			add_whole_months(months, walker);
+			!name_ends_with(path, ".csv") && unpacker_open(unpacker, listing, file) &&
+			unpacker_enter(unpacker) == ITEM_ARCHIVE)
+			add_whole_months(months, unpacker);
 	}
 	arena_delete(scratch);
 	return months;
 }
 
-/* The walker, which may be NULL, adds the members of its innermost archive to the search. */
+/* The unpacker, which may be NULL, adds the members of its innermost archive to the search. */
 static bool
-is_part_of_whole_month(Duplicates *duplicates, const char *path, Walker *walker)
+is_part_of_whole_month(Duplicates *duplicates, const char *path, Unpacker *unpacker)
 {
 	bool is_part;
 	Text month = citibike_month(path, &is_part);
@@ -129,8 +130,8 @@ is_part_of_whole_month(Duplicates *duplicates, const char *path, Walker *walker)
 	if (month.bytes == NULL || !is_part)
 		return false;
 	return members_find(whole_months(duplicates), month) != ABSENT ||
-		   (walker != NULL && walker->depth > 1 &&
-			members_find(level_members(walker, walker->depth - 1), month) != ABSENT);
+		   (unpacker != NULL && unpacker->depth > 1 &&
+			members_find(level_members(unpacker, unpacker->depth - 1), month) != ABSENT);
 }
 
 static const char *
@@ -197,18 +198,18 @@ find_unpacked(Duplicates *duplicates, const char *archive, const char *member, M
 
 /* The size of the current member once gunzipped, or -1. */
 static int64_t
-inflated_size(Walker *walker)
+inflated_size(Unpacker *unpacker)
 {
-	Arena *scratch = arena_create(walker->file_arena);
-	Text head = window_start(&walker->window, walker->member.stream, NULL);
+	Arena *scratch = arena_create(unpacker->file_arena);
+	Text head = window_start(&unpacker->window, unpacker->member.stream, NULL);
 	int64_t size = stream_drain(
-		gzip_start(gzip_create(scratch), walker->member.stream, head, &walker->allowance),
+		gzip_start(gzip_create(scratch), unpacker->member.stream, head, &unpacker->allowance),
 		INT64_MAX);
 
 	arena_delete(scratch);
-	if (walker->fault.kind != PROBLEM_NONE)
+	if (unpacker->fault.kind != PROBLEM_NONE)
 		size = -1;
-	walker->fault.kind = PROBLEM_NONE;
+	unpacker->fault.kind = PROBLEM_NONE;
 	return size;
 }
 
@@ -222,34 +223,34 @@ set_conflict(Duplicates *duplicates, Problem *problem)
 }
 
 bool
-member_is_duplicate(Duplicates *duplicates, Walker *walker)
+member_is_duplicate(Duplicates *duplicates, Unpacker *unpacker)
 {
-	int depth = walker->depth - 1;
+	int depth = unpacker->depth - 1;
 	bool inflated;
 	int64_t expected;
 	int64_t size;
 
 	/* Every month's zip may have its own read-me file. */
-	if (name_is_document(walker->path))
+	if (name_is_document(unpacker->path))
 		return false;
-	if (is_part_of_whole_month(duplicates, walker->path, walker))
+	if (is_part_of_whole_month(duplicates, unpacker->path, unpacker))
 		return true;
 
-	expected = find_unpacked(duplicates, walker->levels[depth].path, walker->member.name,
-							 depth > 0 ? level_members(walker, depth - 1) : NULL, &inflated);
-	if (expected == ABSENT && name_ends_with(walker->path, GZIP_SUFFIX))
+	expected = find_unpacked(duplicates, unpacker->levels[depth].path, unpacker->member.name,
+							 depth > 0 ? level_members(unpacker, depth - 1) : NULL, &inflated);
+	if (expected == ABSENT && name_ends_with(unpacker->path, GZIP_SUFFIX))
 	{
 		inflated = true;
 		expected = members_find(
-			level_members(walker, depth),
-			text_of(set_twin(duplicates, without_gzip_suffix(walker->path), NULL_TEXT)));
+			level_members(unpacker, depth),
+			text_of(set_twin(duplicates, without_gzip_suffix(unpacker->path), NULL_TEXT)));
 	}
 	if (expected == ABSENT)
 		return false;
 
-	size = inflated ? inflated_size(walker) : member_size(walker);
+	size = inflated ? inflated_size(unpacker) : member_size(unpacker);
 	if (expected >= 0 && size != expected)
-		set_conflict(duplicates, &walker->fault);
+		set_conflict(duplicates, &unpacker->fault);
 	return true;
 }
 
@@ -265,18 +266,18 @@ member_surroundings(Duplicates *duplicates, const char *archive, const char *mem
 }
 
 static bool
-gzip_holds(Walker *walker, const Listing *listing, const ListedFile *file, int64_t size)
+gzip_holds(Unpacker *unpacker, const Listing *listing, const ListedFile *file, int64_t size)
 {
 	char trailer[8] = {0};
 
-	if (!walker_open(walker, listing, file))
+	if (!unpacker_open(unpacker, listing, file))
 		return false;
 
 	/* The trailer has only the last member's size, so a mismatch proves nothing yet. */
-	if (pread(walker->file.descriptor, trailer, 4, walker->stamp.size - 4) == 4 &&
+	if (pread(unpacker->file.descriptor, trailer, 4, unpacker->stamp.size - 4) == 4 &&
 		load_word(trailer) == (uint32_t) size)
 		return true;
-	return inflated_size(walker) == size;
+	return inflated_size(unpacker) == size;
 }
 
 /* Orders links after the files that they lead to. */
@@ -334,7 +335,7 @@ void
 mark_duplicates(Arena *arena, Listing *listing)
 {
 	Duplicates duplicates = {.arena = arena_create(arena), .listing = listing};
-	Walker *walker = NULL;
+	Unpacker *unpacker = NULL;
 	bool any_link = false;
 
 	for (ListedFile *file = listing->files; file < listing->files + listing->count; file++)
@@ -352,9 +353,9 @@ mark_duplicates(Arena *arena, Listing *listing)
 				 (twin = find_inflated(listing, file)) != NULL && !name_is_document(path) &&
 				 listed_size(listing, file) > 0)
 		{
-			if (walker == NULL)
-				walker = walker_create(duplicates.arena);
-			file->status = gzip_holds(walker, listing, file, listed_size(listing, twin)) ?
+			if (unpacker == NULL)
+				unpacker = unpacker_create(duplicates.arena);
+			file->status = gzip_holds(unpacker, listing, file, listed_size(listing, twin)) ?
 							   FILE_DUPLICATE :
 							   FILE_CONFLICTING;
 		}

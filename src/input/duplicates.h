@@ -19,8 +19,8 @@ typedef struct Duplicates
 extern void mark_duplicates(Arena *arena, Listing *listing);
 extern void explain_conflict(Duplicates *duplicates, const ListedFile *file, Problem *problem);
 
-/* For the walker's current member.  A copy of another size also sets the walker's fault. */
-extern bool member_is_duplicate(Duplicates *duplicates, Walker *walker);
+/* For the unpacker's current member.  A copy of another size also sets the unpacker's fault. */
+extern bool member_is_duplicate(Duplicates *duplicates, Unpacker *unpacker);
 
 /*
  * Sums up what, outside its archive, decides whether a member is a duplicate.

@@ -53,7 +53,7 @@ name_is_hidden(Text name)
 		   has_ending(name, ".tmp") || has_ending(name, ".crdownload");
 }
 
-/* For a member of an archive, whose folders no walk has vetted. */
+/* For a member of an archive, whose folders no walk has checked. */
 bool
 path_is_hidden(const char *relative_path)
 {

@@ -9,14 +9,14 @@
 #include "input/members.h"
 #include "input/window.h"
 
-typedef enum Encounter
+typedef enum ItemKind
 {
-	MET_END,
-	MET_TEXT,	 /* its head is in the window */
-	MET_MEMBER,	 /* its name and size are known; walker_enter opens it */
-	MET_ARCHIVE, /* its members come next */
-	MET_FAULT
-} Encounter;
+	ITEM_END,
+	ITEM_TEXT,	  /* its head is in the window */
+	ITEM_MEMBER,  /* its name and size are known; unpacker_enter opens it */
+	ITEM_ARCHIVE, /* its members come next */
+	ITEM_FAULT
+} ItemKind;
 
 /* An archive that is open. */
 typedef struct Level
@@ -30,7 +30,7 @@ typedef struct Level
 	Members all; /* listed on demand, by duplicates.c */
 } Level;
 
-typedef struct Walker
+typedef struct Unpacker
 {
 	Arena *arena;
 	Arena *file_arena;
@@ -44,38 +44,38 @@ typedef struct Walker
 	int64_t allowance;
 	Level levels[MAX_NESTING];
 	int depth;
-	struct Walker *ahead[MAX_NESTING + 1]; /* see walker_look_ahead */
+	struct Unpacker *ahead[MAX_NESTING + 1]; /* see unpacker_look_ahead */
 
 	/* The current item. */
 	const char *path;
 	Member member;
 	ByteBuffer member_path;
 	Problem fault;
-} Walker;
+} Unpacker;
 
-extern Walker *walker_create(Arena *arena);
+extern Unpacker *unpacker_create(Arena *arena);
 
 /* After this the file is the current member, unless it returns false and sets the fault. */
-extern bool walker_open(Walker *walker, const Listing *listing, const ListedFile *file);
+extern bool unpacker_open(Unpacker *unpacker, const Listing *listing, const ListedFile *file);
 
-/* Opens the current member: MET_TEXT, MET_ARCHIVE, MET_FAULT, or MET_END if it is empty. */
-extern Encounter walker_enter(Walker *walker);
+/* Opens the current member: ITEM_TEXT, ITEM_ARCHIVE, ITEM_FAULT, or ITEM_END if it is empty. */
+extern ItemKind unpacker_enter(Unpacker *unpacker);
 
-/* Moves on: MET_MEMBER, MET_FAULT or MET_END. */
-extern Encounter walker_next(Walker *walker);
-extern void walker_leave_archive(Walker *walker);
-extern void walker_close(Walker *walker);
+/* Moves on: ITEM_MEMBER, ITEM_FAULT or ITEM_END. */
+extern ItemKind unpacker_next(Unpacker *unpacker);
+extern void unpacker_leave_archive(Unpacker *unpacker);
+extern void unpacker_close(Unpacker *unpacker);
 
 /* Sets the fault if the file has been written to since it was opened. */
-extern bool walker_file_changed(Walker *walker);
+extern bool unpacker_file_changed(Unpacker *unpacker);
 
-/* A second walker at the start of the first one's current text.  NULL if that fails. */
-extern Walker *walker_reopen(const Walker *walker, Arena *arena);
+/* A second unpacker at the start of the first one's current text.  NULL if that fails. */
+extern Unpacker *unpacker_reopen(const Unpacker *unpacker, Arena *arena);
 
 /*
- * Likewise for the archive or text at that depth, once for each.  The second walker goes
+ * Likewise for the archive or text at that depth, once for each.  The second unpacker goes
  * on from the last one, so all at one depth together cost one more pass.
  */
-extern Walker *walker_look_ahead(Walker *walker, int depth);
+extern Unpacker *unpacker_look_ahead(Unpacker *unpacker, int depth);
 
 #endif

@@ -14,7 +14,7 @@
 #include "source/counters.h"
 
 #define MAX_ACTIVITIES 128
-#define MAX_APPOINTMENTS 64
+#define MAX_WAKEUPS 64
 
 /* A scan or a refresh.  One that finds no free slot runs unseen. */
 typedef struct Activity
@@ -28,12 +28,12 @@ typedef struct Activity
 } Activity;
 
 /* When a database next needs a worker. */
-typedef struct Appointment
+typedef struct Wakeup
 {
 	Oid database;
 	TimestampTz due;
 	int finished_worker; /* the number of a worker whose last word this is, or 0 */
-} Appointment;
+} Wakeup;
 
 typedef struct SharedState
 {
@@ -44,8 +44,8 @@ typedef struct SharedState
 	bool launcher_was_asked; /* for, since the server started */
 	bool lacks_worker;		 /* max_worker_processes has no room */
 	bool mailbox_overran;	 /* so every database needs a look */
-	int appointment_count;
-	Appointment appointments[MAX_APPOINTMENTS];
+	int wakeup_count;
+	Wakeup wakeups[MAX_WAKEUPS];
 } SharedState;
 
 extern void request_shared_state(void);

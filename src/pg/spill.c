@@ -10,108 +10,108 @@
 
 #define IN_MEMORY (-1)
 
-typedef struct SpoolPlace
+typedef struct SpillPlace
 {
 	int file; /* among BufFile's, or IN_MEMORY */
 	off_t offset;
-} SpoolPlace;
+} SpillPlace;
 
-typedef struct Spooled
+typedef struct Spilled
 {
 	int64 label;
 	size_t length;
-	SpoolPlace place;
-} Spooled;
+	SpillPlace place;
+} Spilled;
 
-struct Spool
+struct Spill
 {
 	ByteBuffer entries;
 	ByteBuffer memory;
 	ByteBuffer room;
 	ResourceOwner owner; /* of the file, which must outlive any subtransaction */
 	BufFile *file;
-	SpoolPlace end;
+	SpillPlace end;
 };
 
-Spool *
-spool_create(void)
+Spill *
+spill_create(void)
 {
-	Spool *spool = palloc0(sizeof(Spool));
+	Spill *spill = palloc0(sizeof(Spill));
 
-	spool->entries.arena = spool->memory.arena = spool->room.arena = current_arena();
-	spool->owner = CurrentResourceOwner;
-	return spool;
+	spill->entries.arena = spill->memory.arena = spill->room.arena = current_arena();
+	spill->owner = CurrentResourceOwner;
+	return spill;
 }
 
 static void
-seek(Spool *spool, SpoolPlace place)
+seek(Spill *spill, SpillPlace place)
 {
-	if (spool->file == NULL)
+	if (spill->file == NULL)
 	{
-		MemoryContext caller = MemoryContextSwitchTo((MemoryContext) spool->room.arena);
+		MemoryContext caller = MemoryContextSwitchTo((MemoryContext) spill->room.arena);
 		ResourceOwner owner = CurrentResourceOwner;
 
 		PrepareTempTablespaces();
-		CurrentResourceOwner = spool->owner;
-		spool->file = BufFileCreateTemp(false);
+		CurrentResourceOwner = spill->owner;
+		spill->file = BufFileCreateTemp(false);
 		CurrentResourceOwner = owner;
 		MemoryContextSwitchTo(caller);
 	}
-	if (BufFileSeek(spool->file, place.file, place.offset, SEEK_SET) != 0)
+	if (BufFileSeek(spill->file, place.file, place.offset, SEEK_SET) != 0)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in a temporary file"));
 }
 
 void
-spool_put(Spool *spool, int64 label, Text bytes)
+spill_put(Spill *spill, int64 label, Text bytes)
 {
-	Spooled entry = {label, bytes.length, {IN_MEMORY, (off_t) spool->memory.length}};
+	Spilled entry = {label, bytes.length, {IN_MEMORY, (off_t) spill->memory.length}};
 
-	if (spool->memory.length + bytes.length <= (size_t) work_mem * 1024)
-		buffer_append(&spool->memory, bytes.bytes, bytes.length);
+	if (spill->memory.length + bytes.length <= (size_t) work_mem * 1024)
+		buffer_append(&spill->memory, bytes.bytes, bytes.length);
 	else
 	{
-		seek(spool, entry.place = spool->end);
-		BufFileWrite(spool->file, (void *) bytes.bytes, bytes.length);
-		BufFileTell(spool->file, &spool->end.file, &spool->end.offset);
+		seek(spill, entry.place = spill->end);
+		BufFileWrite(spill->file, (void *) bytes.bytes, bytes.length);
+		BufFileTell(spill->file, &spill->end.file, &spill->end.offset);
 	}
-	buffer_append(&spool->entries, &entry, sizeof(entry));
+	buffer_append(&spill->entries, &entry, sizeof(entry));
 }
 
 size_t
-spool_count(const Spool *spool)
+spill_count(const Spill *spill)
 {
-	return spool->entries.length / sizeof(Spooled);
+	return spill->entries.length / sizeof(Spilled);
 }
 
 int64
-spool_label(const Spool *spool, size_t index)
+spill_label(const Spill *spill, size_t index)
 {
-	return ((const Spooled *) spool->entries.bytes)[index].label;
+	return ((const Spilled *) spill->entries.bytes)[index].label;
 }
 
 Text
-spool_get(Spool *spool, size_t index)
+spill_get(Spill *spill, size_t index)
 {
-	Spooled entry = ((const Spooled *) spool->entries.bytes)[index];
+	Spilled entry = ((const Spilled *) spill->entries.bytes)[index];
 	char *room;
 
-	spool->room.length = 0;
-	room = buffer_extend(&spool->room, entry.length);
+	spill->room.length = 0;
+	room = buffer_extend(&spill->room, entry.length);
 	if (entry.place.file == IN_MEMORY)
-		memcpy(room, spool->memory.bytes + entry.place.offset, entry.length);
+		memcpy(room, spill->memory.bytes + entry.place.offset, entry.length);
 	else
 	{
-		seek(spool, entry.place);
-		if (BufFileRead(spool->file, room, entry.length) != entry.length)
+		seek(spill, entry.place);
+		if (BufFileRead(spill->file, room, entry.length) != entry.length)
 			ereport(ERROR, errcode_for_file_access(), errmsg("could not read a temporary file"));
 	}
-	return buffer_text(&spool->room);
+	return buffer_text(&spill->room);
 }
 
 void
-spool_end(Spool *spool)
+spill_end(Spill *spill)
 {
-	if (spool->file != NULL)
-		BufFileClose(spool->file);
-	spool->file = NULL;
+	if (spill->file != NULL)
+		BufFileClose(spill->file);
+	spill->file = NULL;
 }

@@ -7,15 +7,15 @@
 
 #include "pg/host.h"
 
-typedef struct Spool Spool;
+typedef struct Spill Spill;
 
-extern Spool *spool_create(void);
-extern void spool_put(Spool *spool, int64 label, Text bytes);
-extern size_t spool_count(const Spool *spool);
-extern int64 spool_label(const Spool *spool, size_t index);
+extern Spill *spill_create(void);
+extern void spill_put(Spill *spill, int64 label, Text bytes);
+extern size_t spill_count(const Spill *spill);
+extern int64 spill_label(const Spill *spill, size_t index);
 
 /* The bytes are padded, and hold until the next call of this function. */
-extern Text spool_get(Spool *spool, size_t index);
-extern void spool_end(Spool *spool);
+extern Text spill_get(Spill *spill, size_t index);
+extern void spill_end(Spill *spill);
 
 #endif

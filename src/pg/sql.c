@@ -14,7 +14,7 @@
 #define MAX_ARGUMENTS 12
 
 Identity
-become(Oid role)
+become_role(Oid role)
 {
 	Identity before;
 

@@ -43,7 +43,7 @@ typedef struct Identity
  * Takes a role's rights, in a restricted context with only pg_catalog on the
  * search path.  An error undoes that by itself.
  */
-extern Identity become(Oid role);
+extern Identity become_role(Oid role);
 extern void restore_identity(Identity identity);
 
 /* Inside SPI_connect.  The arguments may be NULL.  Returns the number of rows. */

@@ -116,8 +116,8 @@ all_attribute_numbers(const Table *table)
 static int
 find_column(Table *table, Form_pg_attribute attribute)
 {
-	Recipe *recipe = &table->recipe;
-	const Format *format = formats[recipe->options.settings.format];
+	ReadOptions *reading = &table->reading;
+	const Format *format = formats[reading->options.settings.format];
 	List *options = GetForeignColumnOptions(table->id, attribute->attnum);
 	const char *name =
 		options != NIL ? defGetString(linitial(options)) : NameStr(attribute->attname);
@@ -127,14 +127,14 @@ find_column(Table *table, Form_pg_attribute attribute)
 		return column->id;
 	if (options != NIL && format->header_columns)
 	{
-		HeaderColumn *header = &recipe->headers[recipe->header_count];
+		HeaderColumn *header = &reading->headers[reading->header_count];
 
-		if (recipe->header_count == MAX_HEADER_COLUMNS)
+		if (reading->header_count == MAX_HEADER_COLUMNS)
 			ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
 					errmsg("a table can name at most %d headers", MAX_HEADER_COLUMNS));
 		strlcpy(header->header, name, sizeof(header->header));
 		header->type = header_type(attribute->atttypid);
-		return FIRST_HEADER_COLUMN + recipe->header_count++;
+		return FIRST_HEADER_COLUMN + reading->header_count++;
 	}
 
 	ereport(ERROR, errcode(ERRCODE_FDW_COLUMN_NAME_NOT_FOUND),
@@ -144,13 +144,13 @@ find_column(Table *table, Form_pg_attribute attribute)
 }
 
 Schema *
-recipe_schema(const Recipe *recipe)
+reading_schema(const ReadOptions *reading)
 {
-	const Options *options = &recipe->options;
+	const Options *options = &reading->options;
 
-	return schema_create(current_arena(), options->settings, recipe->headers, recipe->header_count,
-						 options->timezone[0] != '\0' ? time_zone_of(pg_tzset(options->timezone)) :
-														NULL);
+	return schema_create(
+		current_arena(), options->settings, reading->headers, reading->header_count,
+		options->timezone[0] != '\0' ? time_zone_of(pg_tzset(options->timezone)) : NULL);
 }
 
 static void
@@ -164,7 +164,7 @@ match_attributes(Table *table, TupleDesc descriptor)
 		ids[i] = TupleDescAttr(descriptor, i)->attisdropped ?
 					 -1 :
 					 find_column(table, TupleDescAttr(descriptor, i));
-	table->schema = recipe_schema(&table->recipe);
+	table->schema = reading_schema(&table->reading);
 
 	for (int i = 0; i < descriptor->natts; i++)
 	{
@@ -193,10 +193,10 @@ describe_table(Oid id)
 	Relation relation = table_open(id, NoLock);
 
 	table->id = id;
-	parse_options(GetForeignTable(id)->options, &table->recipe.options);
-	if (table->recipe.options.settings.format < 0)
+	parse_options(GetForeignTable(id)->options, &table->reading.options);
+	if (table->reading.options.settings.format < 0)
 		elog(ERROR, "foreign table %u has no format", id);
-	table->recipe.may_quote_data = pg_class_aclcheck(id, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+	table->reading.may_quote_data = pg_class_aclcheck(id, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 	match_attributes(table, RelationGetDescr(relation));
 	if (relation->rd_rel->relispartition)
 		table->bounds = (List *) expression_planner((Expr *) RelationGetPartitionQual(relation));

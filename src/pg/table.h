@@ -18,18 +18,18 @@ typedef struct Attribute
 } Attribute;
 
 /* All that reading a table's files takes.  No pointers: workers get a copy. */
-typedef struct Recipe
+typedef struct ReadOptions
 {
 	Options options;
 	bool may_quote_data; /* in errors */
 	int header_count;
 	HeaderColumn headers[MAX_HEADER_COLUMNS];
-} Recipe;
+} ReadOptions;
 
 typedef struct Table
 {
 	Oid id;
-	Recipe recipe;
+	ReadOptions reading;
 	Schema *schema;
 	int attribute_count;
 	Attribute *attributes; /* by number, less one */
@@ -38,7 +38,7 @@ typedef struct Table
 
 /* The caller holds a lock on the table. */
 extern Table *describe_table(Oid id);
-extern Schema *recipe_schema(const Recipe *recipe);
+extern Schema *reading_schema(const ReadOptions *reading);
 
 extern List *all_attribute_numbers(const Table *table);
 extern List *column_names(const Format *format);

@@ -3,7 +3,7 @@
  *		Paths and plans that group and aggregate inside the parser.
  *
  * The engine groups by the columns that the keys use, and yields partial states.
- * The scan's projection evaluates the keys once for each such fine group, and an
+ * The scan's projection evaluates the keys once for each such partial group, and an
  * aggregate node above merges them and applies HAVING, unless they are results already.
  */
 #include "plan/planning.h"

@@ -47,7 +47,7 @@ static void
 estimate_size(RelOptInfo *rel, Planning *planning)
 {
 	const Table *table = planning->scope.table;
-	Volume volume = estimate_volume(current_arena(), table->recipe.options.path);
+	Volume volume = estimate_volume(current_arena(), table->reading.options.path);
 	double pages = volume.bytes / BLCKSZ;
 
 	/* ANALYZE has measured rows per page, which holds as files come and go. */

@@ -17,7 +17,7 @@ typedef struct Checker
 } Checker;
 
 static void
-decode_all(Observer *observer, Reader *reader, Batch *batch)
+decode_all(Observer *observer, FileSource *reader, Batch *batch)
 {
 	const Checker *checker = (Checker *) observer;
 
@@ -31,40 +31,40 @@ decode_all(Observer *observer, Reader *reader, Batch *batch)
 }
 
 static void
-complain(Sink *sink, const Problem *problem)
+send_problem(Sink *sink, const Problem *problem)
 {
 	Checker *checker = (Checker *) ((char *) sink - offsetof(Checker, sink));
 	MemoryContext caller = MemoryContextSwitchTo(checker->scratch);
-	ByteBuffer piece = {.arena = current_arena()};
+	ByteBuffer part = {.arena = current_arena()};
 
-	buffer_put_text(&piece, text_of(printable(text_of(problem->file))));
-	buffer_put_number(&piece, problem->line);
-	buffer_put_text(&piece, problem->field != NULL ? text_of(problem->field) : NULL_TEXT);
-	buffer_put_text(&piece, text_of(describe_problem(problem)));
+	buffer_put_text(&part, text_of(printable(text_of(problem->file))));
+	buffer_put_number(&part, problem->line);
+	buffer_put_text(&part, problem->field != NULL ? text_of(problem->field) : NULL_TEXT);
+	buffer_put_text(&part, text_of(describe_problem(problem)));
 	MemoryContextSwitchTo(caller);
-	checker->emit(checker->context, 0, true, buffer_text(&piece));
+	checker->emit(checker->context, 0, true, buffer_text(&part));
 	MemoryContextReset(checker->scratch);
 }
 
-Complaint
-complaint_read(Text piece)
+CheckRow
+check_row_read(Text part)
 {
-	Complaint complaint;
+	CheckRow found;
 
-	complaint.file = take_text(&piece);
-	complaint.line = take_number(&piece);
-	complaint.field = take_text(&piece);
-	complaint.problem = take_text(&piece);
-	return complaint;
+	found.file = take_text(&part);
+	found.line = take_number(&part);
+	found.field = take_text(&part);
+	found.problem = take_text(&part);
+	return found;
 }
 
 void
-add_checker(ReaderSetup *setup, const bool *columns, Receiver emit, void *context)
+add_checker(FileSourceSetup *setup, const bool *columns, Receiver emit, void *context)
 {
 	Checker *checker = palloc(sizeof(Checker));
 
 	*checker = (Checker){{.batch = decode_all},
-						 {complain},
+						 {send_problem},
 						 columns,
 						 emit,
 						 context,

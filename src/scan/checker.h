@@ -8,16 +8,16 @@
 #include "scan/workers.h"
 
 /* A problem in words.  The texts are valid in the database's encoding. */
-typedef struct Complaint
+typedef struct CheckRow
 {
 	Text file;
 	int64 line; /* 0 for none */
 	Text field; /* NULL_TEXT for none */
 	Text problem;
-} Complaint;
+} CheckRow;
 
-/* Sets the reader up to send each complaint to the receiver, as a piece. */
-extern void add_checker(ReaderSetup *setup, const bool *columns, Receiver emit, void *context);
-extern Complaint complaint_read(Text piece);
+/* Sets the reader up to send each problem to the receiver, as a part. */
+extern void add_checker(FileSourceSetup *setup, const bool *columns, Receiver emit, void *context);
+extern CheckRow check_row_read(Text part);
 
 #endif

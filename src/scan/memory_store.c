@@ -1,6 +1,6 @@
 /*
  * memory_store.c
- *		Files' extents in memory, for a scan that is repeated with other parameters.
+ *		Files' zone maps in memory, for a scan that is repeated with other parameters.
  */
 #include "scan/memory_store.h"
 
@@ -10,7 +10,7 @@ typedef struct Outlines
 {
 	Arena *arena;
 	int count;
-	Text *files; /* each one's pieces, without groups; NULL_TEXT if nothing is known */
+	Text *files; /* each one's parts, without groups; NULL_TEXT if nothing is known */
 	ByteBuffer scratch;
 	Observer *learner;
 } Outlines;
@@ -23,10 +23,10 @@ keep(Outlines *outlines, int file, Entry entry)
 	scratch->length = 0;
 	for (int i = 0; i < entry.count; i++)
 	{
-		Piece piece = entry.pieces[i];
+		EntryPart part = entry.parts[i];
 
-		piece.members = piece.groups = NULL_TEXT;
-		piece_write(&piece, scratch);
+		part.members = part.groups = NULL_TEXT;
+		entry_part_write(&part, scratch);
 	}
 	outlines->files[file] = (Text){
 		memcpy(arena_alloc(outlines->arena, scratch->length), scratch->bytes, scratch->length),
@@ -41,15 +41,15 @@ is_unknown(void *context, int file)
 
 /* What was read is one true state of the file, which is all that one query needs. */
 static void
-learn(void *context, int file, bool is_piece, Text body)
+learn(void *context, int file, bool is_part, Text body)
 {
-	Piece piece = piece_read(&body);
+	EntryPart part = entry_part_read(&body);
 
-	keep(context, file, (Entry){&piece, 1});
+	keep(context, file, (Entry){&part, 1});
 }
 
 static Outlines *
-load_outlines(FileScan *scan, Triage *triage)
+load_outlines(FileScan *scan, Pruner *pruner)
 {
 	Outlines *outlines = arena_zalloc((Arena *) scan->context, sizeof(Outlines));
 	IndexCursor *index = open_index(scan->table, scan->listing);
@@ -58,15 +58,15 @@ load_outlines(FileScan *scan, Triage *triage)
 	outlines->count = scan->listing->count;
 	outlines->files = arena_zalloc(outlines->arena, outlines->count * sizeof(Text));
 	outlines->learner =
-		survey_create(outlines->arena, scan->table->schema,
-					  &(SurveySetup){.wants = is_unknown, .emit = learn, .context = outlines});
+		indexer_create(outlines->arena, scan->table->schema,
+					   &(IndexerSetup){.wants = is_unknown, .emit = learn, .context = outlines});
 	if (index == NULL)
 		return outlines;
 	for (int file = 0; file < outlines->count; file++)
 	{
 		Entry entry = index_entry(index, file);
 
-		if (entry_is_current(triage, file, entry, index->signature))
+		if (entry_is_current(pruner, file, entry, index->signature))
 			keep(outlines, file, entry);
 	}
 	close_index(index);
@@ -74,13 +74,13 @@ load_outlines(FileScan *scan, Triage *triage)
 }
 
 Work *
-triage_by_outlines(FileScan *scan, Triage *triage)
+prune_by_memory(FileScan *scan, Pruner *pruner)
 {
-	Outlines *outlines = scan->outlines != NULL ? scan->outlines : load_outlines(scan, triage);
-	ByteBuffer *pieces = &outlines->scratch;
+	Outlines *outlines = scan->outlines != NULL ? scan->outlines : load_outlines(scan, pruner);
+	ByteBuffer *parts = &outlines->scratch;
 
 	/* A condition on the name leaves members unread, and nothing can be learnt of those. */
-	bool can_learn = !filter_uses(triage->filter, COLUMN_FILE);
+	bool can_learn = !filter_uses(pruner->filter, COLUMN_FILE);
 
 	scan->outlines = outlines;
 	for (int file = 0; file < outlines->count; file++)
@@ -89,11 +89,11 @@ triage_by_outlines(FileScan *scan, Triage *triage)
 		if (can_learn && is_unknown(outlines, file) &&
 			scan->listing->files[file].status == FILE_READABLE)
 			scan->learner = outlines->learner;
-		pieces->length = 0;
+		parts->length = 0;
 		for (Text rest = outlines->files[file]; rest.length > 0;)
-			*(Piece *) buffer_extend(pieces, sizeof(Piece)) = piece_read(&rest);
-		triage_file(triage, file,
-					(Entry){(Piece *) pieces->bytes, (int) (pieces->length / sizeof(Piece))});
+			*(EntryPart *) buffer_extend(parts, sizeof(EntryPart)) = entry_part_read(&rest);
+		prune_file(pruner, file,
+				   (Entry){(EntryPart *) parts->bytes, (int) (parts->length / sizeof(EntryPart))});
 	}
-	return triage_finish(triage);
+	return pruner_finish(pruner);
 }

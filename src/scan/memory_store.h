@@ -1,6 +1,6 @@
 /*
  * memory_store.h
- *		Files' extents in memory, for a scan that is repeated with other parameters.
+ *		Files' zone maps in memory, for a scan that is repeated with other parameters.
  *
  * They come from the index, or are learnt when a file is first read.  So a nested
  * loop does not reread files that cannot match, even if the index is out of date.
@@ -11,6 +11,6 @@
 #include "scan/scan.h"
 
 /* Decides on every file of the scan's pass, and sets its learner. */
-extern Work *triage_by_outlines(FileScan *scan, Triage *triage);
+extern Work *prune_by_memory(FileScan *scan, Pruner *pruner);
 
 #endif

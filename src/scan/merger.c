@@ -2,38 +2,38 @@
  * merger.c
  *		Merging groups from all processes so that each key comes out once, in bounded memory.
  *
- * What outgrows memory is spooled by partition.  Each partition is then merged
+ * What outgrows memory is spilled by partition.  Each partition is then merged
  * alone, and split again if it is still too large.
  */
 #include "scan/merger.h"
 
 static void
-spill(void *context, int partition, Text segment)
+spill_segment(void *context, int partition, Text segment)
 {
 	Merger *merger = context;
 
 	if (merger->partition > PG_INT64_MAX / PARTITIONS / 2)
 		elog(ERROR, "groups cannot be partitioned any further");
 	merger->has_spilled = true;
-	spool_put(merger->spool, merger->partition * PARTITIONS + partition, segment);
+	spill_put(merger->spill, merger->partition * PARTITIONS + partition, segment);
 }
 
 Merger *
-merger_create(FileScan *scan, const Assignment *assignment)
+merger_create(FileScan *scan, const ScanJob *job)
 {
 	Merger *merger = palloc(sizeof(Merger));
 
-	*merger = (Merger){team_create_groups(scan, assignment, spill, merger), .spool = spool_create(),
-					   .partition = 1, .pending.arena = current_arena()};
+	*merger = (Merger){workers_create_groups(scan, job, spill_segment, merger),
+					   .spill = spill_create(), .partition = 1, .pending.arena = current_arena()};
 	groups_partition(merger->groups, 1);
 	return merger;
 }
 
 void
-merger_receive(void *merger, int partition, bool is_piece, Text segment)
+merger_receive(void *merger, int partition, bool is_part, Text segment)
 {
 	if (((Merger *) merger)->has_spilled)
-		spill(merger, partition, segment);
+		spill_segment(merger, partition, segment);
 	else
 		groups_add_segment(((Merger *) merger)->groups, segment);
 }
@@ -60,16 +60,16 @@ load_partition(Merger *merger)
 	groups_clear(merger->groups);
 	groups_partition(merger->groups, level);
 	merger->next_group = 0;
-	for (size_t i = 0; i < spool_count(merger->spool); i++)
+	for (size_t i = 0; i < spill_count(merger->spill); i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (spool_label(merger->spool, i) == merger->partition)
-			groups_add_segment(merger->groups, spool_get(merger->spool, i));
+		if (spill_label(merger->spill, i) == merger->partition)
+			groups_add_segment(merger->groups, spill_get(merger->spill, i));
 	}
 }
 
 bool
-merger_next(Merger *merger, FineGroup *group)
+merger_next(Merger *merger, PartialGroup *group)
 {
 	CHECK_FOR_INTERRUPTS();
 	while (merger->has_spilled || merger->next_group == groups_count(merger->groups))

@@ -12,16 +12,16 @@ typedef struct Merger
 {
 	Groups *groups;
 	size_t next_group;
-	Spool *spool;
+	Spill *spill;
 	bool has_spilled;	/* since it began with the current partition */
 	int64 partition;	/* a 1, then a digit in base PARTITIONS for each level */
-	ByteBuffer pending; /* partitions in the spool */
+	ByteBuffer pending; /* partitions in the spill file */
 } Merger;
 
-extern Merger *merger_create(FileScan *scan, const Assignment *assignment);
-extern void merger_receive(void *merger, int partition, bool is_piece, Text segment);
+extern Merger *merger_create(FileScan *scan, const ScanJob *job);
+extern void merger_receive(void *merger, int partition, bool is_part, Text segment);
 
 /* Once all is received. */
-extern bool merger_next(Merger *merger, FineGroup *group);
+extern bool merger_next(Merger *merger, PartialGroup *group);
 
 #endif

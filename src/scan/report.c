@@ -111,13 +111,13 @@ list_path(const char *path, bool follow_links, Stamps stamps)
 }
 
 void
-report_no_data(const Tally *tally, const Recipe *recipe)
+report_no_data(const Counters *counters, const ReadOptions *reading)
 {
-	const char *other = tally->examples[FIRST_OTHER_FORMAT];
+	const char *other = counters->examples[FIRST_OTHER_FORMAT];
 
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_FILE),
-			errmsg("path \"%s\" has no %s files: every file was passed over", recipe->options.path,
-				   formats[recipe->options.settings.format]->name),
+			errmsg("path \"%s\" has no %s files: every file was passed over", reading->options.path,
+				   formats[reading->options.settings.format]->name),
 			other[0] != '\0' ?
 				errdetail("One is %s.", printable(text_of(other))) :
 				errdetail("They are hidden, empty, unfinished, companions or of another format."),
@@ -125,10 +125,10 @@ report_no_data(const Tally *tally, const Recipe *recipe)
 }
 
 void
-require_data(const Reader *reader, const Recipe *recipe)
+require_data(const FileSource *reader, const ReadOptions *reading)
 {
 	if (reader->found_nothing)
-		report_no_data(&reader->tally, recipe);
+		report_no_data(&reader->counters, reading);
 }
 
 static const char *
@@ -153,25 +153,26 @@ describe_left_out(const int64_t *counts)
 }
 
 void
-report_tally(const Tally *tally, Oid table)
+report_counters(const Counters *counters, Oid table)
 {
-	const int64_t *counts = tally->counts;
+	const int64_t *counts = counters->counts;
 
 	if (counts[OTHER_FORMATS] > 0)
-		ereport(NOTICE,
-				errmsg("foreign table \"%s\" passed over %s of another format", get_rel_name(table),
-					   counted(counts[OTHER_FORMATS], "file")),
-				errdetail("One is %s.", printable(text_of(tally->examples[FIRST_OTHER_FORMAT]))));
+		ereport(
+			NOTICE,
+			errmsg("foreign table \"%s\" passed over %s of another format", get_rel_name(table),
+				   counted(counts[OTHER_FORMATS], "file")),
+			errdetail("One is %s.", printable(text_of(counters->examples[FIRST_OTHER_FORMAT]))));
 	if (counts[DUPLICATES] > 0)
 		ereport(NOTICE,
 				errmsg("foreign table \"%s\" passed over %s, whose content is read once",
 					   get_rel_name(table), counted(counts[DUPLICATES], "duplicate file")),
-				errdetail("One is %s.", printable(text_of(tally->examples[FIRST_DUPLICATE]))));
+				errdetail("One is %s.", printable(text_of(counters->examples[FIRST_DUPLICATE]))));
 	if (counts[BROKEN_RECORDS] + counts[BAD_VALUES] + counts[BAD_FILES] > 0)
 		ereport(WARNING, errcode(ERRCODE_WARNING),
 				errmsg("foreign table \"%s\" left out %s", get_rel_name(table),
 					   describe_left_out(counts)),
-				errdetail("One is in %s.", printable(text_of(tally->examples[FIRST_PROBLEM]))),
+				errdetail("One is in %s.", printable(text_of(counters->examples[FIRST_PROBLEM]))),
 				errhint("ncdc.check lists every problem."));
 	if (counts[ROWS_OUT_OF_BOUNDS] > 0)
 		ereport(WARNING, errcode(ERRCODE_CHECK_VIOLATION),

@@ -19,10 +19,10 @@ extern char *describe_problem(const Problem *problem);
 extern Listing *list_path(const char *path, bool follow_links, Stamps stamps);
 
 /* For a reader at its end: raises an error if every file was passed over. */
-extern void require_data(const Reader *reader, const Recipe *recipe);
+extern void require_data(const FileSource *reader, const ReadOptions *reading);
 
-extern void report_no_data(const Tally *tally, const Recipe *recipe);
+extern void report_no_data(const Counters *counters, const ReadOptions *reading);
 
-extern void report_tally(const Tally *tally, Oid table);
+extern void report_counters(const Counters *counters, Oid table);
 
 #endif

@@ -56,7 +56,7 @@ scan_start_pass(FileScan *scan, const Scope *scope, List *conditions)
 const Listing *
 scan_listing(FileScan *scan)
 {
-	const Options *options = &scan->table->recipe.options;
+	const Options *options = &scan->table->reading.options;
 
 	if (scan->listing == NULL)
 	{
@@ -68,21 +68,21 @@ scan_listing(FileScan *scan)
 	return scan->listing;
 }
 
-Triage *
-scan_triage(FileScan *scan)
+Pruner *
+scan_pruner(FileScan *scan)
 {
-	return triage_create(current_arena(), scan->table->schema, scan_listing(scan),
-						 filter_at(scan->filters.bytes, scan->filter), &scan->tally);
+	return pruner_create(current_arena(), scan->table->schema, scan_listing(scan),
+						 filter_at(scan->filters.bytes, scan->filter), &scan->counters);
 }
 
 Work *
 scan_all_files(FileScan *scan)
 {
-	Triage *triage = scan_triage(scan);
+	Pruner *pruner = scan_pruner(scan);
 
 	for (int file = 0; file < scan->listing->count; file++)
-		triage_file(triage, file, (Entry){0});
-	return triage_finish(triage);
+		prune_file(pruner, file, (Entry){0});
+	return pruner_finish(pruner);
 }
 
 bool
@@ -110,38 +110,38 @@ scan_end_progress(FileScan *scan)
 	scan->activity = NULL;
 }
 
-ReaderSetup
+FileSourceSetup
 scan_reader_setup(FileScan *scan)
 {
-	const Recipe *recipe = &scan->table->recipe;
+	const ReadOptions *reading = &scan->table->reading;
 
-	return (ReaderSetup){.schema = scan->table->schema,
-						 .listing = scan->listing,
-						 .bounds = filter_at(scan->filters.bytes, scan->bounds),
-						 .filter = filter_at(scan->filters.bytes, scan->filter),
-						 .observer = scan->learner,
-						 .progress = scan->activity != NULL ? &scan->activity->progress : NULL,
-						 .sink = error_sink(recipe->may_quote_data),
-						 .ignores_problems = recipe->options.ignores_problems};
+	return (FileSourceSetup){.schema = scan->table->schema,
+							 .listing = scan->listing,
+							 .bounds = filter_at(scan->filters.bytes, scan->bounds),
+							 .filter = filter_at(scan->filters.bytes, scan->filter),
+							 .observer = scan->learner,
+							 .progress = scan->activity != NULL ? &scan->activity->progress : NULL,
+							 .sink = error_sink(reading->may_quote_data),
+							 .ignores_problems = reading->options.ignores_problems};
 }
 
 /* A header that some files lack is NULL in them.  One that all lack is a misspelling. */
 static void
 require_headers(const FileScan *scan)
 {
-	const Recipe *recipe = &scan->table->recipe;
-	const int64_t *counts = scan->tally.counts;
+	const ReadOptions *reading = &scan->table->reading;
+	const int64_t *counts = scan->counters.counts;
 
 	if (!scan->read_to_end || counts[DATA_TEXTS] == 0 ||
-		counts[FILES_SKIPPED] + counts[FILES_FROM_SUMMARY] > 0 || scan->tally.chose_by_name)
+		counts[FILES_SKIPPED] + counts[FILES_FROM_SUMMARY] > 0 || scan->counters.chose_by_name)
 		return;
-	for (int i = 0; i < recipe->header_count; i++)
-		if ((scan->tally.header_columns >> i & 1) == 0)
+	for (int i = 0; i < reading->header_count; i++)
+		if ((scan->counters.header_columns >> i & 1) == 0)
 			ereport(ERROR, errcode(ERRCODE_FDW_COLUMN_NAME_NOT_FOUND),
 					errmsg("no file of foreign table \"%s\" has the header \"%s\"",
-						   get_rel_name(scan->table->id), recipe->headers[i].header),
+						   get_rel_name(scan->table->id), reading->headers[i].header),
 					errdetail("The option field names a file's header or a column of the format."),
-					hint_at_choices(recipe->headers[i].header, "columns",
+					hint_at_choices(reading->headers[i].header, "columns",
 									column_names(scan->table->schema->format)));
 }
 
@@ -150,5 +150,5 @@ scan_finish(FileScan *scan)
 {
 	scan_end_progress(scan);
 	require_headers(scan);
-	report_tally(&scan->tally, scan->table->id);
+	report_counters(&scan->counters, scan->table->id);
 }

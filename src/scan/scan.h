@@ -29,7 +29,7 @@ typedef struct FileScan
 
 	List *other_bounds; /* of a partition, which the engine cannot test */
 	struct Outlines *outlines;
-	Tally tally;
+	Counters counters;
 	bool read_to_end;
 } FileScan;
 
@@ -39,7 +39,7 @@ extern FileScan *scan_create(Oid table);
 extern void scan_start_pass(FileScan *scan, const Scope *scope, List *conditions);
 
 extern const Listing *scan_listing(FileScan *scan);
-extern Triage *scan_triage(FileScan *scan);
+extern Pruner *scan_pruner(FileScan *scan);
 extern Work *scan_all_files(FileScan *scan);
 
 /* Whether the filter is false whatever the row. */
@@ -47,7 +47,7 @@ extern bool scan_is_futile(const FileScan *scan);
 
 extern void scan_show_progress(FileScan *scan, const Work *work, bool is_refresh);
 extern void scan_end_progress(FileScan *scan);
-extern ReaderSetup scan_reader_setup(FileScan *scan);
+extern FileSourceSetup scan_reader_setup(FileScan *scan);
 
 /* Gives the scan's notices and warnings. */
 extern void scan_finish(FileScan *scan);

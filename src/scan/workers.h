@@ -10,39 +10,39 @@
 
 #include "scan/scan.h"
 
-typedef enum Job
+typedef enum JobKind
 {
 	JOB_AGGREGATE,
-	JOB_SURVEY, /* keeps each file's groups apart */
-	JOB_CHECK	/* aggregates too, if there are keys */
-} Job;
+	JOB_INDEX, /* keeps each file's groups apart */
+	JOB_CHECK  /* aggregates too, if there are keys */
+} JobKind;
 
 /* No pointers: workers get a copy. */
-typedef struct Assignment
+typedef struct ScanJob
 {
 	Grouping grouping;
-	Job job;
+	JobKind kind;
 	char slice_zone[TZ_STRLEN_MAX + 1]; /* for LOCAL_SLICE; empty for the session's */
 
-	/* For a survey. */
+	/* For indexing. */
 	uint64 signature;
 	int64 started_ns;
 
 	bool checked_columns[MAX_COLUMNS];
-} Assignment;
+} ScanJob;
 
-/* The label is a survey's file, or an aggregate's partition. */
-typedef void (*Receiver)(void *context, int label, bool is_piece, Text body);
+/* The label is the indexer's file, or an aggregate's partition. */
+typedef void (*Receiver)(void *context, int label, bool is_part, Text body);
 
-extern Groups *team_create_groups(FileScan *scan, const Assignment *assignment, SegmentSink sink,
-								  void *context);
+extern Groups *workers_create_groups(FileScan *scan, const ScanJob *job, SegmentSink sink,
+									 void *context);
 
 /*
  * This process aggregates into the groups, which are NULL if the job has none.  All
  * else goes to the receiver.  Returns the number of workers that took part.
  */
-extern int team_read(FileScan *scan, const Assignment *assignment, Work *work, Groups *groups,
-					 Receiver receive, void *context);
+extern int workers_read(FileScan *scan, const ScanJob *job, Work *work, Groups *groups,
+						Receiver receive, void *context);
 
 extern int workers_for(double effort);
 

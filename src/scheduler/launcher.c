@@ -31,7 +31,7 @@ typedef struct Database
 {
 	Oid id;
 	TimestampTz due;
-	int setbacks; /* workers in a row that ended without a word */
+	int failed_starts; /* workers in a row that ended without a word */
 } Database;
 
 typedef struct Running
@@ -90,29 +90,29 @@ list_databases(void)
 }
 
 static void
-take_appointment(const Appointment *appointment)
+take_wakeup(const Wakeup *wakeup)
 {
-	Database *database = find_database(appointment->database);
+	Database *database = find_database(wakeup->database);
 
 	if (database == NULL)
 		list_databases();
 	else
-		database->due = Min(database->due, appointment->due);
+		database->due = Min(database->due, wakeup->due);
 	for (Running *worker = running; worker < running + MAX_RUNNING; worker++)
 		worker->finished |=
-			appointment->finished_worker != 0 && worker->number == appointment->finished_worker;
+			wakeup->finished_worker != 0 && worker->number == wakeup->finished_worker;
 }
 
 static void
 read_mail(void)
 {
-	Appointment appointments[MAX_APPOINTMENTS];
+	Wakeup wakeups[MAX_WAKEUPS];
 	bool overran;
-	int count = take_mail(appointments, &overran);
+	int count = take_mail(wakeups, &overran);
 	ListCell *cell;
 
 	for (int i = 0; i < count; i++)
-		take_appointment(&appointments[i]);
+		take_wakeup(&wakeups[i]);
 	foreach(cell, databases)
 		if (overran)
 			((Database *) lfirst(cell))->due = DT_NOBEGIN;
@@ -164,8 +164,8 @@ watch_workers(void)
 		if ((database = find_database(worker->database)) == NULL)
 			continue;
 		if (!worker->finished)
-			retry_later(database, Min(database->setbacks, MAX_RETRY_DOUBLINGS));
-		database->setbacks = worker->finished ? 0 : database->setbacks + 1;
+			retry_later(database, Min(database->failed_starts, MAX_RETRY_DOUBLINGS));
+		database->failed_starts = worker->finished ? 0 : database->failed_starts + 1;
 	}
 	return count;
 }
@@ -217,7 +217,7 @@ is_due(const Database *database)
 static void
 at_exit(int code, Datum unused)
 {
-	leave_office(false);
+	unregister_launcher(false);
 	for (Running *worker = running; worker < running + MAX_RUNNING; worker++)
 		if (worker->handle != NULL)
 			TerminateBackgroundWorker(worker->handle);
@@ -234,7 +234,7 @@ ncdc_launcher_main(Datum unused)
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
 	before_shmem_exit(at_exit, 0);
-	if (!take_office())
+	if (!register_launcher())
 		proc_exit(0);
 
 	for (;;)
@@ -264,7 +264,7 @@ ncdc_launcher_main(Datum unused)
 			start_worker(soonest_database());
 
 		soonest = soonest_database();
-		if (!launcher_is_preloaded() && count == 0 && soonest == NULL && leave_office(true))
+		if (!launcher_is_preloaded() && count == 0 && soonest == NULL && unregister_launcher(true))
 			proc_exit(0);
 		wait_ms = count > 0 ? WATCH_INTERVAL_MS : LISTING_INTERVAL_MS;
 		if (count < MAX_RUNNING && soonest != NULL)

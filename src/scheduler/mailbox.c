@@ -60,15 +60,15 @@ launcher_is_preloaded(void)
 
 /* A launcher that starts asks every database, so it needs no message. */
 static bool
-tell_launcher(Appointment appointment)
+tell_launcher(Wakeup wakeup)
 {
 	SharedState *state = shared_state();
 	Latch *launcher;
 
 	SpinLockAcquire(&state->mutex);
 	launcher = state->launcher;
-	if (launcher != NULL && state->appointment_count < MAX_APPOINTMENTS)
-		state->appointments[state->appointment_count++] = appointment;
+	if (launcher != NULL && state->wakeup_count < MAX_WAKEUPS)
+		state->wakeups[state->wakeup_count++] = wakeup;
 	else if (launcher != NULL)
 		state->mailbox_overran = true;
 	SpinLockRelease(&state->mutex);
@@ -78,12 +78,12 @@ tell_launcher(Appointment appointment)
 }
 
 void
-post_appointment(Appointment appointment)
+post_wakeup(Wakeup wakeup)
 {
 	BackgroundWorker launcher = describe_launcher();
 
 	lacks_launcher = false;
-	if (tell_launcher(appointment) || preloaded || IsBinaryUpgrade)
+	if (tell_launcher(wakeup) || preloaded || IsBinaryUpgrade)
 		return;
 	lacks_launcher = !RegisterDynamicBackgroundWorker(&launcher, NULL);
 	shared_state()->lacks_worker = lacks_launcher;
@@ -91,23 +91,23 @@ post_appointment(Appointment appointment)
 }
 
 int
-take_mail(Appointment *appointments, bool *overran)
+take_mail(Wakeup *wakeups, bool *overran)
 {
 	SharedState *state = shared_state();
 	int count;
 
 	SpinLockAcquire(&state->mutex);
-	count = state->appointment_count;
+	count = state->wakeup_count;
 	*overran = state->mailbox_overran;
-	memcpy(appointments, state->appointments, count * sizeof(Appointment));
-	state->appointment_count = 0;
+	memcpy(wakeups, state->wakeups, count * sizeof(Wakeup));
+	state->wakeup_count = 0;
 	state->mailbox_overran = false;
 	SpinLockRelease(&state->mutex);
 	return count;
 }
 
 bool
-take_office(void)
+register_launcher(void)
 {
 	SharedState *state = shared_state();
 	bool is_free;
@@ -122,14 +122,13 @@ take_office(void)
 }
 
 bool
-leave_office(bool only_if_idle)
+unregister_launcher(bool only_if_idle)
 {
 	SharedState *state = shared_state();
 	bool leaves;
 
 	SpinLockAcquire(&state->mutex);
-	leaves =
-		state->launcher == &MyProc->procLatch && (!only_if_idle || state->appointment_count == 0);
+	leaves = state->launcher == &MyProc->procLatch && (!only_if_idle || state->wakeup_count == 0);
 	if (leaves)
 		state->launcher = NULL;
 	SpinLockRelease(&state->mutex);
@@ -144,7 +143,7 @@ at_transaction_end(XactEvent event, void *unused)
 				errmsg("cannot PREPARE a transaction that has scheduled a refresh"));
 	if (event == XACT_EVENT_COMMIT && (wants_worker || lacks_launcher))
 	{
-		post_appointment((Appointment){MyDatabaseId, GetCurrentTimestamp()});
+		post_wakeup((Wakeup){MyDatabaseId, GetCurrentTimestamp()});
 		if (wants_worker && lacks_launcher)
 			ereport(WARNING, errmsg(NO_SLOT), errhint("Raise that setting, or call ncdc.refresh."));
 	}

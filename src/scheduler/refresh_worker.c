@@ -100,7 +100,7 @@ first_job(List *tried, Oid source)
 
 /* NULL for one that gave way to a change, and is simply due again. */
 static void
-record_setback(Oid source, const char *error)
+record_interruption(Oid source, const char *error)
 {
 	Schedule schedule;
 
@@ -129,7 +129,7 @@ refresh_in_steps(Refresh *refresh)
 		commit();
 	} while (outcome == REFRESH_CONTINUES);
 	if (outcome == REFRESH_GIVEN_UP && refresh->steps > 0)
-		record_setback(refresh->source, NULL);
+		record_interruption(refresh->source, NULL);
 }
 
 static void
@@ -160,10 +160,10 @@ run_refresh(Oid source)
 	MemoryContextSwitchTo(TopMemoryContext);
 	MemoryContextDelete(context);
 	if (error != NULL)
-		record_setback(source,
-					   error->sqlerrcode == ERRCODE_GAVE_WAY ? NULL :
-					   error->hint != NULL ? psprintf("%s. %s", error->message, error->hint) :
-											 error->message);
+		record_interruption(source,
+							error->sqlerrcode == ERRCODE_GAVE_WAY ? NULL :
+							error->hint != NULL ? psprintf("%s. %s", error->message, error->hint) :
+												  error->message);
 	pgstat_report_activity(STATE_IDLE, NULL);
 }
 
@@ -186,8 +186,8 @@ try_job(DueRefresh job)
 		/* Another process may have done it before the lock was free. */
 		job = first_job(NIL, source);
 		if (job.says_running)
-			record_setback(job.source,
-						   "the refresh was interrupted by a crash, a restart or a signal");
+			record_interruption(job.source,
+								"the refresh was interrupted by a crash, a restart or a signal");
 		else if (job.due <= GetCurrentTimestamp())
 			run_refresh(job.source);
 		job = first_job(NIL, source);
@@ -199,7 +199,7 @@ try_job(DueRefresh job)
 void
 ncdc_worker_main(Datum database)
 {
-	Appointment last = {DatumGetObjectId(database), DT_NOEND};
+	Wakeup last = {DatumGetObjectId(database), DT_NOEND};
 	List *tried = NIL;
 	DueRefresh job;
 
@@ -222,13 +222,13 @@ ncdc_worker_main(Datum database)
 		due = first_job(tried, InvalidOid).due;
 		due = Min(due, last.due);
 		if (!job.says_running)
-			post_appointment((Appointment){last.database, Max(due, soon())});
+			post_wakeup((Wakeup){last.database, Max(due, soon())});
 		due = try_job(job);
 		last.due = Min(last.due, due);
 	}
 	last.due = Min(last.due, job.due);
 	memcpy(&last.finished_worker, MyBgworkerEntry->bgw_extra, sizeof(int));
-	post_appointment(last);
+	post_wakeup(last);
 	pgstat_report_stat(true);
 	proc_exit(0);
 }

@@ -16,13 +16,13 @@
 extern void preload_launcher(void);
 extern bool launcher_is_preloaded(void);
 extern void call_worker_at_commit(void);
-extern void post_appointment(Appointment appointment);
+extern void post_wakeup(Wakeup wakeup);
 extern BackgroundWorker describe_worker(const char *type, const char *function);
 
 /* The launcher's side of it.  There is one launcher at most. */
-extern bool take_office(void);
-extern bool leave_office(bool only_if_idle); /* which refuses while there is mail */
-extern int take_mail(Appointment *appointments, bool *overran);
+extern bool register_launcher(void);
+extern bool unregister_launcher(bool only_if_idle); /* which refuses while there is mail */
+extern int take_mail(Wakeup *wakeups, bool *overran);
 
 PGDLLEXPORT void ncdc_launcher_main(Datum unused);
 PGDLLEXPORT void ncdc_worker_main(Datum database);

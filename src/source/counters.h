@@ -36,13 +36,13 @@ typedef enum Example
 } Example;
 
 /* No pointers: workers send theirs to the leader. */
-typedef struct Tally
+typedef struct Counters
 {
 	int64_t counts[COUNTER_COUNT];
 	uint64_t header_columns; /* a bit for each that some file has */
 	bool chose_by_name;		 /* a condition on "file" left something unread */
 	char examples[EXAMPLE_COUNT][MAX_PATH_BYTES + 400];
-} Tally;
+} Counters;
 
 /* Counters in shared memory that others watch. */
 typedef struct Progress
@@ -53,8 +53,8 @@ typedef struct Progress
 	int64_t bytes_total;
 } Progress;
 
-extern void tally_note(Tally *tally, Example example, const char *format, ...)
+extern void counters_note(Counters *counters, Example example, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
-extern void tally_add(Tally *tally, const Tally *other);
+extern void counters_add(Counters *counters, const Counters *other);
 
 #endif

@@ -28,12 +28,12 @@ typedef enum Wanted
 static void
 count_problem(Sink *sink, const Problem *problem)
 {
-	Reader *reader = (Reader *) sink;
+	FileSource *reader = (FileSource *) sink;
 	char line[32] = "";
 
-	reader->tally.counts[problem->kind <= PROBLEM_ENCODING	  ? BAD_VALUES :
-						 problem->kind <= PROBLEM_LONG_RECORD ? BROKEN_RECORDS :
-																BAD_FILES]++;
+	reader->counters.counts[problem->kind <= PROBLEM_ENCODING	 ? BAD_VALUES :
+							problem->kind <= PROBLEM_LONG_RECORD ? BROKEN_RECORDS :
+																   BAD_FILES]++;
 	reader->had_system_fault |= problem->kind == PROBLEM_SYSTEM;
 	if (!reader->setup.ignores_problems || problem->kind >= PROBLEM_CHANGED)
 	{
@@ -42,30 +42,30 @@ count_problem(Sink *sink, const Problem *problem)
 	}
 	if (problem->line > 0)
 		(void) snprintf(line, sizeof(line), ", line %lld", (long long) problem->line);
-	tally_note(&reader->tally, FIRST_PROBLEM, "file \"%s\"%s%s%s: %s", problem->file, line,
-			   problem->field != NULL ? ", field " : "",
-			   problem->field != NULL ? problem->field : "", problem->cause);
+	counters_note(&reader->counters, FIRST_PROBLEM, "file \"%s\"%s%s%s: %s", problem->file, line,
+				  problem->field != NULL ? ", field " : "",
+				  problem->field != NULL ? problem->field : "", problem->cause);
 	sink->wants_lines = false;
 }
 
-Reader *
-reader_create(Arena *arena, const ReaderSetup *setup)
+FileSource *
+file_source_create(Arena *arena, const FileSourceSetup *setup)
 {
-	Reader *reader = arena_zalloc(arena, sizeof(Reader));
+	FileSource *reader = arena_zalloc(arena, sizeof(FileSource));
 
 	reader->sink = (Sink){count_problem, setup->sink->stops && !setup->ignores_problems, true};
 	reader->setup = *setup;
 	reader->arena = arena;
-	reader->walker = walker_create(arena);
-	reader->records = records_create(arena, setup->schema, reader->walker, &reader->sink);
+	reader->unpacker = unpacker_create(arena);
+	reader->records = records_create(arena, setup->schema, reader->unpacker, &reader->sink);
 	reader->duplicates = (Duplicates){arena, setup->listing};
 	return reader;
 }
 
 void
-reader_start(Reader *reader, Work *work)
+file_source_start(FileSource *reader, Work *work)
 {
-	walker_close(reader->walker);
+	unpacker_close(reader->unpacker);
 	reader->work = work;
 	reader->helping = 0;
 	reader->task = NULL;
@@ -74,73 +74,74 @@ reader_start(Reader *reader, Work *work)
 }
 
 void
-reader_leave_file(Reader *reader)
+file_source_leave_file(FileSource *reader)
 {
 	reader->in_text = reader->is_archive = false;
 }
 
 static void
-note_data(Reader *reader)
+note_data(FileSource *reader)
 {
 	if (!__atomic_load_n(&reader->work->found_data, __ATOMIC_RELAXED))
 		__atomic_store_n(&reader->work->found_data, true, __ATOMIC_RELAXED);
 }
 
 static void
-report_fault(Reader *reader)
+report_fault(FileSource *reader)
 {
-	Walker *walker = reader->walker;
+	Unpacker *unpacker = reader->unpacker;
 
-	if (walker->is_open)
-		walker_file_changed(walker);
-	walker->fault.file = walker->path;
-	reader->after_damage = walker->fault.kind == PROBLEM_DAMAGED;
+	if (unpacker->is_open)
+		unpacker_file_changed(unpacker);
+	unpacker->fault.file = unpacker->path;
+	reader->after_damage = unpacker->fault.kind == PROBLEM_DAMAGED;
 	note_data(reader);
-	count_problem(&reader->sink, &walker->fault);
-	walker->fault.kind = PROBLEM_NONE;
+	count_problem(&reader->sink, &unpacker->fault);
+	unpacker->fault.kind = PROBLEM_NONE;
 }
 
 static void
-pass_over(Reader *reader, Passed reason)
+pass_over(FileSource *reader, Passed reason)
 {
-	const char *path = reader->walker->path;
+	const char *path = reader->unpacker->path;
 	const Format *format = reader->records->found.format;
 
 	if (reason == PASSED_DUPLICATE)
 	{
-		reader->tally.counts[DUPLICATES]++;
-		tally_note(&reader->tally, FIRST_DUPLICATE, "\"%s\"", path);
+		reader->counters.counts[DUPLICATES]++;
+		counters_note(&reader->counters, FIRST_DUPLICATE, "\"%s\"", path);
 	}
 	else if (reason == PASSED_OTHER_FORMAT && !format->companion)
 	{
-		reader->tally.counts[OTHER_FORMATS]++;
-		tally_note(&reader->tally, FIRST_OTHER_FORMAT, "\"%s\", which is %s", path, format->name);
+		reader->counters.counts[OTHER_FORMATS]++;
+		counters_note(&reader->counters, FIRST_OTHER_FORMAT, "\"%s\", which is %s", path,
+					  format->name);
 	}
 	NOTIFY(reader, passed, reason);
 
 	/* It may only look like something else because it broke off. */
-	if (reader->walker->fault.kind != PROBLEM_NONE)
+	if (reader->unpacker->fault.kind != PROBLEM_NONE)
 		report_fault(reader);
 }
 
 static Wanted
-judge_path(Reader *reader, const char *path)
+judge_path(FileSource *reader, const char *path)
 {
 	const Filter *filter = reader->setup.filter;
-	const Extent *extents[MAX_COLUMNS];
+	const ZoneMap *zone_maps[MAX_COLUMNS];
 	Arena *scratch;
-	Extent extent;
+	ZoneMap zone_map;
 	Text name;
 	Wanted wanted = WANTED;
 
 	if (filter == NULL || !filter_uses(filter, COLUMN_FILE))
 		return WANTED;
-	memset(extents, 0, sizeof(extents));
-	extents[COLUMN_FILE] = &extent;
+	memset(zone_maps, 0, sizeof(zone_maps));
+	zone_maps[COLUMN_FILE] = &zone_map;
 	scratch = arena_create(reader->arena);
 	name = host_file_name(scratch, path);
-	extent = extent_of(0, name, false);
-	if ((filter_judge(filter, extents) & MAY_MATCH) == 0)
+	zone_map = zone_map_of(0, name, false);
+	if ((filter_judge(filter, zone_maps) & MAY_MATCH) == 0)
 	{
 		/* A member's name sorts between the archive's with "/" and with the next byte. */
 		char *low = arena_text(scratch, name);
@@ -149,10 +150,10 @@ judge_path(Reader *reader, const char *path)
 		low[name.length] = high[name.length] = '/';
 		high[name.length + 1] = '\xff';
 		high[name.length + 2] = '\xff';
-		extent.low_text = (Text){low, name.length + 1};
-		extent.high_text = (Text){high, name.length + 3};
-		wanted = (filter_judge(filter, extents) & MAY_MATCH) != 0 ? WANTED_IF_ARCHIVE : UNWANTED;
-		reader->tally.chose_by_name = true;
+		zone_map.low_text = (Text){low, name.length + 1};
+		zone_map.high_text = (Text){high, name.length + 3};
+		wanted = (filter_judge(filter, zone_maps) & MAY_MATCH) != 0 ? WANTED_IF_ARCHIVE : UNWANTED;
+		reader->counters.chose_by_name = true;
 		note_data(reader);
 	}
 	arena_delete(scratch);
@@ -161,15 +162,15 @@ judge_path(Reader *reader, const char *path)
 
 /* Whether this process is the one to deal with a file that cannot be shared. */
 static bool
-take_whole(Reader *reader)
+take_whole(FileSource *reader)
 {
-	if (reader->walker->depth == 0 && !reader->is_first)
+	if (reader->unpacker->depth == 0 && !reader->is_first)
 		reader->is_first = task_take_whole(reader->task);
-	return reader->walker->depth > 0 || reader->is_first;
+	return reader->unpacker->depth > 0 || reader->is_first;
 }
 
 static void
-take_first_part(Reader *reader)
+take_first_part(FileSource *reader)
 {
 	reader->shares_parts = true;
 	reader->part = task_take_part(reader->task);
@@ -177,18 +178,18 @@ take_first_part(Reader *reader)
 }
 
 static void
-start_text(Reader *reader)
+start_text(FileSource *reader)
 {
-	Walker *walker = reader->walker;
+	Unpacker *unpacker = reader->unpacker;
 	Records *records = reader->records;
 	const Recognition *found;
 	bool is_data;
 
-	records->named = reader->setup.listing->single_file && walker->depth == 0;
+	records->named = reader->setup.listing->single_file && unpacker->depth == 0;
 	found = records_recognise(records);
 	is_data = found->verdict == TEXT_DATA && found->format == reader->setup.schema->format;
 	reader->marks = NULL;
-	if (is_data && walker->window.file != NULL && !reader->is_first)
+	if (is_data && unpacker->window.file != NULL && !reader->is_first)
 	{
 		take_first_part(reader);
 		reader->marks = task_marks(reader->work, reader->task);
@@ -197,16 +198,16 @@ start_text(Reader *reader)
 		return;
 
 	/* Damage further on explains nonsense at the start best. */
-	if (!is_data && walker->window.file == NULL && walker->fault.kind <= PROBLEM_UNRECOGNISED &&
+	if (!is_data && unpacker->window.file == NULL && unpacker->fault.kind <= PROBLEM_UNRECOGNISED &&
 		(found->verdict == TEXT_UNRECOGNISED ||
 		 (found->verdict == TEXT_DATA && found->layout->last_resort)))
 	{
-		Problem nonsense = walker->fault;
+		Problem nonsense = unpacker->fault;
 
-		walker->fault.kind = PROBLEM_NONE;
-		stream_drain(walker->window.stream, WINDOW_BYTES);
-		if (walker->fault.kind == PROBLEM_NONE)
-			walker->fault = nonsense;
+		unpacker->fault.kind = PROBLEM_NONE;
+		stream_drain(unpacker->window.stream, WINDOW_BYTES);
+		if (unpacker->fault.kind == PROBLEM_NONE)
+			unpacker->fault = nonsense;
 	}
 	if (found->verdict == TEXT_UNRECOGNISED)
 		report_fault(reader);
@@ -217,39 +218,39 @@ start_text(Reader *reader)
 	else
 	{
 		note_data(reader);
-		reader->tally.counts[FILES_READ] += reader->is_first && !reader->is_archive;
-		reader->tally.counts[DATA_TEXTS] += reader->is_first || reader->is_archive;
-		reader->tally.header_columns |= records->header_columns;
+		reader->counters.counts[FILES_READ] += reader->is_first && !reader->is_archive;
+		reader->counters.counts[DATA_TEXTS] += reader->is_first || reader->is_archive;
+		reader->counters.header_columns |= records->header_columns;
 		records_start(records, reader->marks);
 		reader->in_text = true;
 		reader->block = -1;
 	}
 }
 
-/* Opens the walker's current member, which at first is the file itself. */
+/* Opens the unpacker's current member, which at first is the file itself. */
 static void
-enter(Reader *reader, Wanted wanted)
+enter(FileSource *reader, Wanted wanted)
 {
-	Walker *walker = reader->walker;
-	bool is_file = walker->depth == 0;
-	Encounter item = wanted != UNWANTED ? walker_enter(walker) : MET_END;
+	Unpacker *unpacker = reader->unpacker;
+	bool is_file = unpacker->depth == 0;
+	ItemKind item = wanted != UNWANTED ? unpacker_enter(unpacker) : ITEM_END;
 
-	if (item == MET_ARCHIVE && is_file)
+	if (item == ITEM_ARCHIVE && is_file)
 	{
-		if (walker->window.file != NULL && !reader->is_first)
+		if (unpacker->window.file != NULL && !reader->is_first)
 			take_first_part(reader);
 		else if (!reader->is_first && !(reader->is_first = task_take_whole(reader->task)))
 			return;
 		reader->is_archive = true;
-		reader->tally.counts[FILES_READ] += reader->is_first;
+		reader->counters.counts[FILES_READ] += reader->is_first;
 	}
-	else if (item == MET_TEXT && wanted == WANTED)
+	else if (item == ITEM_TEXT && wanted == WANTED)
 		start_text(reader);
-	else if (item == MET_ARCHIVE || !take_whole(reader))
+	else if (item == ITEM_ARCHIVE || !take_whole(reader))
 		return;
 	else if (wanted != WANTED)
-		reader->tally.counts[FILES_SKIPPED] += is_file;
-	else if (item == MET_FAULT)
+		reader->counters.counts[FILES_SKIPPED] += is_file;
+	else if (item == ITEM_FAULT)
 		report_fault(reader);
 	else
 		pass_over(reader, PASSED_EMPTY);
@@ -257,9 +258,9 @@ enter(Reader *reader, Wanted wanted)
 
 /* A listing that guesses sizes does not know that a file is empty. */
 static void
-report_unopened(Reader *reader)
+report_unopened(FileSource *reader)
 {
-	Problem *fault = &reader->walker->fault;
+	Problem *fault = &reader->unpacker->fault;
 
 	if (reader->file->status == FILE_READABLE &&
 		listed_size(reader->setup.listing, reader->file) == 0)
@@ -273,19 +274,19 @@ report_unopened(Reader *reader)
 }
 
 static void
-start_file(Reader *reader)
+start_file(FileSource *reader)
 {
 	const Listing *listing = reader->setup.listing;
 	const ListedFile *file = reader->file = &listing->files[reader->task->file];
-	Walker *walker = reader->walker;
+	Unpacker *unpacker = reader->unpacker;
 	Wanted wanted;
 
-	walker->path = listing_path(listing, file);
-	walker->member.size = file->stamp.size;
+	unpacker->path = listing_path(listing, file);
+	unpacker->member.size = file->stamp.size;
 	reader->is_archive = reader->shares_parts = reader->is_first = false;
 	reader->after_damage = reader->had_system_fault = false;
-	reader->bytes_reported = walker->file.bytes_read = 0;
-	memcpy(reader->counts_before, reader->tally.counts, sizeof(reader->counts_before));
+	reader->bytes_reported = unpacker->file.bytes_read = 0;
+	memcpy(reader->counts_before, reader->counters.counts, sizeof(reader->counts_before));
 	NOTIFY(reader, file_start);
 
 	/* Duplicates are settled before any filter. */
@@ -298,25 +299,25 @@ start_file(Reader *reader)
 															PASSED_DUPLICATE);
 		else
 		{
-			explain_conflict(&reader->duplicates, file, &walker->fault);
+			explain_conflict(&reader->duplicates, file, &unpacker->fault);
 			report_fault(reader);
 		}
 	}
-	else if ((wanted = judge_path(reader, walker->path)) == UNWANTED)
+	else if ((wanted = judge_path(reader, unpacker->path)) == UNWANTED)
 		enter(reader, UNWANTED);
-	else if (file->status != FILE_READABLE || !walker_open(walker, listing, file))
+	else if (file->status != FILE_READABLE || !unpacker_open(unpacker, listing, file))
 	{
 		if (take_whole(reader))
 			report_unopened(reader);
 	}
-	else if (stamps_equal(&walker->stamp, &file->stamp))
+	else if (stamps_equal(&unpacker->stamp, &file->stamp))
 		enter(reader, wanted);
 	/* Parts of a file that differs from its listing could come from two versions. */
 	else if (take_whole(reader))
 	{
 		if (reader->setup.progress != NULL)
 			__atomic_fetch_add(&reader->setup.progress->bytes_total,
-							   walker->stamp.size - file->stamp.size, __ATOMIC_RELAXED);
+							   unpacker->stamp.size - file->stamp.size, __ATOMIC_RELAXED);
 		enter(reader, wanted);
 	}
 }
@@ -324,10 +325,10 @@ start_file(Reader *reader)
 /* Whether the archive's current member is this process's.  A fault at its end goes with the last.
  */
 static bool
-is_mine(Reader *reader)
+is_mine(FileSource *reader)
 {
-	const Walker *walker = reader->walker;
-	int64_t ordinal = GREATER(walker->levels[0].ordinal - (walker->depth == 0), 0);
+	const Unpacker *unpacker = reader->unpacker;
+	int64_t ordinal = GREATER(unpacker->levels[0].ordinal - (unpacker->depth == 0), 0);
 
 	while (reader->shares_parts && reader->part < ordinal)
 		reader->part = task_take_part(reader->task);
@@ -335,34 +336,34 @@ is_mine(Reader *reader)
 }
 
 static bool
-next_member(Reader *reader)
+next_member(FileSource *reader)
 {
-	Walker *walker = reader->walker;
-	Encounter item = walker_next(walker);
+	Unpacker *unpacker = reader->unpacker;
+	ItemKind item = unpacker_next(unpacker);
 	bool after_damage = reader->after_damage;
 
-	if (item == MET_END || !is_mine(reader))
-		return item != MET_END;
+	if (item == ITEM_END || !is_mine(reader))
+		return item != ITEM_END;
 	reader->after_damage = false;
-	if (item == MET_FAULT)
+	if (item == ITEM_FAULT)
 	{
-		if (walker->fault.kind == PROBLEM_UNSUPPORTED && name_is_companion(walker->path))
+		if (unpacker->fault.kind == PROBLEM_UNSUPPORTED && name_is_companion(unpacker->path))
 		{
-			walker->fault.kind = PROBLEM_NONE;
+			unpacker->fault.kind = PROBLEM_NONE;
 			pass_over(reader, PASSED_COMPANION);
 		}
 		/* A member that broke off has told of its archive's damage already. */
-		else if (!after_damage || walker->fault.kind != PROBLEM_DAMAGED)
+		else if (!after_damage || unpacker->fault.kind != PROBLEM_DAMAGED)
 			report_fault(reader);
 		return true;
 	}
 
 	NOTIFY(reader, member);
-	if (path_is_hidden(walker->member.name))
+	if (path_is_hidden(unpacker->member.name))
 		pass_over(reader, PASSED_HIDDEN);
-	else if (!member_is_duplicate(&reader->duplicates, walker))
-		enter(reader, judge_path(reader, walker->path));
-	else if (walker->fault.kind != PROBLEM_NONE)
+	else if (!member_is_duplicate(&reader->duplicates, unpacker))
+		enter(reader, judge_path(reader, unpacker->path));
+	else if (unpacker->fault.kind != PROBLEM_NONE)
 		report_fault(reader);
 	else
 		pass_over(reader, PASSED_DUPLICATE);
@@ -370,10 +371,10 @@ next_member(Reader *reader)
 }
 
 static void
-report_progress(Reader *reader, int files)
+report_progress(FileSource *reader, int files)
 {
 	Progress *progress = reader->setup.progress;
-	int64_t bytes = reader->walker->file.bytes_read;
+	int64_t bytes = reader->unpacker->file.bytes_read;
 
 	if (progress == NULL)
 		return;
@@ -383,27 +384,27 @@ report_progress(Reader *reader, int files)
 }
 
 static void
-end_file(Reader *reader)
+end_file(FileSource *reader)
 {
-	Walker *walker = reader->walker;
+	Unpacker *unpacker = reader->unpacker;
 
 	if (reader->is_first || reader->shares_parts)
 	{
 		__atomic_store_n(&reader->task->needs_no_help, true, __ATOMIC_RELAXED);
-		walker->path = listing_path(reader->setup.listing, reader->file);
-		if (walker->is_open && walker_file_changed(walker))
+		unpacker->path = listing_path(reader->setup.listing, reader->file);
+		if (unpacker->is_open && unpacker_file_changed(unpacker))
 			report_fault(reader);
 		NOTIFY(reader, file_end);
 		report_progress(reader, reader->is_first);
 	}
-	walker_close(walker);
+	unpacker_close(unpacker);
 	reader->task = NULL;
 }
 
 static bool
-next_block(Reader *reader)
+next_block(FileSource *reader)
 {
-	int64_t blocks = block_count(reader->walker->stamp.size);
+	int64_t blocks = block_count(reader->unpacker->stamp.size);
 
 	if (reader->is_archive || !reader->shares_parts)
 		return records_seek(reader->records, ++reader->block);
@@ -416,30 +417,30 @@ next_block(Reader *reader)
 }
 
 static void
-end_text(Reader *reader)
+end_text(FileSource *reader)
 {
-	Walker *walker = reader->walker;
+	Unpacker *unpacker = reader->unpacker;
 
 	reader->in_text = false;
-	if (walker->fault.kind == PROBLEM_NONE)
+	if (unpacker->fault.kind == PROBLEM_NONE)
 		return;
-	if (walker->window.file == NULL)
-		walker->fault.line = blocks_line_at(
-			&reader->records->blocks, walker->window.offset + (int64_t) walker->window.length);
+	if (unpacker->window.file == NULL)
+		unpacker->fault.line = blocks_line_at(
+			&reader->records->blocks, unpacker->window.offset + (int64_t) unpacker->window.length);
 	report_fault(reader);
 }
 
 static Batch *
-filtered(Reader *reader, Batch *batch)
+filtered(FileSource *reader, Batch *batch)
 {
-	const ReaderSetup *setup = &reader->setup;
+	const FileSourceSetup *setup = &reader->setup;
 	int count = batch->count;
 
-	reader->tally.counts[ROWS_READ] += count;
+	reader->counters.counts[ROWS_READ] += count;
 	if (setup->bounds != NULL)
 	{
 		filter_apply(setup->bounds, batch);
-		reader->tally.counts[ROWS_OUT_OF_BOUNDS] += count - batch->count;
+		reader->counters.counts[ROWS_OUT_OF_BOUNDS] += count - batch->count;
 	}
 	NOTIFY(reader, batch, batch);
 	if (setup->filter != NULL)
@@ -448,7 +449,7 @@ filtered(Reader *reader, Batch *batch)
 }
 
 Batch *
-reader_next(Reader *reader)
+file_source_next(FileSource *reader)
 {
 	while (reader->work != NULL)
 	{

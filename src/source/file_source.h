@@ -11,7 +11,7 @@
 #include "input/duplicates.h"
 #include "text/records.h"
 
-typedef struct Reader Reader;
+typedef struct FileSource FileSource;
 
 /* Why a file or member is not read. */
 typedef enum Passed
@@ -26,15 +26,16 @@ typedef enum Passed
 /* Watches a reader.  Any of the functions may be NULL. */
 typedef struct Observer
 {
-	void (*file_start)(struct Observer *observer, Reader *reader);
-	void (*member)(struct Observer *observer, Reader *reader);
-	void (*passed)(struct Observer *observer, Reader *reader, Passed reason);
-	void (*batch)(struct Observer *observer, Reader *reader, Batch *batch); /* before the filter */
-	void (*block_end)(struct Observer *observer, Reader *reader);
-	void (*file_end)(struct Observer *observer, Reader *reader);
+	void (*file_start)(struct Observer *observer, FileSource *reader);
+	void (*member)(struct Observer *observer, FileSource *reader);
+	void (*passed)(struct Observer *observer, FileSource *reader, Passed reason);
+	void (*batch)(struct Observer *observer, FileSource *reader,
+				  Batch *batch); /* before the filter */
+	void (*block_end)(struct Observer *observer, FileSource *reader);
+	void (*file_end)(struct Observer *observer, FileSource *reader);
 } Observer;
 
-typedef struct ReaderSetup
+typedef struct FileSourceSetup
 {
 	const Schema *schema;
 	const Listing *listing;
@@ -44,17 +45,17 @@ typedef struct ReaderSetup
 	Progress *progress;
 	Sink *sink;
 	bool ignores_problems; /* they are counted, and only those that always stop reach the sink */
-} ReaderSetup;
+} FileSourceSetup;
 
-struct Reader
+struct FileSource
 {
 	Sink sink;
-	ReaderSetup setup;
+	FileSourceSetup setup;
 	Arena *arena;
-	Walker *walker;
+	Unpacker *unpacker;
 	Records *records;
 	Duplicates duplicates;
-	Tally tally;
+	Counters counters;
 
 	Work *work; /* NULL once it is done */
 	int helping;
@@ -79,15 +80,15 @@ struct Reader
 	uint8_t *marks;
 };
 
-extern Reader *reader_create(Arena *arena, const ReaderSetup *setup);
+extern FileSource *file_source_create(Arena *arena, const FileSourceSetup *setup);
 
 /* Starts, or starts again, with the filter that is in the setup now. */
-extern void reader_start(Reader *reader, Work *work);
+extern void file_source_start(FileSource *reader, Work *work);
 
 /* For an observer at the end of a block: gives up the rest of the file. */
-extern void reader_leave_file(Reader *reader);
+extern void file_source_leave_file(FileSource *reader);
 
 /* A batch may be empty, so that the caller gets its turn.  NULL at the end. */
-extern Batch *reader_next(Reader *reader);
+extern Batch *file_source_next(FileSource *reader);
 
 #endif

@@ -53,7 +53,7 @@ describe_parts(Parts *parts, const Definition *definition)
 
 /* Only the first measure, the temperature, is ever summed. */
 static void
-add_part(Parts *parts, const FineGroup *group)
+add_part(Parts *parts, const PartialGroup *group)
 {
 	Datum values[MAX_PART_COLUMNS];
 	bool nulls[MAX_PART_COLUMNS];
@@ -84,7 +84,7 @@ static void
 add_parts(void *context, int partition, Text segment)
 {
 	Parts *parts = context;
-	FineGroup group;
+	PartialGroup group;
 
 	while (group_read(parts->schema, parts->grouping, &segment, &group))
 		add_part(parts, &group);
@@ -93,8 +93,8 @@ add_parts(void *context, int partition, Text segment)
 static Published
 gather_parts(FileScan *scan, const Definition *definition, Parts *parts)
 {
-	Assignment assignment = {definition->grouping};
-	Groups *groups = team_create_groups(scan, &assignment, add_parts, parts);
+	ScanJob job = {definition->grouping};
+	Groups *groups = workers_create_groups(scan, &job, add_parts, parts);
 	IndexCursor *index = open_index_for(scan->table->id, definition, NULL);
 	Profiler *profiler = profiler_create(parts->schema->format);
 	Published published = {0};
@@ -103,13 +103,13 @@ gather_parts(FileScan *scan, const Definition *definition, Parts *parts)
 
 	while (index_next_entry(index, NULL, &entry))
 	{
-		for (const Piece *piece = entry.pieces; piece < entry.pieces + entry.count; piece++)
+		for (const EntryPart *part = entry.parts; part < entry.parts + entry.count; part++)
 		{
-			if (piece->signature != definition->signature)
+			if (part->signature != definition->signature)
 				elog(ERROR, "the index has an entry that the refresh did not replace");
 			for (int i = 0; i < STORED_COUNTERS; i++)
-				published.counts[i] += piece->counts[i];
-			groups_add_segment(groups, piece->groups);
+				published.counts[i] += part->counts[i];
+			groups_add_segment(groups, part->groups);
 		}
 		profiler_add(profiler, entry);
 		while (index_next_segment(index, &segment))

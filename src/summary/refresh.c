@@ -37,7 +37,7 @@ files_in(Entry entry)
 	int64 files = 0;
 
 	for (int i = 0; i < entry.count; i++)
-		files += entry.pieces[i].counts[FILES_READ];
+		files += entry.parts[i].counts[FILES_READ];
 	return files;
 }
 
@@ -62,7 +62,7 @@ report_lost_files(const Refresh *refresh)
 {
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_FILE),
 			errmsg("path \"%s\" has no files to read, where the last refresh found some",
-				   refresh->scan->table->recipe.options.path),
+				   refresh->scan->table->reading.options.path),
 			errdetail("The summary keeps its last result."),
 			errhint("If the files are gone for good, call ncdc.unsummarize."));
 }
@@ -72,7 +72,7 @@ static void
 find_stale_files(Refresh *refresh, const Definition *definition)
 {
 	FileScan *scan = refresh->scan;
-	Triage *triage = scan_triage(scan);
+	Pruner *pruner = scan_pruner(scan);
 	const Listing *listing = scan->listing;
 	IndexCursor *index = open_index_for(refresh->source, definition, listing);
 	Entry entry;
@@ -85,7 +85,7 @@ find_stale_files(Refresh *refresh, const Definition *definition)
 		while (index_next_entry(index, listing_path(listing, &listing->files[file]), &entry))
 			forget_entry(refresh, index, entry);
 		entry = index_entry(index, file);
-		if (entry_is_current(triage, file, entry, definition->signature))
+		if (entry_is_current(pruner, file, entry, definition->signature))
 		{
 			refresh->counts.files_unchanged += files_in(entry);
 			continue;
@@ -136,23 +136,23 @@ take_stale_files(Refresh *refresh, int64 *settled_ns)
 }
 
 static void
-spool_surveyed(void *spool, int file, bool is_piece, Text body)
+spill_entry_part(void *spill, int file, bool is_part, Text body)
 {
-	spool_put(spool, 2 * (int64) file + is_piece, body);
+	spill_put(spill, 2 * (int64) file + is_part, body);
 }
 
 static void
-store_entries(const Refresh *refresh, const Work *work, Spool *spool)
+store_entries(const Refresh *refresh, const Work *work, Spill *spill)
 {
 	const Listing *listing = refresh->scan->listing;
 	IndexWriter *writer = open_index_writer(refresh->source);
 	int first = work->tasks[0].file;
 	int *numbered = palloc0(sizeof(int) * (work->tasks[work->count - 1].file - first + 1) * 2);
 
-	for (size_t i = 0; i < spool_count(spool); i++)
+	for (size_t i = 0; i < spill_count(spill); i++)
 	{
-		int64 label = spool_label(spool, i);
-		Text body = spool_get(spool, i);
+		int64 label = spill_label(spill, i);
+		Text body = spill_get(spill, i);
 
 		CHECK_FOR_INTERRUPTS();
 		index_add(writer, listing_path(listing, &listing->files[label / 2]),
@@ -165,17 +165,17 @@ store_entries(const Refresh *refresh, const Work *work, Spool *spool)
 static void
 read_stale_files(Refresh *refresh, const Definition *definition)
 {
-	Assignment assignment = {definition->grouping, JOB_SURVEY, .signature = definition->signature};
+	ScanJob job = {definition->grouping, JOB_INDEX, .signature = definition->signature};
 	int64 settled_ns = 0;
 	Work *work = take_stale_files(refresh, &settled_ns);
-	Spool *spool = spool_create();
+	Spill *spill = spill_create();
 
 	/* Read any sooner, a file would have to be read again by every query. */
-	while ((assignment.started_ns = now_ns()) < settled_ns)
-		wait_briefly((settled_ns - assignment.started_ns) / MILLISECOND_NS + 1);
-	team_read(refresh->scan, &assignment, work, NULL, spool_surveyed, spool);
-	store_entries(refresh, work, spool);
-	spool_end(spool);
+	while ((job.started_ns = now_ns()) < settled_ns)
+		wait_briefly((settled_ns - job.started_ns) / MILLISECOND_NS + 1);
+	workers_read(refresh->scan, &job, work, NULL, spill_entry_part, spill);
+	store_entries(refresh, work, spill);
+	spill_end(spill);
 }
 
 static void
@@ -186,11 +186,11 @@ finish(Refresh *refresh, const Schedule *schedule, const Definition *definition)
 	Published published = publish_summary(scan, schedule, definition);
 
 	if (scan->listing->count > 0 && published.counts[DATA_TEXTS] + published.counts[BAD_FILES] == 0)
-		report_no_data(&scan->tally, &scan->table->recipe);
+		report_no_data(&scan->counters, &scan->table->reading);
 	if (had_some && published.counts[DATA_TEXTS] == 0)
 		report_lost_files(refresh);
-	refresh->counts.files_read = scan->tally.counts[FILES_READ];
-	refresh->counts.rows_read = scan->tally.counts[ROWS_READ];
+	refresh->counts.files_read = scan->counters.counts[FILES_READ];
+	refresh->counts.rows_read = scan->counters.counts[ROWS_READ];
 	record_success(refresh->source, &refresh->counts, &published, definition->signature);
 	tie_to_source(schedule->summary, refresh->source);
 	scan_finish(scan);
@@ -292,7 +292,7 @@ refresh_step(Refresh *refresh)
 		record_start(refresh->source);
 	else
 	{
-		Identity identity = become(relation_owner(refresh->source));
+		Identity identity = become_role(relation_owner(refresh->source));
 
 		if (!refresh->waits)
 			start_giving_way(&schedule);

@@ -170,7 +170,7 @@ bool
 regroup_summary(const Schedule *old, const Definition *definition)
 {
 	const char *summary = qualified_name(old->summary);
-	Identity identity = become(relation_owner(old->source));
+	Identity identity = become_role(relation_owner(old->source));
 	bool changed = false;
 	ListCell *cell;
 

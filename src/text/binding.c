@@ -5,7 +5,7 @@
 #include "text/records.h"
 
 static Place
-locate(const Line *line, const Source *source)
+locate(const Line *line, const FieldLocation *source)
 {
 	Place absent = {NULL, -1};
 	int cell = source->cell - 1;
@@ -18,7 +18,7 @@ locate(const Line *line, const Source *source)
 }
 
 static Place
-locate_if_given(const Line *line, const Source *source)
+locate_if_given(const Line *line, const FieldLocation *source)
 {
 	bool given = source->header != NULL || source->cell > 0 || source->position > 0;
 

@@ -16,7 +16,7 @@ blocks_init(Blocks *blocks, Window *window, Arena *arena)
 {
 	size_t words = WINDOW_BYTES / 64 + 4;
 
-	*blocks = (Blocks){.ops = vector_ops(), .window = window};
+	*blocks = (Blocks){.ops = simd_ops(), .window = window};
 	blocks->frame.records = arena_alloc(arena, (BLOCK_BYTES / 2 + 64) * sizeof(Span));
 	blocks->frame.separators = arena_alloc(arena, words * sizeof(uint64_t));
 	blocks->frame.ranks = arena_alloc(arena, words * sizeof(uint32_t));

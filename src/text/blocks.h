@@ -19,7 +19,7 @@
 
 typedef struct Blocks
 {
-	const VectorOps *ops;
+	const SimdOps *ops;
 	Window *window;
 	Frame frame;
 	int64_t frame_offset;

@@ -107,7 +107,7 @@ cut_cells(const Span *from, const uint32_t *restrict slots, int count, uint32_t 
 void
 batch_cells(Batch *batch, Place place, Span *cells)
 {
-	const Source *source = place.source;
+	const FieldLocation *source = place.source;
 	const Span *from = batch->records;
 	int count = batch->count;
 

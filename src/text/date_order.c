@@ -68,20 +68,20 @@ look_for_order(Batch *batch, void *findings)
 DayOrder
 settle_date_order(Batch *batch, const Vector *vector)
 {
-	Habits *habits = &batch->owner->habits;
+	FileConventions *conventions = &batch->owner->conventions;
 	const Layout *layout = batch->layout;
 	Evidence evidence = {.columns = {vector->column->id}, .count = 1};
 
-	if (habits->order_sought)
-		return habits->order;
+	if (conventions->order_sought)
+		return conventions->order;
 	if (layout->start_column != 0)
 		evidence = (Evidence){.columns = {layout->start_column, layout->end_column}, .count = 2};
-	records_scout(batch->owner, look_for_order, &evidence, sizeof(evidence));
+	records_look_ahead(batch->owner, look_for_order, &evidence, sizeof(evidence));
 
 	if (evidence.order == ORDER_UNKNOWN && layout->usual_order != NULL)
 		evidence.order = layout->usual_order(&batch->owner->found.line, text_of(evidence.example));
-	habits->order_sought = true;
-	habits->order =
+	conventions->order_sought = true;
+	conventions->order =
 		evidence.order != ORDER_UNKNOWN ? evidence.order : batch->schema->settings.date_order;
-	return habits->order;
+	return conventions->order;
 }

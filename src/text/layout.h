@@ -93,7 +93,7 @@ typedef struct Column
 } Column;
 
 /* A place in a record. */
-typedef struct Source
+typedef struct FieldLocation
 {
 	const char *header; /* names between bars, the preferred one first */
 	short repeat;		/* earlier columns of that name to pass */
@@ -102,7 +102,7 @@ typedef struct Source
 	short position;		/* from 1, in the cell or line */
 	short width;
 	bool in_slot; /* the position is that of a line's first slot */
-} Source;
+} FieldLocation;
 
 /*
  * How a layout yields a column.  Of several for one column, the first whose
@@ -112,9 +112,9 @@ typedef struct Field
 {
 	int column;
 	Decoder decode;
-	Source value;
-	Source flag;   /* a quality code, or another companion of the value */
-	Source origin; /* a second companion */
+	FieldLocation value;
+	FieldLocation flag;	  /* a quality code, or another companion of the value */
+	FieldLocation origin; /* a second companion */
 
 	int decimals;		 /* read of the written number */
 	int64_t missing;	 /* the sentinel at that scale, if not 0 */

@@ -12,7 +12,7 @@
 static int
 count_cells(Line *line, Frame *frame, Dialect dialect)
 {
-	const VectorOps *ops = vector_ops();
+	const SimdOps *ops = simd_ops();
 	uint32_t count = 1;
 
 	frame->dialect = line->dialect = dialect;
@@ -63,7 +63,7 @@ line_split(Line *line, Frame *frame, bool may_be_spaced, Arena *arena)
 	{
 		Span cell;
 
-		vector_ops()->find_cells(frame, &(Span){0, line->text.length}, 1, i, &cell);
+		simd_ops()->find_cells(frame, &(Span){0, line->text.length}, 1, i, &cell);
 		line->cells[i] = text_trim((Text){line->text.bytes + cell.start, cell.end - cell.start});
 	}
 }

@@ -27,54 +27,54 @@ read_memory(Stream *stream, char *buffer, size_t size)
 
 /* Returns whether "look" wants more. */
 static bool
-look_through(Arena *arena, const Records *records, Walker *walker, bool (*look)(Batch *, void *),
-			 void *findings)
+look_through(Arena *arena, const Records *records, Unpacker *unpacker,
+			 bool (*look)(Batch *, void *), void *findings)
 {
-	Records *scout = records_create(arena, records->schema, walker, NULL);
+	Records *ahead = records_create(arena, records->schema, unpacker, NULL);
 	Batch *batch;
 
-	if (records_recognise(scout)->layout != records->found.layout ||
-		scout->found.verdict != TEXT_DATA)
+	if (records_recognise(ahead)->layout != records->found.layout ||
+		ahead->found.verdict != TEXT_DATA)
 		return true;
-	records_start(scout, NULL);
-	for (int64_t block = 0; records_seek(scout, block); block++)
-		while ((batch = records_next(scout)) != NULL)
+	records_start(ahead, NULL);
+	for (int64_t block = 0; records_seek(ahead, block); block++)
+		while ((batch = records_next(ahead)) != NULL)
 			if (!look(batch, findings))
 				return false;
 	return true;
 }
 
-/* The walker that looks ahead has passed the earlier members, but can read each only once. */
-static Walker *
+/* The unpacker that looks ahead has passed the earlier members, but can read each only once. */
+static Unpacker *
 second_reading(Records *records, Arena *arena)
 {
-	if (records->habits.was_read_ahead)
-		return walker_reopen(records->walker, arena);
-	records->habits.was_read_ahead = true;
-	return walker_look_ahead(records->walker, records->walker->depth);
+	if (records->conventions.was_read_ahead)
+		return unpacker_reopen(records->unpacker, arena);
+	records->conventions.was_read_ahead = true;
+	return unpacker_look_ahead(records->unpacker, records->unpacker->depth);
 }
 
 void
-records_scout(Records *records, bool (*look)(Batch *, void *), void *findings, size_t size)
+records_look_ahead(Records *records, bool (*look)(Batch *, void *), void *findings, size_t size)
 {
-	const Window *window = &records->walker->window;
+	const Window *window = &records->unpacker->window;
 	Arena *arena = arena_create(records->arena);
 	void *nothing_found = memcpy(arena_alloc(arena, size), findings, size);
 	bool wants_more = true;
-	Walker *walker;
+	Unpacker *unpacker;
 
 	/* What is in memory mostly settles it. */
 	if (window->offset == 0)
 	{
 		MemoryStream memory = {.rest = {window->bytes, window->length}, .is_whole = window->at_end};
 
-		walker = walker_create(arena);
-		walker->path = records->walker->path;
-		memory.stream = (Stream){read_memory, &walker->fault};
-		window_start(&walker->window, &memory.stream, NULL);
-		wants_more = look_through(arena, records, walker, look, findings) && !memory.is_whole;
+		unpacker = unpacker_create(arena);
+		unpacker->path = records->unpacker->path;
+		memory.stream = (Stream){read_memory, &unpacker->fault};
+		window_start(&unpacker->window, &memory.stream, NULL);
+		wants_more = look_through(arena, records, unpacker, look, findings) && !memory.is_whole;
 	}
-	if (wants_more && (walker = second_reading(records, arena)) != NULL)
-		look_through(arena, records, walker, look, memcpy(findings, nothing_found, size));
+	if (wants_more && (unpacker = second_reading(records, arena)) != NULL)
+		look_through(arena, records, unpacker, look, memcpy(findings, nothing_found, size));
 	arena_delete(arena);
 }

@@ -8,17 +8,17 @@
 #define DAMAGE_SEARCH_BYTES (INT64_C(256) << 20)
 
 Records *
-records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink)
+records_create(Arena *arena, const Schema *schema, Unpacker *unpacker, Sink *sink)
 {
 	Records *records = arena_zalloc(arena, sizeof(Records));
 	Batch *batch = &records->batch;
 
 	records->schema = batch->schema = schema;
-	records->walker = walker;
+	records->unpacker = unpacker;
 	records->sink = sink;
 	records->arena = batch->arena = arena;
 	records->layout_arena = arena_create(arena);
-	blocks_init(&records->blocks, &walker->window, arena);
+	blocks_init(&records->blocks, &unpacker->window, arena);
 	batch->frame = &records->blocks.frame;
 	batch->ops = records->blocks.ops;
 	batch->owner = records;
@@ -47,8 +47,8 @@ has_same_header(Records *records, Text head)
 const Recognition *
 records_recognise(Records *records)
 {
-	Walker *walker = records->walker;
-	Text head = {walker->window.bytes, walker->window.length};
+	Unpacker *unpacker = records->unpacker;
+	Text head = {unpacker->window.bytes, unpacker->window.length};
 	Recognition *found = &records->found;
 	Recogniser recogniser = {records->schema->known_formats, records->schema->format,
 							 records->named, &records->blocks.frame, records->layout_arena};
@@ -57,16 +57,17 @@ records_recognise(Records *records)
 		return found;
 	found->verdict = TEXT_UNRECOGNISED;
 	arena_reset(records->layout_arena);
-	*found = recognise(&recogniser, walker->path, head, walker->window.at_end, &walker->fault);
+	*found =
+		recognise(&recogniser, unpacker->path, head, unpacker->window.at_end, &unpacker->fault);
 	if (found->verdict != TEXT_DATA || found->format != records->schema->format)
 		return found;
 
 	if (found->line.count > MAX_FIELDS)
-		problem_set(&walker->fault, PROBLEM_LIMIT, NULL, "more than the limit of %d columns",
+		problem_set(&unpacker->fault, PROBLEM_LIMIT, NULL, "more than the limit of %d columns",
 					MAX_FIELDS);
 	else if (found->line.text.bytes + found->line.text.length == head.bytes + head.length &&
-			 !walker->window.at_end)
-		problem_set(&walker->fault, PROBLEM_LIMIT, NULL,
+			 !unpacker->window.at_end)
+		problem_set(&unpacker->fault, PROBLEM_LIMIT, NULL,
 					"the first line ends past the limit of %d kB", HEAD_BYTES / 1024);
 	else
 	{
@@ -80,8 +81,8 @@ records_recognise(Records *records)
 void
 records_start(Records *records, uint8_t *marks)
 {
-	records->habits = (Habits){0};
-	records->batch.path = records->walker->path;
+	records->conventions = (FileConventions){0};
+	records->batch.path = records->unpacker->path;
 	blocks_start(&records->blocks, records->found.line.dialect,
 				 (int64_t) records->found.data_offset, marks);
 }
@@ -96,16 +97,16 @@ records_seek(Records *records, int64_t block)
 void
 records_report(Records *records, Problem *problem, uint32_t start)
 {
-	Walker *walker = records->walker;
+	Unpacker *unpacker = records->unpacker;
 	Sink *sink = records->sink;
 
 	if (sink == NULL)
 		return;
-	if (sink->stops && walker->window.file == NULL)
-		stream_drain(walker->window.stream, DAMAGE_SEARCH_BYTES);
-	if (sink->stops && (walker_file_changed(walker) || walker->fault.kind != PROBLEM_NONE))
-		problem = &walker->fault;
-	problem->file = walker->path;
+	if (sink->stops && unpacker->window.file == NULL)
+		stream_drain(unpacker->window.stream, DAMAGE_SEARCH_BYTES);
+	if (sink->stops && (unpacker_file_changed(unpacker) || unpacker->fault.kind != PROBLEM_NONE))
+		problem = &unpacker->fault;
+	problem->file = unpacker->path;
 	if (sink->wants_lines)
 		problem->line = blocks_line_at(&records->blocks, records->blocks.frame_offset + start);
 	sink->report(sink, problem);

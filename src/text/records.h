@@ -11,19 +11,19 @@
 #include "text/recognise.h"
 
 /* What a file's own rows settle about it, once. */
-typedef struct Habits
+typedef struct FileConventions
 {
 	bool was_read_ahead;
 	bool order_sought;
 	DayOrder order;
 	bool unit_sought;
 	int64_t duration_unit_us;
-} Habits;
+} FileConventions;
 
 typedef struct Records
 {
 	const Schema *schema;
-	Walker *walker;
+	Unpacker *unpacker;
 	Sink *sink; /* NULL drops problems */
 	Arena *arena;
 	Arena *layout_arena;
@@ -33,16 +33,16 @@ typedef struct Records
 	uint32_t cells_needed;
 	Ordinary ordinary;
 	uint64_t header_columns; /* a bit for each of the table's that the file has */
-	Habits habits;
+	FileConventions conventions;
 
 	Blocks blocks;
 	int taken; /* records of the frame */
 	Batch batch;
 } Records;
 
-extern Records *records_create(Arena *arena, const Schema *schema, Walker *walker, Sink *sink);
+extern Records *records_create(Arena *arena, const Schema *schema, Unpacker *unpacker, Sink *sink);
 
-/* Recognises the walker's text.  If it is unrecognised, the walker's fault says why. */
+/* Recognises the unpacker's text.  If it is unrecognised, the unpacker's fault says why. */
 extern const Recognition *records_recognise(Records *records);
 
 /* For a text in the schema's format.  Workers that share it share the marks. */
@@ -54,8 +54,8 @@ extern Batch *records_next(Records *records); /* NULL at the block's end */
 extern void records_report(Records *records, Problem *problem, uint32_t start);
 
 /* lookahead.c: shows the text's batches to a function, quietly, until it returns false. */
-extern void records_scout(Records *records, bool (*look)(Batch *, void *), void *findings,
-						  size_t size);
+extern void records_look_ahead(Records *records, bool (*look)(Batch *, void *), void *findings,
+							   size_t size);
 
 /* validate.c: copies the records that are rows, and returns how many. */
 extern int take_sound_records(Records *records, const Span *from, int count, Span *to);

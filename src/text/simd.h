@@ -95,7 +95,7 @@ typedef struct Ordinary
 
 #define MAX_VECTOR_ROWS 1024
 
-typedef struct VectorOps
+typedef struct SimdOps
 {
 	/* Frames records until one ends at or after stop - 1. */
 	void (*frame)(Frame *frame, Text text, size_t stop);
@@ -104,7 +104,7 @@ typedef struct VectorOps
 	int (*find_odd)(const Frame *frame, const Span *records, int count, const Ordinary *ordinary,
 					uint32_t *odd);
 	/* All those from one offset to another. */
-	void (*list_separators)(const Frame *frame, Span stretch, uint32_t *offsets);
+	void (*list_separators)(const Frame *frame, Span block_range, uint32_t *offsets);
 	/* Without its quotes.  Each record must have the cell. */
 	void (*find_cells)(const Frame *frame, const Span *records, int count, int index, Span *cells);
 
@@ -127,13 +127,13 @@ typedef struct VectorOps
 						   int count);
 	/* The rows whose byte is 1.  The marks must have room for MAX_VECTOR_ROWS. */
 	int (*list_marked)(const uint8_t *marks, int count, uint32_t *rows);
-} VectorOps;
+} SimdOps;
 
 extern void unquote_cells(const Frame *frame, Span *cells, int count);
 
 extern bool use_vector_instructions;
-extern const VectorOps *vector_ops(void);
+extern const SimdOps *simd_ops(void);
 
-extern const VectorOps *avx2_ops(void); /* NULL where it would not run */
+extern const SimdOps *avx2_ops(void); /* NULL where it would not run */
 
 #endif

@@ -70,18 +70,18 @@ find_cells(const Frame *frame, const Span *records, int count, int index, Span *
 }
 
 static TARGET void
-list_separators(const Frame *frame, Span stretch, uint32_t *offsets)
+list_separators(const Frame *frame, Span block_range, uint32_t *offsets)
 {
 	const uint64_t *bitmap = frame->separators;
-	uint32_t base = stretch.start / 64 * 64;
-	uint64_t bits = load_word(&bitmap[base / 64]) & ~bits_below(stretch.start, base);
+	uint32_t base = block_range.start / 64 * 64;
+	uint64_t bits = load_word(&bitmap[base / 64]) & ~bits_below(block_range.start, base);
 
-	for (; base + 64 <= stretch.end; base += 64)
+	for (; base + 64 <= block_range.end; base += 64)
 	{
 		uint64_t next = load_word(&bitmap[base / 64 + 1]);
 
 		offsets = write_many_offsets(offsets, base, bits);
 		bits = next;
 	}
-	write_many_offsets(offsets, base, bits & bits_below(stretch.end, base));
+	write_many_offsets(offsets, base, bits & bits_below(block_range.end, base));
 }

@@ -110,14 +110,14 @@ leave_texts(const char *text, const Span *cells, int count, Text *texts)
 	return true;
 }
 
-const VectorOps *
-vector_ops(void)
+const SimdOps *
+simd_ops(void)
 {
-	static const VectorOps portable = {frame_text,	count_cells,	find_odd,	  list_separators,
-									   find_cells,	leave_decimals, leave_floats, leave_unparsed,
-									   leave_texts, count_lines,	add_values,	  scatter_values,
-									   list_marked};
-	const VectorOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
+	static const SimdOps portable = {frame_text,  count_cells,	  find_odd,		list_separators,
+									 find_cells,  leave_decimals, leave_floats, leave_unparsed,
+									 leave_texts, count_lines,	  add_values,	scatter_values,
+									 list_marked};
+	const SimdOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
 
 	return fastest != NULL ? fastest : &portable;
 }

@@ -79,7 +79,7 @@ find_second_line(const Layout *layout, Text text)
 }
 
 static bool
-vet_line(const Layout *layout, Text text, Problem *problem)
+validate_line(const Layout *layout, Text text, Problem *problem)
 {
 	size_t second = layout->strict ? find_second_line(layout, text) : 0;
 
@@ -98,7 +98,7 @@ vet_line(const Layout *layout, Text text, Problem *problem)
 }
 
 static bool
-vet_cells(const Records *records, Span record, uint32_t cells, Problem *problem)
+validate_cells(const Records *records, Span record, uint32_t cells, Problem *problem)
 {
 	uint32_t same;
 
@@ -121,7 +121,7 @@ vet_cells(const Records *records, Span record, uint32_t cells, Problem *problem)
 
 /* The careful look at a record that is out of the ordinary; true if it is a row. */
 static bool
-vet_record(Records *records, Span *record)
+validate_record(Records *records, Span *record)
 {
 	const Layout *layout = records->found.layout;
 	Text text = without_byte_order_mark(batch_text(&records->batch, *record));
@@ -133,8 +133,8 @@ vet_record(Records *records, Span *record)
 	record->start = record->end - text.length;
 	if (text_trim(text).length == 0 || text_is(text, "\x1a"))
 		return false;
-	if (layout->framing == FRAME_LINES ? vet_line(layout, text, &problem) :
-										 vet_cells(records, *record, cells, &problem))
+	if (layout->framing == FRAME_LINES ? validate_line(layout, text, &problem) :
+										 validate_cells(records, *record, cells, &problem))
 		return true;
 	problem.data = text;
 	if (problem.kind != PROBLEM_NONE)
@@ -173,7 +173,7 @@ drop_unsound(Records *records, Span *rows, int count, const uint32_t *odd)
 	for (int i = 0; i < count; i++)
 	{
 		rows[kept] = rows[i];
-		if (!RARELY(odd[i]) || vet_record(records, &rows[kept]))
+		if (!RARELY(odd[i]) || validate_record(records, &rows[kept]))
 			kept++;
 	}
 	return kept;

@@ -165,7 +165,7 @@ exact_sum(const Stats *stats)
 }
 
 static int
-shown_decimals(const Partial *partial, const FineGroup *group)
+shown_decimals(const Partial *partial, const PartialGroup *group)
 {
 	const Attribute *attribute = partial->attribute;
 
@@ -177,7 +177,7 @@ shown_decimals(const Partial *partial, const FineGroup *group)
 }
 
 static Datum
-serialized_sum(const Partial *partial, const FineGroup *group)
+serialized_sum(const Partial *partial, const PartialGroup *group)
 {
 	const Stats *stats = &group->stats[partial->measure];
 	Digits sum = decimal_digits(exact_sum(stats), partial->attribute->column->scale);
@@ -204,7 +204,7 @@ serialized_sum(const Partial *partial, const FineGroup *group)
 }
 
 int64
-partial_value(const Partial *partial, const FineGroup *group)
+partial_value(const Partial *partial, const PartialGroup *group)
 {
 	const Stats *stats = &group->stats[Max(partial->measure, 0)];
 
@@ -218,7 +218,7 @@ partial_value(const Partial *partial, const FineGroup *group)
 }
 
 Datum
-partial_state(Partial *partial, const FineGroup *group, bool *is_null)
+partial_state(Partial *partial, const PartialGroup *group, bool *is_null)
 {
 	const Stats *stats = &group->stats[Max(partial->measure, 0)];
 

@@ -49,8 +49,8 @@ extern void partial_share_scale(Partial *partial, const Grouping *grouping);
 extern int64 exact_sum(const Stats *stats);
 
 /* The result as the engine has it, for any but an average or a key. */
-extern int64 partial_value(const Partial *partial, const FineGroup *group);
+extern int64 partial_value(const Partial *partial, const PartialGroup *group);
 
-extern Datum partial_state(Partial *partial, const FineGroup *group, bool *is_null);
+extern Datum partial_state(Partial *partial, const PartialGroup *group, bool *is_null);
 
 #endif

@@ -227,7 +227,7 @@ add_comparison(const Scope *scope, const Comparison *comparison, Oid function, B
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (!nulls[i] && prober != NULL)
-			probe(prober, values[i], comparison->wanted, &intervals);
+			probe_bounds(prober, values[i], comparison->wanted, &intervals);
 		else if (!nulls[i])
 			probe_text(values[i], comparison->wanted, &intervals);
 	}

@@ -357,7 +357,7 @@ add_cuts(TimeZone *zone, int64 bound, int64 *cuts, int count)
 }
 
 void
-probe(Prober *prober, Datum other, int wanted, ByteBuffer *intervals)
+probe_bounds(Prober *prober, Datum other, int wanted, ByteBuffer *intervals)
 {
 	MemoryContext caller = MemoryContextSwitchTo(prober->scratch);
 	Interval64 equal = equal_values(prober, prober->domain, other);

@@ -51,7 +51,7 @@ extern Prober *prober_create(const Scope *scope, const Operand *operand, Oid com
 							 bool column_is_left);
 
 /* Appends the intervals of the column's values that compare to the datum as wanted. */
-extern void probe(Prober *prober, Datum other, int wanted, ByteBuffer *intervals);
+extern void probe_bounds(Prober *prober, Datum other, int wanted, ByteBuffer *intervals);
 
 /* Shared with the analysis of group keys. */
 extern const char *constant_text(Node *node);

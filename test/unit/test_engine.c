@@ -165,19 +165,19 @@ typedef struct Judging
 	int proofs;
 } Judging;
 
-/* The extents go through their stored form, as they do on the way to a query. */
+/* The zone maps go through their stored form, as they do on the way to a query. */
 static void
 judge_filters(Batch *batch, void *context)
 {
 	Judging *judging = context;
 	ByteBuffer out = {judging->arena};
-	Extents extents;
+	ZoneMaps zone_maps;
 
-	extents_init(&extents, batch->schema->format);
-	extents_add_batch(&extents, batch);
-	extents_write(&extents, &out);
-	extents_clear(&extents);
-	extents_add_written(&extents, &(Text){out.bytes, out.length});
+	zone_maps_init(&zone_maps, batch->schema->format);
+	zone_maps_add_batch(&zone_maps, batch);
+	zone_maps_write(&zone_maps, &out);
+	zone_maps_clear(&zone_maps);
+	zone_maps_add_written(&zone_maps, &(Text){out.bytes, out.length});
 
 	for (int round = 0; round < 50; round++)
 	{
@@ -188,7 +188,7 @@ judge_filters(Batch *batch, void *context)
 		out.length = 0;
 		truth = add_filter(&out, judging->trips, 3);
 		filter_test((Filter *) out.bytes, batch, matches);
-		verdict = filter_judge((Filter *) out.bytes, extents.by_column);
+		verdict = filter_judge((Filter *) out.bytes, zone_maps.by_column);
 		judging->proofs += verdict != (MAY_MATCH | MAY_FAIL);
 		for (int row = 0; row < batch->count; row++)
 		{
@@ -200,7 +200,7 @@ judge_filters(Batch *batch, void *context)
 	}
 }
 
-TEST(filters_match_their_sets_and_extents_never_contradict_them)
+TEST(filters_match_their_sets_and_zone_maps_never_contradict_them)
 {
 	Judging judging = {arena};
 
@@ -243,7 +243,7 @@ static void
 add_segment(void *context, int partition, Text segment)
 {
 	Totals *totals = context;
-	FineGroup group;
+	PartialGroup group;
 
 	totals->segments++;
 	while (group_read(totals->schema, totals->grouping, &segment, &group))

@@ -27,11 +27,11 @@ static size_t
 read_trickle(Stream *stream, char *buffer, size_t size)
 {
 	Trickle *trickle = (Trickle *) stream;
-	Text piece = text_slice(trickle->rest, 0, LESSER(size, trickle->step));
+	Text part = text_slice(trickle->rest, 0, LESSER(size, trickle->step));
 
-	memcpy(buffer, piece.bytes, piece.length);
-	trickle->rest = text_from(trickle->rest, piece.length);
-	return piece.length;
+	memcpy(buffer, part.bytes, part.length);
+	trickle->rest = text_from(trickle->rest, part.length);
+	return part.length;
 }
 
 /* NULL_TEXT if it is found to be damaged. */

@@ -42,21 +42,21 @@ approach_edge(ByteBuffer *out, const char *before, const char *after, const char
 static void
 put_trouble(ByteBuffer *out, const char *line_end)
 {
-	static const char *const pieces[] = {"###,\"two\nlines\",#",
-										 "###,\"two\r\nlines\",#",
-										 "###,\"\n\n#,fake,#\n\",#",
-										 "###,\"never closed,#",
-										 "###,6\" stray,#",
-										 "###,closed\",#",
-										 "###,\"a\"\"\n\"\"\",#",
-										 "###, \"a,\nb\" ,#",
-										 "###,short",
-										 "bad,value,#",
-										 TRIP_HEADER,
-										 "\"",
-										 "###,plain,#",
-										 "###,\xff,#",
-										 ""};
+	static const char *const parts[] = {"###,\"two\nlines\",#",
+										"###,\"two\r\nlines\",#",
+										"###,\"\n\n#,fake,#\n\",#",
+										"###,\"never closed,#",
+										"###,6\" stray,#",
+										"###,closed\",#",
+										"###,\"a\"\"\n\"\"\",#",
+										"###, \"a,\nb\" ,#",
+										"###,short",
+										"bad,value,#",
+										TRIP_HEADER,
+										"\"",
+										"###,plain,#",
+										"###,\xff,#",
+										""};
 	static const size_t lengths[] = {5000, BLOCK_BYTES, MAX_RECORD_BYTES - 12,
 									 MAX_RECORD_BYTES + BLOCK_BYTES};
 
@@ -69,7 +69,7 @@ put_trouble(ByteBuffer *out, const char *line_end)
 		put_pattern(out, quoted ? "\",#" : ",#");
 	}
 	else
-		put_pattern(out, PICK(pieces));
+		put_pattern(out, PICK(parts));
 	put_pattern(out, line_end);
 }
 
@@ -118,12 +118,12 @@ TEST(sharing_troubled_csv)
 }
 
 static void
-keep_piece(void *pieces, int file, bool is_piece, Text body)
+keep_part(void *parts, int file, bool is_part, Text body)
 {
-	Text copy = {arena_text(((ByteBuffer *) pieces)->arena, body), body.length};
-	Piece piece = piece_read(&copy);
+	Text copy = {arena_text(((ByteBuffer *) parts)->arena, body), body.length};
+	EntryPart part = entry_part_read(&copy);
 
-	buffer_append(pieces, &piece, sizeof(piece));
+	buffer_append(parts, &part, sizeof(part));
 }
 
 TEST(sharing_an_index_skips_only_blocks_without_a_match)
@@ -132,11 +132,11 @@ TEST(sharing_an_index_skips_only_blocks_without_a_match)
 
 	for (int seed = 0; seed < 120; seed++, arena_reset(arena))
 	{
-		ByteBuffer pieces = {arena};
+		ByteBuffer parts = {arena};
 		ByteBuffer filter = {arena};
-		SurveySetup survey = {.emit = keep_piece, .context = &pieces};
+		IndexerSetup indexer = {.emit = keep_part, .context = &parts};
 		Scan scan = {default_schema(arena, "bike"), temporary_folder(arena),
-					 .readers = 1 + seed % 3, .survey = &survey};
+					 .readers = 1 + seed % 3, .indexer = &indexer};
 		Filter model = {.kind = FILTER_VALUES, .column = column_id(scan.schema, "duration_s")};
 		int64_t least = seed % 4 * 1000;
 		Outcome *unaided;
@@ -149,12 +149,13 @@ TEST(sharing_an_index_skips_only_blocks_without_a_match)
 		scan.filter = (const Filter *) filter.bytes;
 		unaided = run_scan(arena, scan);
 
-		scan.survey = NULL;
-		scan.entry = (Entry){(const Piece *) pieces.bytes, (int) (pieces.length / sizeof(Piece))};
+		scan.indexer = NULL;
+		scan.entry =
+			(Entry){(const EntryPart *) parts.bytes, (int) (parts.length / sizeof(EntryPart))};
 		aided = run_scan(arena, scan);
 		REQUIRE_EQUAL(aided->rows, unaided->rows);
 		REQUIRE(has_same_rows(aided, unaided));
-		skipped += aided->tally.counts[BLOCKS_SKIPPED];
+		skipped += aided->counters.counts[BLOCKS_SKIPPED];
 	}
 	REQUIRE(skipped > 20);
 }

@@ -59,21 +59,21 @@ group_by_all(const Schema *schema, Grouping *grouping)
 }
 
 static void
-read_entry(void *context, int file, bool is_piece, Text body)
+read_entry(void *context, int file, bool is_part, Text body)
 {
 	Indexed *indexed = context;
-	FineGroup group;
+	PartialGroup group;
 
-	if (is_piece)
+	if (is_part)
 	{
-		Piece piece = piece_read(&body);
-		Extents extents;
+		EntryPart part = entry_part_read(&body);
+		ZoneMaps zone_maps;
 
-		extents_init(&extents, indexed->schema->format);
-		extents_add_written(&extents, &piece.extents);
-		REQUIRE(body.length == 0 && piece.extents.length == 0);
-		indexed->rows_counted += piece.counts[ROWS_READ];
-		body = piece.groups;
+		zone_maps_init(&zone_maps, indexed->schema->format);
+		zone_maps_add_written(&zone_maps, &part.zone_maps);
+		REQUIRE(body.length == 0 && part.zone_maps.length == 0);
+		indexed->rows_counted += part.counts[ROWS_READ];
+		body = part.groups;
 	}
 	while (group_read(indexed->schema, &indexed->grouping, &body, &group))
 		indexed->rows_grouped += group.rows;
@@ -102,7 +102,7 @@ run(Arena *arena, Text input)
 	Schema *schema = choose_schema(arena, format, options);
 	Scan scan = {schema, temporary_folder(arena), .stops = options & 64};
 	Indexed indexed = {schema};
-	SurveySetup survey = {
+	IndexerSetup indexer = {
 		.grouping = &indexed.grouping, .memory = 4096, .emit = read_entry, .context = &indexed};
 	Outcome *plain;
 	Outcome *other;
@@ -125,12 +125,12 @@ run(Arena *arena, Text input)
 	else if (!scan.stops)
 	{
 		group_by_all(schema, &indexed.grouping);
-		scan.survey = &survey;
+		scan.indexer = &indexer;
 	}
 	other = run_scan(arena, scan);
 
 	require_same_outcome(plain, other);
-	if (scan.survey != NULL)
+	if (scan.indexer != NULL)
 	{
 		REQUIRE_EQUAL(indexed.rows_counted, plain->rows);
 		REQUIRE_EQUAL(indexed.rows_grouped, plain->rows);

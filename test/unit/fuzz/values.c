@@ -179,20 +179,20 @@ check_stored(Arena *arena, unsigned setting, Text input)
 		2, 1, {plain_input(text_column), plain_input(COLUMN_YEAR)}, {plain_input(COLUMN_DATE)}};
 	Text stored = {arena_text(arena, input), input.length};
 	Text rest = stored;
-	Piece piece = piece_read(&rest);
+	EntryPart part = entry_part_read(&rest);
 	ByteBuffer first = {arena};
 	ByteBuffer second = {arena};
-	Extents extents;
+	ZoneMaps zone_maps;
 
-	piece_write(&piece, &first);
+	entry_part_write(&part, &first);
 	rest = buffer_text(&first);
-	piece = piece_read(&rest);
-	piece_write(&piece, &second);
+	part = entry_part_read(&rest);
+	entry_part_write(&part, &second);
 	REQUIRE(text_equal(buffer_text(&first), buffer_text(&second)));
 
-	extents_init(&extents, schema->format);
+	zone_maps_init(&zone_maps, schema->format);
 	for (rest = stored; rest.length > 0;)
-		extents_add_written(&extents, &rest);
+		zone_maps_add_written(&zone_maps, &rest);
 	first.length = second.length = 0;
 	for (int round = 0; round < 2; round++)
 	{

@@ -91,7 +91,7 @@ without_quotes(const Frame *frame, Span cell)
 
 /* Returns how many cells it added. */
 static int
-check_cells(const VectorOps *ops, const Frame *frame, const Expected *expected, Span record,
+check_cells(const SimdOps *ops, const Frame *frame, const Expected *expected, Span record,
 			Span *cells)
 {
 	int count = 0;
@@ -112,19 +112,19 @@ check_cells(const VectorOps *ops, const Frame *frame, const Expected *expected, 
 }
 
 static void
-check_separators(const VectorOps *ops, const Frame *frame, const Expected *expected, Span stretch)
+check_separators(const SimdOps *ops, const Frame *frame, const Expected *expected, Span block_range)
 {
 	static uint32_t offsets[MAX_TEXT + 64];
 	const uint32_t *next = offsets;
 
-	ops->list_separators(frame, stretch, offsets);
-	for (uint32_t at = stretch.start; at < stretch.end; at++)
+	ops->list_separators(frame, block_range, offsets);
+	for (uint32_t at = block_range.start; at < block_range.end; at++)
 		if (expected->separates[at])
 			REQUIRE_EQUAL(*next++, at);
 }
 
 static void
-check_decimals(const VectorOps *ops, const Frame *frame, Span *cells, int count, int scale)
+check_decimals(const SimdOps *ops, const Frame *frame, Span *cells, int count, int scale)
 {
 	int64_t values[MAX_TEXT + 2 * VECTOR_LANES];
 	bool any_left;
@@ -146,7 +146,7 @@ check_decimals(const VectorOps *ops, const Frame *frame, Span *cells, int count,
 }
 
 static void
-check_floats(const VectorOps *ops, const Frame *frame, const Span *cells, int count)
+check_floats(const SimdOps *ops, const Frame *frame, const Span *cells, int count)
 {
 	static int64_t values[MAX_TEXT + 1];
 	bool any_left = ops->parse_floats(frame->text, cells, count, values);
@@ -165,7 +165,7 @@ check_floats(const VectorOps *ops, const Frame *frame, const Span *cells, int co
 }
 
 static void
-check_days(const VectorOps *ops, const Frame *frame, const Span *cells, int count)
+check_days(const SimdOps *ops, const Frame *frame, const Span *cells, int count)
 {
 	int64_t values[MAX_TEXT + 2 * VECTOR_LANES];
 	bool any_left;
@@ -187,7 +187,7 @@ check_days(const VectorOps *ops, const Frame *frame, const Span *cells, int coun
 }
 
 static void
-check_texts(const VectorOps *ops, const Frame *frame, const Span *cells, int count)
+check_texts(const SimdOps *ops, const Frame *frame, const Span *cells, int count)
 {
 	static Text texts[MAX_TEXT + 1];
 	bool any_left = ops->trim_texts(frame->text, cells, count, texts);
@@ -210,7 +210,7 @@ check_texts(const VectorOps *ops, const Frame *frame, const Span *cells, int cou
 }
 
 static void
-check_ops(Arena *arena, const VectorOps *ops, Dialect dialect, Text text, size_t stop, int scale)
+check_ops(Arena *arena, const SimdOps *ops, Dialect dialect, Text text, size_t stop, int scale)
 {
 	size_t words = text.length / 64 + 4;
 	Frame frame = {.dialect = dialect,
@@ -273,14 +273,14 @@ run(Arena *arena, Text input)
 	for (int fast = 0; fast <= 1; fast++)
 	{
 		use_vector_instructions = fast;
-		check_ops(arena, vector_ops(), dialect, text, length * share / 200, (int) choice % 10);
+		check_ops(arena, simd_ops(), dialect, text, length * share / 200, (int) choice % 10);
 	}
 }
 
 static void
 invent(ByteBuffer *input)
 {
-	static const char *const pieces[] = {
+	static const char *const parts[] = {
 		",",	",",   ";",	  "|", "\t",   " ",		 "\n",	  "\r\n",	"\r",		"\"",
 		"\"\"", ",\"", "\",", "#", "~#.#", "##.###", "  ~##", "%Y%m%d", "20##0###", "text"};
 
@@ -288,7 +288,7 @@ invent(ByteBuffer *input)
 	put_run(input, (char) random_bits(), 1);
 	put_run(input, (char) random_bits(), 1);
 	for (size_t count = random_below(150); count > 0; count--)
-		put_pattern(input, PICK(pieces));
+		put_pattern(input, PICK(parts));
 }
 
 const Target vectors_target = {"vectors", run, invent};

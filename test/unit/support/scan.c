@@ -41,7 +41,7 @@ column_id(const Schema *schema, const char *name)
 }
 
 static uint64_t
-mix(uint64_t hash, uint64_t value)
+hash_mix(uint64_t hash, uint64_t value)
 {
 	hash = (hash + value + 1) * UINT64_C(0xbf58476d1ce4e5b9);
 	return hash ^ hash >> 29;
@@ -52,7 +52,7 @@ mix_text(uint64_t hash, Text text)
 {
 	for (size_t at = 0; at < text.length; at++)
 		hash = hash * 31 + text.bytes[at];
-	return mix(hash, text.length);
+	return hash_mix(hash, text.length);
 }
 
 static void
@@ -60,7 +60,7 @@ collect_problem(Sink *sink, const Problem *problem)
 {
 	Collector *collector = (Collector *) sink;
 	Outcome *outcome = collector->outcome;
-	uint64_t hash = mix(problem->kind, problem->line);
+	uint64_t hash = hash_mix(problem->kind, problem->line);
 
 	REQUIRE(problem->kind != PROBLEM_NONE && problem->file != NULL && problem->cause[0] != '\0');
 	REQUIRE(problem->line >= 0);
@@ -108,7 +108,7 @@ digest_column(Batch *batch, const Column *column, uint64_t *hashes)
 			REQUIRE_THAT(is_valid_utf8(texts[row]), "%s is not valid text", column->name);
 			if (column->id != COLUMN_FILE)
 				hashes[row] =
-					mix(hashes[row], texts[row].bytes != NULL ? text_hash(texts[row]) : 1);
+					hash_mix(hashes[row], texts[row].bytes != NULL ? text_hash(texts[row]) : 1);
 		}
 	}
 	else
@@ -119,7 +119,7 @@ digest_column(Batch *batch, const Column *column, uint64_t *hashes)
 		{
 			REQUIRE_THAT(values[row] == NULL_VALUE || fits_type(column->type, values[row]),
 						 "%s is out of range: %lld", column->name, (long long) values[row]);
-			hashes[row] = mix(hashes[row], values[row]);
+			hashes[row] = hash_mix(hashes[row], values[row]);
 		}
 	}
 }
@@ -141,23 +141,25 @@ read_all(Arena *arena, const Scan *scan, Collector *collector)
 {
 	Problem fault = {0};
 	Listing *listing = list_files(arena, scan->path, false, EXACT_STAMPS, &fault);
-	ReaderSetup setup = {scan->schema, listing, .filter = scan->filter, .sink = &collector->sink};
-	Reader *readers[MAX_READERS];
+	FileSourceSetup setup = {scan->schema, listing, .filter = scan->filter,
+							 .sink = &collector->sink};
+	FileSource *readers[MAX_READERS];
 	int count = GREATER(scan->readers, 1);
-	Triage *triage;
+	Pruner *pruner;
 	Work *work;
 
 	REQUIRE_THAT(listing != NULL, "%s", fault.cause);
 	mark_duplicates(arena, listing);
-	triage = triage_create(arena, scan->schema, listing, scan->filter, &collector->outcome->tally);
+	pruner =
+		pruner_create(arena, scan->schema, listing, scan->filter, &collector->outcome->counters);
 	for (int file = 0; file < listing->count; file++)
-		triage_file(triage, file, file == 0 ? scan->entry : (Entry){0});
-	work = triage_finish(triage);
+		prune_file(pruner, file, file == 0 ? scan->entry : (Entry){0});
+	work = pruner_finish(pruner);
 	for (int i = 0; i < count; i++)
 	{
-		if (scan->survey != NULL)
-			setup.observer = survey_create(arena, scan->schema, scan->survey);
-		reader_start(readers[i] = reader_create(arena, &setup), work);
+		if (scan->indexer != NULL)
+			setup.observer = indexer_create(arena, scan->schema, scan->indexer);
+		file_source_start(readers[i] = file_source_create(arena, &setup), work);
 	}
 
 	for (int turn = 0; count > 0;)
@@ -166,9 +168,9 @@ read_all(Arena *arena, const Scan *scan, Collector *collector)
 
 		if (turn >= count || (count > 1 && one_in(2)))
 			turn = (int) random_below(count);
-		if ((batch = reader_next(readers[turn])) == NULL)
+		if ((batch = file_source_next(readers[turn])) == NULL)
 		{
-			tally_add(&collector->outcome->tally, &readers[turn]->tally);
+			counters_add(&collector->outcome->counters, &readers[turn]->counters);
 			readers[turn] = readers[--count];
 			continue;
 		}
@@ -227,5 +229,5 @@ require_same_outcome(const Outcome *a, const Outcome *b)
 				 (long long) a->rows, (long long) a->problems, problems_of(a), (long long) b->rows,
 				 (long long) b->problems, problems_of(b));
 	for (int i = 0; i < STORED_COUNTERS; i++)
-		REQUIRE_EQUAL(a->tally.counts[i], b->tally.counts[i]);
+		REQUIRE_EQUAL(a->counters.counts[i], b->counters.counts[i]);
 }

@@ -18,7 +18,7 @@ typedef struct Scan
 	int readers; /* that share the work, and take turns at random; 0 means 1 */
 	bool stops;	 /* at the first problem */
 	const Filter *filter;
-	const SurveySetup *survey;
+	const IndexerSetup *indexer;
 	Entry entry; /* of the first file */
 
 	/* Gets each batch instead of the digest. */
@@ -35,7 +35,7 @@ typedef struct Outcome
 	uint64_t problem_digest;
 	unsigned kinds; /* a bit for each kind of problem */
 	ByteBuffer log; /* the first few problems */
-	Tally tally;
+	Counters counters;
 } Outcome;
 
 extern int format_named(const char *name); /* -1 if there is none */
