@@ -35,6 +35,10 @@ override CPPFLAGS += -DHAVE_LIBARCHIVE
 SHLIB_LINK += -larchive
 endif
 
+ifeq ($(WITH_ASSERTIONS),yes)
+override CPPFLAGS += -DNCDC_ASSERTIONS
+endif
+
 # Hidden symbols keep our short names apart from the server's and other extensions'.
 override CFLAGS += -MMD -MP -fvisibility=hidden
 OPTIMIZE = -O3

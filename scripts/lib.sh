@@ -228,8 +228,8 @@ build_extension() {
 	(
 		flock 9
 		changed=$(copy_checkout "$build/source" --exclude=/{bench,test} --out-format=%n)
-		# PGXS does not track headers.
-		if grep -qE '\.h$|^Makefile$' <<<"$changed"; then
+		# Objects depend on their headers, but not on the flags.
+		if grep -qE '^(Makefile$|deleting src/)' <<<"$changed"; then
 			rm -rf "$build/objects"
 		fi
 		mkdir -p "$build/objects"

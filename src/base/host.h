@@ -20,6 +20,14 @@ extern void arena_on_reset(Arena *arena, void (*release)(void *), void *resource
 extern void *arena_alloc(Arena *arena, size_t size);				/* not cleared */
 extern void *arena_resize(Arena *arena, void *memory, size_t size); /* memory may be NULL */
 
+/* States an invariant, never a fact about input.  Every test build defines NCDC_ASSERTIONS. */
+#ifdef NCDC_ASSERTIONS
+#define NCDC_ASSERT(condition) ((condition) ? (void) 0 : host_fail(#condition, __FILE__, __LINE__))
+#else
+#define NCDC_ASSERT(condition) ((void) sizeof(condition))
+#endif
+extern void host_fail(const char *condition, const char *file, int line) __attribute__((noreturn));
+
 extern void host_check_interrupts(void);
 extern void host_sort(void *items, size_t count, size_t size,
 					  int (*compare)(const void *, const void *, void *), void *context);

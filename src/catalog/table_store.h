@@ -8,8 +8,8 @@
 #ifndef NCDC_TABLE_STORE_H
 #define NCDC_TABLE_STORE_H
 
-#include "scan/scan.h"
 #include "catalog/definition.h"
+#include "index/prune.h"
 
 #include "access/genam.h"
 
@@ -46,9 +46,6 @@ extern void close_index(IndexCursor *index);
 extern Entry index_entry(IndexCursor *index, int file); /* without parts if there is none */
 extern bool index_next_entry(IndexCursor *index, const char *before, Entry *entry);
 extern bool index_next_segment(IndexCursor *index, Text *segment);
-
-/* Decides on every file of the scan.  With groups, stored ones are added to them. */
-extern Work *prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *wanted);
 
 /* Writing. */
 typedef struct IndexWriter IndexWriter;

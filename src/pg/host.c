@@ -62,6 +62,12 @@ arena_resize(Arena *arena, void *memory, size_t size)
 void (*reading_watchdog)(void);
 
 void
+host_fail(const char *condition, const char *file, int line)
+{
+	elog(PANIC, "assertion \"%s\" failed in %s, line %d", condition, file, line);
+}
+
+void
 host_check_interrupts(void)
 {
 	CHECK_FOR_INTERRUPTS();

@@ -32,7 +32,4 @@ extern List *format_names(void);
 extern int hint_at_choices(const char *given, const char *what, List *choices);
 
 /* Settings, defined in ncdc_fdw.c. */
-extern bool pushdown_enabled;
-extern bool summaries_enabled;
-
 #endif

@@ -18,8 +18,6 @@
 #include "utils/partcache.h"
 #include "utils/rel.h"
 
-#include "exec/callbacks.h"
-
 Oid
 natural_type(const Column *column)
 {
@@ -204,6 +202,8 @@ describe_table(Oid id)
 	return table;
 }
 
+IterateForeignScan_function our_iterate_callback;
+
 static bool
 is_our_table(Oid id)
 {
@@ -213,7 +213,7 @@ is_our_table(Oid id)
 		return false;
 	server = GetForeignServerIdByRelId(id);
 	return OidIsValid(GetForeignDataWrapper(GetForeignServer(server)->fdwid)->fdwhandler) &&
-		   GetFdwRoutineByServerId(server)->IterateForeignScan == ncdcIterateForeignScan;
+		   GetFdwRoutineByServerId(server)->IterateForeignScan == our_iterate_callback;
 }
 
 void

@@ -6,6 +6,9 @@
 #define NCDC_TABLE_H
 
 #include "pg/options.h"
+#include "pg/settings.h"
+
+#include "foreign/fdwapi.h"
 
 #include "nodes/primnodes.h"
 
@@ -42,6 +45,9 @@ extern Schema *reading_schema(const ReadOptions *reading);
 
 extern List *all_attribute_numbers(const Table *table);
 extern List *column_names(const Format *format);
+/* Tells our wrapper under any name.  The library sets it when it is loaded. */
+extern IterateForeignScan_function our_iterate_callback;
+
 extern void require_our_table(Oid id);
 
 /* The type that a column has unless a table says otherwise. */

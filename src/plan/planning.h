@@ -5,7 +5,7 @@
 #ifndef NCDC_PLANNING_H
 #define NCDC_PLANNING_H
 
-#include "exec/callbacks.h"
+#include "plan/plan.h"
 #include "translate/conditions.h"
 
 typedef struct Planning

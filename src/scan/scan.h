@@ -42,6 +42,9 @@ extern const Listing *scan_listing(FileScan *scan);
 extern Pruner *scan_pruner(FileScan *scan);
 extern Work *scan_all_files(FileScan *scan);
 
+/* Decides on every file of the scan.  With groups, stored ones are added to them. */
+extern Work *prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *wanted);
+
 /* Whether the filter is false whatever the row. */
 extern bool scan_is_futile(const FileScan *scan);
 

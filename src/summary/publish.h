@@ -6,6 +6,7 @@
 #define NCDC_PUBLISH_H
 
 #include "catalog/table_store.h"
+#include "scan/scan.h"
 #include "catalog/profile.h"
 #include "summary/summary_table.h"
 

@@ -9,7 +9,7 @@
 #include "text/simd.h"
 
 /* Raise this with any change to what a file reads as; it outdates every index. */
-#define PARSER_VERSION 1
+#define PARSER_VERSION 2
 
 typedef enum ValueType
 {

@@ -9,7 +9,7 @@ BUILD ?= build
 FUZZ_SECONDS ?= 600
 
 CC = clang
-CPPFLAGS = -I../../src -D_GNU_SOURCE -DHAVE_LIBARCHIVE -MMD -MP
+CPPFLAGS = -I../../src -D_GNU_SOURCE -DNCDC_ASSERTIONS -DHAVE_LIBARCHIVE -MMD -MP
 CFLAGS = -O1 -gline-tables-only -Wall -Werror=incompatible-function-pointer-types \
 	-fwrapv -fno-strict-aliasing -fno-omit-frame-pointer \
 	-fsanitize=address,undefined -fno-sanitize-recover=all

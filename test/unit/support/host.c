@@ -2,6 +2,7 @@
  * host.c
  *		base/host.h without a server.  Each allocation is its own, so that overruns are seen.
  */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "support.h"
@@ -130,6 +131,13 @@ arena_resize(Arena *arena, void *memory, size_t size)
 	holding->resource = realloc(memory, size);
 	REQUIRE(holding->resource != NULL);
 	return holding->resource;
+}
+
+void
+host_fail(const char *condition, const char *file, int line)
+{
+	(void) fprintf(stderr, "assertion \"%s\" failed in %s, line %d\n", condition, file, line);
+	abort();
 }
 
 void
