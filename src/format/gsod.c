@@ -4,7 +4,7 @@
  */
 #include <strings.h>
 
-#include "format/common.h"
+#include "format/weather.h"
 
 #define INDICATOR_COUNT 6
 
@@ -14,14 +14,13 @@
 
 enum
 {
-	COLUMN_TEMP_F = FIRST_OWN_COLUMN,
+	COLUMN_TEMP_F = FIRST_OWN_WEATHER_COLUMN,
 	COLUMN_HIGH_F,
 	COLUMN_LOW_F,
 	COLUMN_MAX_WIND_SPEED,
 	COLUMN_PRECIP_FLAG,
 	COLUMN_PRESSURE_COUNT,
-	COLUMN_INDICATORS,
-	COLUMN_FOG /* and the other indicators, in the order of their digits */
+	COLUMN_INDICATORS
 };
 
 static void
