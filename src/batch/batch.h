@@ -1,54 +1,81 @@
 /*
  * batch.h
- *		A run of records, whose columns are decoded when first asked for.
+ *		Up to BATCH_ROWS rows, whose columns are loaded when first asked for.
+ *
+ * A source yields batches, and the batch's operations load their columns: flat, as
+ * a value or a text for each row, or as narrow codes.  A caller may ask for either
+ * form of any column, whatever the source.
  */
 #ifndef NCDC_BATCH_H
 #define NCDC_BATCH_H
 
 #include "base/buffer.h"
 #include "base/problem.h"
-#include "text/line.h"
+#include "batch/loops.h"
+#include "batch/schema.h"
 
-#define BATCH_ROWS MAX_VECTOR_ROWS
+#define BATCH_ROWS 1024
+
+/* Arrays of a batch may be read and written up to the next multiple of this. */
+#define VECTOR_LANES 4
 #define BATCH_ROOM (BATCH_ROWS + VECTOR_LANES)
 
-/* A source, resolved for the current file. */
-typedef struct Place
+#define NO_CODE UINT32_MAX
+
+/*
+ * What codes stand for.  The engine remembers its results for each code as long as
+ * the serial stays, so the longer one coding serves, the better.
+ */
+typedef struct Coding
 {
-	const FieldLocation *source; /* NULL if the file lacks it */
-	int cell;					 /* -1 for the whole record */
-} Place;
+	uint64_t serial;	/* from coding_serial(); another meaning of any code needs a new one */
+	uint32_t count;		/* every code is below it, the null code too; the source checks that */
+	uint32_t null_code; /* or NO_CODE if no row is NULL */
+	int bytes;			/* of a code: 1, 2 or 4, or 0 if each row has the code 0 */
+
+	/* A dictionary, whose entry for the null code is NULL; without one, low + code * step. */
+	const Text *texts; /* padded */
+	const int64_t *values;
+	int64_t low;
+	int64_t step; /* above 0 */
+} Coding;
 
 struct Vector
 {
 	const Column *column;
-	const Field *field; /* NULL if the file's layout has none */
-	Place value;
-	Place flag;
-	Place origin;
 	int64_t *values;
 	Text *texts; /* padded, and valid in the database's encoding */
 	bool has_values;
 	bool has_texts;
+
+	const Coding *coding; /* NULL unless the column was loaded as codes */
+	const void *codes;
+	void *kept_codes; /* room for them once rows are dropped */
+
+	struct Binding *binding; /* where a text keeps the column */
 };
 
+typedef struct BatchOps
+{
+	/* Fills the vector's values or texts, or sets its coding and codes, for batch->count rows. */
+	void (*load)(Batch *batch, Vector *vector);
+
+	/*
+	 * Forgets all rows but the listed ones.  If it is NULL, load and locate always see
+	 * the rows that the batch started with, and the batch picks from them.
+	 */
+	void (*keep)(Batch *batch, const uint32_t *rows, int count);
+
+	/* Sets the file and the line. */
+	void (*locate)(Batch *batch, int row, Problem *where);
+} BatchOps;
+
+/* A source embeds this as the first member of what its operations need. */
 struct Batch
 {
 	int count;
-	Span records[BATCH_ROOM];
-	uint32_t slots[BATCH_ROOM];
-	bool is_regular; /* its records are neighbours with equally many cells */
-	int cells_found;
-	int cells_found_before; /* in the last such batch */
-	uint32_t *separators;	/* of a regular batch, once enough of its cells are wanted */
-	bool has_separators;
-
 	const Schema *schema;
-	const Layout *layout;
-	const Frame *frame;
-	const SimdOps *ops;
-	struct Records *owner;
-	const char *path;
+	const BatchOps *ops;
 
 	Arena *arena;
 	Arena *row_arena; /* see batch_arena */
@@ -56,22 +83,41 @@ struct Batch
 	bool quiet; /* problems are only counted */
 	int quiet_problems;
 
+	/* Without "keep": the rows that it started with, and which of them are left. */
+	int first_count;
+	uint32_t selection[BATCH_ROWS];
+
 	Vector vectors[MAX_COLUMNS];
-	Vector *decoded[MAX_COLUMNS];
-	int decoded_count;
+	Vector *loaded[MAX_COLUMNS];
+	int loaded_count;
 };
 
+/* Files, the cache, and hours or days made from either. */
+typedef struct BatchSource
+{
+	/* A batch holds until the next call, and may be empty.  NULL at the end. */
+	Batch *(*next)(struct BatchSource *source);
+} BatchSource;
+
+/* These hold until rows are dropped.  A civil day has both forms. */
 extern const int64_t *batch_values(Batch *batch, int column);
 extern const Text *batch_texts(Batch *batch, int column);
 
+/* The column in the form that its source gives: its coding is NULL if that is flat. */
+extern const Vector *batch_column(Batch *batch, int column);
+
+/* Keeps the rows whose byte is 1.  There must be room for BATCH_ROWS bytes. */
+extern void batch_keep(Batch *batch, const uint8_t *kept);
+extern void batch_locate(Batch *batch, int row, Problem *where);
+
 /*
  * Between these calls an unreadable value is NULL and goes unreported.  The
- * second returns false if there was one, and forgets what was decoded, so that a
+ * second returns false if there was one, and forgets what was loaded, so that a
  * query which does use the column meets the problem again.
  */
 typedef struct QuietMark
 {
-	int decoded_count;
+	int loaded_count;
 	int quiet_problems;
 	bool quiet;
 } QuietMark;
@@ -79,23 +125,50 @@ typedef struct QuietMark
 extern QuietMark batch_begin_quiet(Batch *batch);
 extern bool batch_end_quiet(Batch *batch, QuietMark mark);
 
-/* Keeps the rows whose byte is 1. */
-extern void batch_keep(Batch *batch, const uint8_t *kept);
-extern void batch_clear(Batch *batch);
-
-/* For decoders. */
-extern Vector *batch_vector(Batch *batch, int column); /* that a decoder fills on the side */
-extern void batch_cells(Batch *batch, Place place, Span *cells);
-extern Text batch_cell(const Batch *batch, Place place, int row); /* a whole one, of a CSV row */
-extern Arena *batch_arena(Batch *batch);						  /* lasts as long as the rows */
+/* For sources. */
+extern void batch_init(Batch *batch, Arena *arena, const Schema *schema, const BatchOps *ops);
+extern void batch_start(Batch *batch, int count);	   /* with new rows */
+extern Vector *batch_vector(Batch *batch, int column); /* that a load fills on the side */
+extern void batch_fill_nulls(const Batch *batch, Vector *vector);
+extern Arena *batch_arena(Batch *batch); /* lasts as long as the rows */
 extern char *batch_alloc(Batch *batch, size_t size);
-extern void batch_reject(Batch *batch, int row, const Vector *vector, ProblemKind kind, Text data,
-						 const char *cause, const char *hint);
+extern uint64_t coding_serial(void);
 
-static inline Text
-batch_text(const Batch *batch, Span span)
+/* Runs a statement with CODE(row) as a code of the vector's width, so that loops stay narrow. */
+#define WITH_CODES(vector, ...)                                                                    \
+	do                                                                                             \
+	{                                                                                              \
+		switch ((vector)->coding->bytes)                                                           \
+		{                                                                                          \
+			case 0:                                                                                \
+				WITH_CODES_AS(uint8_t, 0, "", __VA_ARGS__)                                         \
+			case 1:                                                                                \
+				WITH_CODES_AS(uint8_t, 1, (vector)->codes, __VA_ARGS__)                            \
+			case 2:                                                                                \
+				WITH_CODES_AS(uint16_t, 1, (vector)->codes, __VA_ARGS__)                           \
+			default:                                                                               \
+				WITH_CODES_AS(uint32_t, 1, (vector)->codes, __VA_ARGS__)                           \
+		}                                                                                          \
+	} while (0)
+
+#define WITH_CODES_AS(type, stride, array, ...)                                                    \
+	{                                                                                              \
+		typedef type Code;                                                                         \
+		const Code *restrict codes = (const Code *) (array);                                       \
+		const size_t code_stride = (stride);                                                       \
+                                                                                                   \
+		__VA_ARGS__;                                                                               \
+		break;                                                                                     \
+	}
+
+#define CODE(row) codes[code_stride * (row)]
+
+static inline int64_t
+coding_value(const Coding *coding, uint32_t code)
 {
-	return (Text){batch->frame->text + span.start, span.end - span.start};
+	return coding->values != NULL	 ? coding->values[code] :
+		   code == coding->null_code ? NULL_VALUE :
+									   coding->low + code * coding->step;
 }
 
 #endif

@@ -33,12 +33,12 @@ struct Profiler
 };
 
 Profiler *
-profiler_create(const Format *format)
+profiler_create(const Schema *schema)
 {
 	Profiler *profiler = palloc0(sizeof(Profiler));
 
-	zone_maps_init(&profiler->zone_maps, format);
-	zone_maps_init(&profiler->whole, format);
+	zone_maps_init(&profiler->zone_maps, schema);
+	zone_maps_init(&profiler->whole, schema);
 	initHyperLogLog(&profiler->stations, HYPERLOGLOG_BITS);
 	return profiler;
 }

@@ -18,7 +18,7 @@ typedef struct Profile
 
 typedef struct Profiler Profiler;
 
-extern Profiler *profiler_create(const Format *format);
+extern Profiler *profiler_create(const Schema *schema);
 extern void profiler_add(Profiler *profiler, Entry entry);
 extern Profile profiler_finish(Profiler *profiler);
 

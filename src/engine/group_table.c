@@ -240,7 +240,7 @@ count_through_front(GroupTable *table, KeyWords keys, int key_words, int count, 
 		entry[FRONT_ROWS] += is_hit;
 	}
 
-	misses = simd_ops()->list_marked(is_missed, count, missed);
+	misses = list_marked(is_missed, count, missed);
 	find_groups(table, keys, key_words, missed, misses, found);
 	count_rows(group_table_words(table), found, misses);
 	for (int i = 0; i < misses; i++)

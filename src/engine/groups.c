@@ -133,8 +133,8 @@ add_in_runs(Groups *groups, KeyWords words, int key_words, Batch *batch)
 		const int64_t *values = measure_values(groups, m, batch);
 
 		for (int run = 0, row = 0; run < runs; row = ends[run++])
-			batch->ops->add_values((Stats *) (measure_base(groups, m) + offsets[run]), values + row,
-								   ends[run] - row);
+			add_values((Stats *) (measure_base(groups, m) + offsets[run]), values + row,
+					   ends[run] - row);
 	}
 }
 
@@ -145,8 +145,8 @@ add_one_by_one(Groups *groups, KeyWords words, Batch *batch)
 
 	group_table_find_and_count(&groups->table, words, batch->count, offsets);
 	for (int m = 0; m < groups->grouping->measure_count; m++)
-		batch->ops->scatter_values(measure_base(groups, m), offsets,
-								   measure_values(groups, m, batch), batch->count);
+		scatter_values(measure_base(groups, m), offsets, measure_values(groups, m, batch),
+					   batch->count);
 }
 
 void

@@ -12,14 +12,15 @@ enum
 };
 
 void
-zone_maps_init(ZoneMaps *zone_maps, const Format *format)
+zone_maps_init(ZoneMaps *zone_maps, const Schema *schema)
 {
 	memset(zone_maps, 0, sizeof(ZoneMaps));
-	for (int i = 0; i < format->column_count; i++)
-		if (format->columns[i].indexed && zone_maps->count < MAX_ZONE_MAPS)
+	for (int id = 0; id < MAX_COLUMNS; id++)
+		if (schema->columns[id] != NULL && schema->columns[id]->indexed &&
+			zone_maps->count < MAX_ZONE_MAPS)
 		{
-			zone_maps->by_column[format->columns[i].id] = &zone_maps->each[zone_maps->count];
-			zone_maps->columns[zone_maps->count++] = &format->columns[i];
+			zone_maps->by_column[id] = &zone_maps->each[zone_maps->count];
+			zone_maps->columns[zone_maps->count++] = schema->columns[id];
 		}
 }
 
@@ -74,11 +75,11 @@ add_texts(ZoneMaps *zone_maps, int i, const Text *texts, int count)
 }
 
 static void
-add_values(ZoneMap *zone_map, const int64_t *values, int count)
+widen_by_values(ZoneMap *zone_map, const int64_t *values, int count)
 {
 	Stats stats = NO_STATS;
 
-	simd_ops()->add_values(&stats, values, count);
+	add_values(&stats, values, count);
 	zone_map->has_null |= stats.count < count;
 	if (stats.count > 0)
 		widen(zone_map, stats.min, stats.max);
@@ -99,7 +100,7 @@ zone_maps_add_batch(ZoneMaps *zone_maps, Batch *batch)
 		if (column_is_text(column))
 			add_texts(zone_maps, i, batch_texts(batch, column->id), batch->count);
 		else
-			add_values(&zone_maps->each[i], batch_values(batch, column->id), batch->count);
+			widen_by_values(&zone_maps->each[i], batch_values(batch, column->id), batch->count);
 		zone_maps->each[i].unknown |= !batch_end_quiet(batch, mark);
 	}
 }

@@ -31,7 +31,7 @@ typedef struct ZoneMaps
 	char texts[MAX_ZONE_MAPS][2][MAX_ZONE_MAP_TEXT];
 } ZoneMaps;
 
-extern void zone_maps_init(ZoneMaps *zone_maps, const Format *format);
+extern void zone_maps_init(ZoneMaps *zone_maps, const Schema *schema);
 extern void zone_maps_clear(ZoneMaps *zone_maps);
 extern void zone_maps_add_batch(ZoneMaps *zone_maps, Batch *batch);
 extern void zone_maps_write(const ZoneMaps *zone_maps, ByteBuffer *out);

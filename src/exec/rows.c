@@ -6,8 +6,6 @@
 
 #include "utils/memutils.h"
 
-#include "text/records.h"
-
 /* Few enough to stay in the nearest cache. */
 #define ROWS_BUILT 64
 
@@ -76,14 +74,12 @@ static void
 name_place(void *argument)
 {
 	const CastPlace *place = argument;
-	const Batch *batch = place->rows->batch;
-	Blocks *blocks = &batch->owner->blocks;
+	Problem where = {0};
 
 	HOLD_INTERRUPTS();
-	errcontext("file \"%s\", line %lld, field %s", printable(text_of(batch->path)),
-			   (long long) blocks_line_at(blocks, blocks->frame_offset +
-													  batch->records[place->rows->next].start),
-			   place->output->converter.attribute->column->name);
+	batch_locate(place->rows->batch, place->rows->next, &where);
+	errcontext("file \"%s\", line %lld, field %s", printable(text_of(where.file)),
+			   (long long) where.line, place->output->converter.attribute->column->name);
 	if (InterruptHoldoffCount > 0)
 		RESUME_INTERRUPTS();
 }

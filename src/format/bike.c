@@ -98,7 +98,7 @@ decode_id_or_name(Batch *batch, Vector *out)
 		out->column->id == COLUMN_START_STATION_ID || out->column->id == COLUMN_END_STATION_ID;
 
 	decode_text_or_null_word(batch, out);
-	for (int row = 0; out->flag.source == NULL && row < batch->count; row++)
+	for (int row = 0; out->binding->flag.source == NULL && row < batch->count; row++)
 		if (text_all_digits(without_point_zero(out->texts[row])) != wants_id)
 			out->texts[row] = NULL_TEXT;
 }

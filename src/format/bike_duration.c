@@ -177,9 +177,9 @@ look_for_unit(Batch *batch, void *findings)
 	Span starts[BATCH_ROOM];
 	Span ends[BATCH_ROOM];
 
-	batch_cells(batch, batch->vectors[COLUMN_DURATION].value, stated);
-	batch_cells(batch, batch->vectors[COLUMN_START_CLOCK].value, starts);
-	batch_cells(batch, batch->vectors[COLUMN_END_CLOCK].value, ends);
+	batch_cells(batch, batch->vectors[COLUMN_DURATION].binding->value, stated);
+	batch_cells(batch, batch->vectors[COLUMN_START_CLOCK].binding->value, starts);
+	batch_cells(batch, batch->vectors[COLUMN_END_CLOCK].binding->value, ends);
 	for (int row = 0; row < batch->count && evidence->count < UNIT_SAMPLES; row++)
 	{
 		int64_t elapsed =
@@ -187,7 +187,8 @@ look_for_unit(Batch *batch, void *findings)
 		int64_t thousandths;
 
 		if (elapsed > 0 &&
-			parse_stated(text_trim(batch_text(batch, stated[row])), batch->frame->dialect.separator,
+			parse_stated(text_trim(batch_text(batch, stated[row])),
+						 record_batch(batch)->frame->dialect.separator,
 						 &thousandths) <= STATED_LIKELY &&
 			thousandths > 0)
 			evidence->microseconds[evidence->count++] =
@@ -208,14 +209,14 @@ static int64_t
 settle_unit(Batch *batch)
 {
 	static const int64_t units[] = {MILLISECOND_US, SECOND_US, MINUTE_US};
-	FileConventions *conventions = &batch->owner->conventions;
+	FileConventions *conventions = &record_batch(batch)->owner->conventions;
 	UnitEvidence evidence = {0};
 
 	if (conventions->unit_sought)
 		return conventions->duration_unit_us;
-	records_look_ahead(batch->owner, look_for_unit, &evidence, sizeof(evidence));
+	records_look_ahead(record_batch(batch)->owner, look_for_unit, &evidence, sizeof(evidence));
 	conventions->unit_sought = true;
-	conventions->duration_unit_us = line_has(&batch->owner->found.line, "Rental Id") ?
+	conventions->duration_unit_us = line_has(&record_batch(batch)->owner->found.line, "Rental Id") ?
 										SECOND_US :
 										batch->schema->settings.duration_unit_us;
 	for (int u = 0; u < COUNT_OF(units); u++)
@@ -233,7 +234,7 @@ settle_unit(Batch *batch)
 static int64_t
 stated_unit(Batch *batch, const Vector *out)
 {
-	return out->field->times != 0 ? out->field->times : settle_unit(batch);
+	return out->binding->field->times != 0 ? out->binding->field->times : settle_unit(batch);
 }
 
 static int64_t
@@ -262,8 +263,8 @@ static bool
 settle_mark(Batch *batch, int row, const Vector *out, Text cell, int64_t *thousandths)
 {
 	int64_t elapsed =
-		plain_elapsed(batch_cell(batch, batch->vectors[COLUMN_START_CLOCK].value, row),
-					  batch_cell(batch, batch->vectors[COLUMN_END_CLOCK].value, row));
+		plain_elapsed(batch_cell(batch, batch->vectors[COLUMN_START_CLOCK].binding->value, row),
+					  batch_cell(batch, batch->vectors[COLUMN_END_CLOCK].binding->value, row));
 	double unit = (double) stated_unit(batch, out);
 	int64_t digits;
 
@@ -284,7 +285,8 @@ static int64_t
 read_duration(Batch *batch, int row, const Vector *out, Text cell)
 {
 	int64_t number;
-	Stated stated = parse_stated(cell = text_trim(cell), batch->frame->dialect.separator, &number);
+	Stated stated = parse_stated(cell = text_trim(cell),
+								 record_batch(batch)->frame->dialect.separator, &number);
 
 	if ((stated == STATED_LIKELY || stated == STATED_AMBIGUOUS) &&
 		settle_mark(batch, row, out, cell, &number))
@@ -312,8 +314,9 @@ elapsed_in_either_order(const Batch *batch, int row)
 	Moment moments[2];
 
 	for (int end = 0; end < 2; end++)
-		if (!parse_moment(batch_cell(batch, batch->vectors[COLUMN_START_CLOCK + end].value, row),
-						  &moments[end]) ||
+		if (!parse_moment(
+				batch_cell(batch, batch->vectors[COLUMN_START_CLOCK + end].binding->value, row),
+				&moments[end]) ||
 			!moments[end].has_time || moments[end].is_ordered ||
 			moment_order(&moments[end]) != ORDER_UNKNOWN ||
 			moment_day(&moments[end], ORDER_MDY) == NULL_VALUE)
@@ -338,9 +341,9 @@ fill_unstated(Batch *batch, Vector *out)
 			out->values[row] = all_readable || elapsed[row] != NULL_VALUE ?
 								   elapsed[row] :
 								   elapsed_in_either_order(batch, row);
-			lacks_any |=
-				!all_readable && out->values[row] == NULL_VALUE &&
-				!is_null_word(batch_cell(batch, batch->vectors[COLUMN_END_CLOCK].value, row));
+			lacks_any |= !all_readable && out->values[row] == NULL_VALUE &&
+						 !is_null_word(batch_cell(
+							 batch, batch->vectors[COLUMN_END_CLOCK].binding->value, row));
 		}
 	if (lacks_any)
 		batch_values(batch, COLUMN_ELAPSED);
@@ -363,9 +366,10 @@ decode_duration(Batch *batch, Vector *out)
 	bool any_left;
 
 	/* Whole numbers only: a mark in a number may be for thousands. */
-	batch_cells(batch, out->value, cells);
-	any_left = batch->ops->parse_decimals(batch->frame->text, cells, batch->count, 0, values);
-	if (!any_left && out->field->times == SECOND_US)
+	batch_cells(batch, out->binding->value, cells);
+	any_left = record_batch(batch)->ops->parse_decimals(record_batch(batch)->frame->text, cells,
+														batch->count, 0, values);
+	if (!any_left && out->binding->field->times == SECOND_US)
 		return;
 	for (int row = 0; row < batch->count; row++)
 	{

@@ -10,8 +10,8 @@ decode_trip_clock(Batch *batch, Vector *out)
 {
 	int offset_column = out->column->id - COLUMN_START_CLOCK + COLUMN_START_OFFSET;
 
-	if (out->flag.source == NULL)
-		out->flag = out->origin;
+	if (out->binding->flag.source == NULL)
+		out->binding->flag = out->binding->origin;
 	parse_clocks(batch, out, batch_vector(batch, offset_column)->values);
 }
 
@@ -65,7 +65,8 @@ whole_seconds(Batch *batch, int row, const Vector *out, int64_t microseconds)
 
 	if (!RARELY(seconds < -INT32_MAX || seconds > INT32_MAX))
 		return seconds;
-	batch_reject(batch, row, out, PROBLEM_VALUE, batch_text(batch, batch->records[row]),
+	batch_reject(batch, row, out, PROBLEM_VALUE,
+				 batch_text(batch, record_batch(batch)->records[row]),
 				 "the duration is out of range", NULL);
 	return NULL_VALUE;
 }

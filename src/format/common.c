@@ -42,14 +42,14 @@ void
 decode_usaf_wban(Batch *batch, Vector *out)
 {
 	char *next = batch_alloc(batch, (size_t) batch->count * STATION_LENGTH);
-	bool is_split = out->flag.source != NULL;
+	bool is_split = out->binding->flag.source != NULL;
 	Span cells[BATCH_ROOM];
 	Span wbans[BATCH_ROOM];
 	Text previous = NULL_TEXT;
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	if (is_split)
-		batch_cells(batch, out->flag, wbans);
+		batch_cells(batch, out->binding->flag, wbans);
 	for (int row = 0; row < batch->count; row++)
 	{
 		Text cell = batch_text(batch, cells[row]);
@@ -112,8 +112,8 @@ derive_instant_from_parts(Batch *batch, Vector *out)
 	int count = TIME_PART_COUNT;
 
 	for (int i = 0; i < TIME_PART_COUNT; i++)
-		columns[i] = batch_values(batch, out->field->input + i);
-	count -= batch->vectors[out->field->input + count - 1].field == NULL;
+		columns[i] = batch_values(batch, out->binding->field->input + i);
+	count -= batch->vectors[out->binding->field->input + count - 1].binding->field == NULL;
 
 	for (int row = 0; row < batch->count; row++)
 	{
@@ -132,7 +132,8 @@ derive_instant_from_parts(Batch *batch, Vector *out)
 			out->values[row] = civil_to_days(CIVIL_DAY(parts[0], parts[1], parts[2])) * DAY_US +
 							   parts[3] * HOUR_US + parts[4] * MINUTE_US;
 		else if (known)
-			batch_reject(batch, row, out, PROBLEM_TIME, batch_text(batch, batch->records[row]),
+			batch_reject(batch, row, out, PROBLEM_TIME,
+						 batch_text(batch, record_batch(batch)->records[row]),
 						 "not a valid date or time", NULL);
 	}
 }

@@ -107,7 +107,7 @@ decode_element_code(Batch *batch, Vector *out)
 {
 	Span cells[BATCH_ROOM];
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	for (int row = 0, count = batch->count; row < count; row++)
 	{
 		Text element = batch_text(batch, cells[row]);
@@ -146,7 +146,7 @@ derive_element_value(Batch *batch, Vector *out)
 	const int64_t *codes = batch_values(batch, COLUMN_ELEMENT_CODE);
 
 	choose_values(codes, batch_values(batch, COLUMN_WRITTEN_VALUE), batch->count,
-				  element_code(out->field->detail), out->values);
+				  element_code(out->binding->field->detail), out->values);
 }
 
 /* The line has the year and month, and the slot is the day. */
@@ -155,27 +155,29 @@ decode_slot_day(Batch *batch, Vector *out)
 {
 	static const char numbers[] =
 		"01020304050607080910111213141516171819202122232425262728293031......";
-	const char *months = batch->frame->text + out->value.source->position - 1;
+	const char *months =
+		record_batch(batch)->frame->text + out->binding->value.source->position - 1;
 	int64_t *days = out->values;
 	int count = batch->count;
 
 	memset(days + count, 0, VECTOR_LANES * sizeof(int64_t));
 	for (int row = 0; row < count; row++)
-		days[row] =
-			(int64_t) ((load_word(months + batch->records[row].start) & first_bytes(MONTH_LENGTH)) |
-					   load_word(numbers + 2 * (size_t) batch->slots[row]) << 8 * MONTH_LENGTH);
-	if (!batch->ops->parse_days(days, count))
+		days[row] = (int64_t) ((load_word(months + record_batch(batch)->records[row].start) &
+								first_bytes(MONTH_LENGTH)) |
+							   load_word(numbers + 2 * (size_t) record_batch(batch)->slots[row])
+								   << 8 * MONTH_LENGTH);
+	if (!record_batch(batch)->ops->parse_days(days, count))
 		return;
 	for (int row = 0; row < count; row++)
 	{
-		Text month = {months + batch->records[row].start, MONTH_LENGTH};
+		Text month = {months + record_batch(batch)->records[row].start, MONTH_LENGTH};
 		int64_t number;
 
 		if (!RARELY(days[row] == NOT_PARSED))
 			continue;
 		days[row] = text_all_digits(month) && parse_decimal(month, 0, ROUND_NEVER, &number) &&
 							number % 100 <= 12 ?
-						CIVIL_DAY(number / 100, number % 100, batch->slots[row] + 1) :
+						CIVIL_DAY(number / 100, number % 100, record_batch(batch)->slots[row] + 1) :
 						0;
 		if (civil_exists(days[row]))
 			continue;

@@ -69,8 +69,8 @@ reject_by_source(Batch *batch, Vector *out)
 
 	if (batch->schema->settings.all_quality)
 		return;
-	batch_cells(batch, out->flag, qualities);
-	batch_cells(batch, out->origin, sources);
+	batch_cells(batch, out->binding->flag, qualities);
+	batch_cells(batch, out->binding->origin, sources);
 	for (int row = 0; row < batch->count; row++)
 		if (is_bad(batch_text(batch, qualities[row]), batch_text(batch, sources[row])))
 			out->values[row] = NULL_VALUE;
@@ -82,7 +82,7 @@ decode_measurement(Batch *batch, Vector *out)
 {
 	int64_t missing = -9999;
 
-	for (int i = 0; i < out->field->decimals; i++)
+	for (int i = 0; i < out->binding->field->decimals; i++)
 		missing *= 10;
 	decode_decimal(batch, out);
 	for (int row = 0; row < batch->count; row++)
@@ -119,7 +119,7 @@ decode_sky(Batch *batch, Vector *out)
 {
 	Span cells[BATCH_ROOM];
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	for (int row = 0; row < batch->count; row++)
 	{
 		Text sky = batch_text(batch, cells[row]);

@@ -76,7 +76,7 @@ decode_indicators(Batch *batch, Vector *out)
 {
 	Span cells[BATCH_ROOM];
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	parse_decimal_cells(batch, out, cells);
 	for (int row = 0; row < batch->count; row++)
 	{

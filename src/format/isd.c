@@ -81,11 +81,11 @@ is_minimum(const char *group)
 static void
 decode_report_day(Batch *batch, Vector *out)
 {
-	const char *times = batch->frame->text + out->flag.source->position - 1;
+	const char *times = record_batch(batch)->frame->text + out->binding->flag.source->position - 1;
 
 	decode_day(batch, out);
 	for (int row = 0, count = batch->count; row < count; row++)
-		if (RARELY(memcmp(times + batch->records[row].start, "2400", 4) == 0) &&
+		if (RARELY(memcmp(times + record_batch(batch)->records[row].start, "2400", 4) == 0) &&
 			out->values[row] != NULL_VALUE)
 			out->values[row] = days_to_civil(civil_to_days(out->values[row]) + 1);
 }
@@ -96,7 +96,7 @@ decode_report_time(Batch *batch, Vector *out)
 	const int64_t *dates = batch_values(batch, COLUMN_DATE);
 	Span cells[BATCH_ROOM];
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	parse_decimal_cells(batch, out, cells);
 	for (int row = 0; row < batch->count; row++)
 	{

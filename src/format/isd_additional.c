@@ -62,7 +62,8 @@ in_family(const GroupWalk *walk, const char *identifier)
 static inline Text
 groups_of(const Batch *batch, int row)
 {
-	Text section = text_from(batch_text(batch, batch->records[row]), ISD_FIXED_LENGTH);
+	Text section =
+		text_from(batch_text(batch, record_batch(batch)->records[row]), ISD_FIXED_LENGTH);
 
 	return text_begins(section, "ADD") ? text_from(section, MARKER_LENGTH) : section;
 }
@@ -109,12 +110,12 @@ derive_signposts(Batch *batch, Vector *out)
 static void
 walk_init(GroupWalk *walk, Batch *batch, const char *family)
 {
-	const Line *header = &batch->owner->found.line;
+	const Line *header = &record_batch(batch)->owner->found.line;
 
 	walk->batch = batch;
 	walk->table = group_table();
 	walk->family = family;
-	walk->is_csv = batch->layout->framing != FRAME_LINES;
+	walk->is_csv = record_batch(batch)->layout->framing != FRAME_LINES;
 	walk->count = 0;
 	walk->signpost_shift = family != NULL ? signpost_shift(family) : NO_SIGNPOST;
 	walk->signposts = !walk->is_csv && walk->signpost_shift != NO_SIGNPOST ?
@@ -228,7 +229,7 @@ reject_group(Batch *batch, int row, Text written, const Vector *out)
 static inline int64_t
 read_group_value(Batch *batch, const Group *group, const Vector *out)
 {
-	const GroupValue *place = out->field->detail;
+	const GroupValue *place = out->binding->field->detail;
 	const char *digit = group->body + place->offset;
 	const char *end = digit + place->width;
 	bool negative = *digit == '-';
@@ -245,7 +246,7 @@ read_group_value(Batch *batch, const Group *group, const Vector *out)
 		return NULL_VALUE;
 	if (place->can_be_trace && *end == '2')
 		return 0;
-	if (value == out->field->missing || (place->largest > 0 && value > place->largest))
+	if (value == out->binding->field->missing || (place->largest > 0 && value > place->largest))
 		return NULL_VALUE;
 	return negative ? -value : value;
 }
@@ -253,7 +254,7 @@ read_group_value(Batch *batch, const Group *group, const Vector *out)
 void
 decode_group_value(Batch *batch, Vector *out)
 {
-	const GroupValue *place = out->field->detail;
+	const GroupValue *place = out->binding->field->detail;
 	const Text *types = place->on_reports != NULL ? batch_texts(batch, COLUMN_REPORT_TYPE) : NULL;
 	GroupWalk walk;
 

@@ -33,7 +33,7 @@ static const Column columns[] = {
 static void
 decode_station_in_name(Batch *batch, Vector *out)
 {
-	Text name = text_of(path_base(batch->path));
+	Text name = text_of(path_base(record_batch(batch)->path));
 	Text station = NULL_TEXT;
 
 	while (name.length > 0 && !text_has_shape(name, STATION_SHAPE))

@@ -235,8 +235,8 @@ indexer_create(Arena *arena, const Schema *schema, const IndexerSetup *setup)
 	indexer->setup = *setup;
 	indexer->block_ranges.arena = indexer->members.arena = arena;
 	indexer->scratch.arena = indexer->rest.arena = indexer->body.arena = arena;
-	zone_maps_init(&indexer->pending, schema->format);
-	zone_maps_init(&indexer->whole, schema->format);
+	zone_maps_init(&indexer->pending, schema);
+	zone_maps_init(&indexer->whole, schema);
 	if (setup->grouping != NULL)
 		indexer->groups = groups_create(arena, setup->grouping, (InputContext){schema},
 										setup->memory, emit_segment, indexer);

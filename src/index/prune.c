@@ -18,8 +18,8 @@ pruner_create(Arena *arena, const Schema *schema, const Listing *listing, const 
 	pruner->duplicates = (Duplicates){arena, listing};
 	pruner->found_data = listing->count == 0;
 	pruner->file_arena = arena_create(arena);
-	zone_maps_init(&pruner->zone_maps, schema->format);
-	zone_maps_init(&pruner->block_range, schema->format);
+	zone_maps_init(&pruner->zone_maps, schema);
+	zone_maps_init(&pruner->block_range, schema);
 	memcpy(pruner->by_column, pruner->zone_maps.by_column, sizeof(pruner->by_column));
 	return pruner;
 }

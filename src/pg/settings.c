@@ -7,7 +7,7 @@
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
-#include "text/simd.h"
+#include "batch/loops.h"
 
 bool pushdown_enabled = true;
 bool summaries_enabled = true;

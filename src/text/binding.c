@@ -29,17 +29,17 @@ static bool
 bind_field(Records *records, const Field *field)
 {
 	const Line *line = &records->found.line;
-	Vector *vector = &records->batch.vectors[field->column];
+	Binding *binding = &records->rows.bindings[field->column];
 	Place value = locate(line, &field->value);
 
-	if (vector->field != NULL || value.source == NULL)
+	if (binding->field != NULL || value.source == NULL)
 		return false;
-	vector->field = field;
-	vector->value = value;
-	vector->flag = locate_if_given(line, &field->flag);
-	vector->origin = locate_if_given(line, &field->origin);
+	binding->field = field;
+	binding->value = value;
+	binding->flag = locate_if_given(line, &field->flag);
+	binding->origin = locate_if_given(line, &field->origin);
 	records->cells_needed =
-		GREATER(records->cells_needed, (uint32_t) GREATER(value.cell, vector->flag.cell) + 1);
+		GREATER(records->cells_needed, (uint32_t) GREATER(value.cell, binding->flag.cell) + 1);
 	return true;
 }
 
@@ -88,14 +88,9 @@ records_bind(Records *records)
 	const Line *line = &records->found.line;
 
 	keep_line(records);
-	records->batch.layout = layout;
+	records->rows.layout = layout;
 	records->ordinary = describe_ordinary(&records->found);
-	for (Vector *vector = records->batch.vectors; vector < records->batch.vectors + MAX_COLUMNS;
-		 vector++)
-	{
-		vector->field = NULL;
-		vector->value.source = vector->flag.source = NULL;
-	}
+	memset(records->rows.bindings, 0, sizeof(records->rows.bindings));
 
 	/* Rows may lack the nameless columns that a spreadsheet adds to a header. */
 	records->cells_needed = line->count;

@@ -54,28 +54,30 @@ find_part(const char *text, Span cell, int part)
 static void
 find_column_cells(Batch *batch, int index, Span *cells)
 {
-	const Span *records = batch->records;
-	int width = batch->owner->found.line.count - 1;
+	const Span *records = record_batch(batch)->records;
+	int width = record_batch(batch)->owner->found.line.count - 1;
 	int count = batch->count;
 	const uint32_t *after;
 
-	batch->cells_found += batch->is_regular;
-	if (!batch->is_regular || count == 0 || width == 0 || width > MAX_LISTED_CELLS ||
-		(size_t) batch->cells_found_before * count * BYTES_LISTED_FOR_ONE <=
+	record_batch(batch)->cells_found += record_batch(batch)->is_regular;
+	if (!record_batch(batch)->is_regular || count == 0 || width == 0 || width > MAX_LISTED_CELLS ||
+		(size_t) record_batch(batch)->cells_found_before * count * BYTES_LISTED_FOR_ONE <=
 			records[count - 1].end - records[0].start + (size_t) count * BYTES_LISTED_FOR_ONE)
 	{
-		batch->ops->find_cells(batch->frame, records, count, index, cells);
+		record_batch(batch)->ops->find_cells(record_batch(batch)->frame, records, count, index,
+											 cells);
 		return;
 	}
-	if (batch->separators == NULL)
-		batch->separators = arena_alloc(batch->arena, (MAX_LISTED_CELLS * BATCH_ROWS + LIST_SLACK) *
-														  sizeof(uint32_t));
-	if (!batch->has_separators)
-		batch->ops->list_separators(batch->frame, (Span){records[0].start, records[count - 1].end},
-									batch->separators);
-	batch->has_separators = true;
+	if (record_batch(batch)->separators == NULL)
+		record_batch(batch)->separators = arena_alloc(
+			batch->arena, (MAX_LISTED_CELLS * BATCH_ROWS + LIST_SLACK) * sizeof(uint32_t));
+	if (!record_batch(batch)->has_separators)
+		record_batch(batch)->ops->list_separators(record_batch(batch)->frame,
+												  (Span){records[0].start, records[count - 1].end},
+												  record_batch(batch)->separators);
+	record_batch(batch)->has_separators = true;
 
-	after = batch->separators + index;
+	after = record_batch(batch)->separators + index;
 	if (index == 0)
 		for (int row = 0; row < count; row++, after += width)
 			cells[row] = (Span){records[row].start, *after};
@@ -85,7 +87,7 @@ find_column_cells(Batch *batch, int index, Span *cells)
 	else
 		for (int row = 0; row < count; row++, after += width)
 			cells[row] = (Span){after[-1] + 1, *after};
-	unquote_cells(batch->frame, cells, count);
+	unquote_cells(record_batch(batch)->frame, cells, count);
 }
 
 /* The slots may be NULL. */
@@ -108,7 +110,7 @@ void
 batch_cells(Batch *batch, Place place, Span *cells)
 {
 	const FieldLocation *source = place.source;
-	const Span *from = batch->records;
+	const Span *from = record_batch(batch)->records;
 	int count = batch->count;
 
 	if (source == NULL)
@@ -122,11 +124,12 @@ batch_cells(Batch *batch, Place place, Span *cells)
 		from = cells;
 	}
 	for (int row = 0; source->part > 0 && row < count; row++)
-		cells[row] = find_part(batch->frame->text, cells[row], source->part);
+		cells[row] = find_part(record_batch(batch)->frame->text, cells[row], source->part);
 
 	if (source->position > 0)
-		cut_cells(from, source->in_slot ? batch->slots : NULL, count, source->position - 1,
-				  source->width, batch->layout->slots.width, cells);
+		cut_cells(from, source->in_slot ? record_batch(batch)->slots : NULL, count,
+				  source->position - 1, source->width, record_batch(batch)->layout->slots.width,
+				  cells);
 	else if (from != cells)
 		memcpy(cells, from, count * sizeof(Span));
 	for (int lane = 0; lane < VECTOR_LANES; lane++)
@@ -139,6 +142,7 @@ batch_cell(const Batch *batch, Place place, int row)
 	Span cell = {0, 0};
 
 	if (place.source != NULL)
-		batch->ops->find_cells(batch->frame, &batch->records[row], 1, place.cell, &cell);
+		record_batch(batch)->ops->find_cells(
+			record_batch(batch)->frame, &record_batch(batch)->records[row], 1, place.cell, &cell);
 	return batch_text(batch, cell);
 }

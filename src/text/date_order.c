@@ -39,7 +39,7 @@ look_for_order(Batch *batch, void *findings)
 	Span cells[2][BATCH_ROOM];
 
 	for (int i = 0; i < evidence->count; i++)
-		batch_cells(batch, batch->vectors[evidence->columns[i]].value, cells[i]);
+		batch_cells(batch, batch->vectors[evidence->columns[i]].binding->value, cells[i]);
 	for (int row = 0; row < batch->count && evidence->order == ORDER_UNKNOWN; row++)
 	{
 		Moment moments[2];
@@ -68,18 +68,19 @@ look_for_order(Batch *batch, void *findings)
 DayOrder
 settle_date_order(Batch *batch, const Vector *vector)
 {
-	FileConventions *conventions = &batch->owner->conventions;
-	const Layout *layout = batch->layout;
+	FileConventions *conventions = &record_batch(batch)->owner->conventions;
+	const Layout *layout = record_batch(batch)->layout;
 	Evidence evidence = {.columns = {vector->column->id}, .count = 1};
 
 	if (conventions->order_sought)
 		return conventions->order;
 	if (layout->start_column != 0)
 		evidence = (Evidence){.columns = {layout->start_column, layout->end_column}, .count = 2};
-	records_look_ahead(batch->owner, look_for_order, &evidence, sizeof(evidence));
+	records_look_ahead(record_batch(batch)->owner, look_for_order, &evidence, sizeof(evidence));
 
 	if (evidence.order == ORDER_UNKNOWN && layout->usual_order != NULL)
-		evidence.order = layout->usual_order(&batch->owner->found.line, text_of(evidence.example));
+		evidence.order =
+			layout->usual_order(&record_batch(batch)->owner->found.line, text_of(evidence.example));
 	conventions->order_sought = true;
 	conventions->order =
 		evidence.order != ORDER_UNKNOWN ? evidence.order : batch->schema->settings.date_order;

@@ -5,7 +5,7 @@
 #ifndef NCDC_DECODE_H
 #define NCDC_DECODE_H
 
-#include "batch/batch.h"
+#include "text/record_batch.h"
 #include "text/parse.h"
 
 /* decode_number.c */

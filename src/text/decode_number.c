@@ -9,15 +9,16 @@ parse_carefully(Batch *batch, int row, const Vector *out, Text cell, Rounding ro
 				int64_t largest)
 {
 	int64_t value;
-	bool parsed = parse_decimal(cell, out->field->decimals, rounding, &value);
+	bool parsed = parse_decimal(cell, out->binding->field->decimals, rounding, &value);
 
 	/* parse_decimal takes spellings that no machine-written line has. */
-	for (size_t i = 0; batch->layout->strict && i < cell.length; i++)
+	for (size_t i = 0; record_batch(batch)->layout->strict && i < cell.length; i++)
 		parsed = parsed && cell.bytes[i] != ',' &&
-				 (cell.bytes[i] != '.' || out->field->decimals > 0) && !is_letter(cell.bytes[i]);
+				 (cell.bytes[i] != '.' || out->binding->field->decimals > 0) &&
+				 !is_letter(cell.bytes[i]);
 	if (parsed && value >= -largest && value <= largest)
 		return value;
-	if (batch->layout->strict || !is_null_word(cell))
+	if (record_batch(batch)->layout->strict || !is_null_word(cell))
 		batch_reject(batch, row, out, PROBLEM_VALUE, cell,
 					 parsed ? "the number is out of range" : "not a valid number", NULL);
 	return NULL_VALUE;
@@ -43,20 +44,21 @@ drop_sentinel(int64_t *values, int count, int64_t sentinel)
 static void
 parse_cells(Batch *batch, Vector *out, const Span *cells, Rounding rounding, int64_t largest)
 {
-	int64_t missing = out->field->missing;
+	int64_t missing = out->binding->field->missing;
 	int64_t *values = out->values;
 	int count = batch->count;
 
 	/* The fast parser takes eight digits, which a large scale can push out of range. */
-	if (batch->ops->parse_decimals(batch->frame->text, cells, count, out->field->decimals,
-								   values) ||
-		(out->field->decimals > 3 && any_out_of_range(values, count, largest)))
+	if (record_batch(batch)->ops->parse_decimals(record_batch(batch)->frame->text, cells, count,
+												 out->binding->field->decimals, values) ||
+		(out->binding->field->decimals > 3 && any_out_of_range(values, count, largest)))
 		for (int row = 0; row < count; row++)
 			if (RARELY((uint64_t) values[row] + largest > 2 * (uint64_t) largest))
-				values[row] = cells[row].start == cells[row].end && !batch->layout->strict ?
-								  NULL_VALUE :
-								  parse_carefully(batch, row, out, batch_text(batch, cells[row]),
-												  rounding, largest);
+				values[row] =
+					cells[row].start == cells[row].end && !record_batch(batch)->layout->strict ?
+						NULL_VALUE :
+						parse_carefully(batch, row, out, batch_text(batch, cells[row]), rounding,
+										largest);
 	if (missing != 0)
 		drop_sentinel(values, count, missing);
 }
@@ -65,24 +67,26 @@ void
 parse_decimal_cells(Batch *batch, Vector *out, const Span *cells)
 {
 	parse_cells(batch, out, cells,
-				batch->layout->strict || out->value.source->part > 0 ? ROUND_NEVER : ROUND_NEAREST,
+				record_batch(batch)->layout->strict || out->binding->value.source->part > 0 ?
+					ROUND_NEVER :
+					ROUND_NEAREST,
 				MAX_DECIMAL);
 }
 
 static void
 reject_flagged(Batch *batch, Vector *out)
 {
-	const char *text = batch->frame->text;
+	const char *text = record_batch(batch)->frame->text;
 	int64_t *values = out->values;
 	Span flags[BATCH_ROOM];
 	bool rejected[256] = {0};
 
-	if (out->field->rejects == NULL || out->flag.source == NULL ||
+	if (out->binding->field->rejects == NULL || out->binding->flag.source == NULL ||
 		batch->schema->settings.all_quality)
 		return;
-	for (const char *flag = out->field->rejects; *flag != '\0'; flag++)
+	for (const char *flag = out->binding->field->rejects; *flag != '\0'; flag++)
 		rejected[(unsigned char) *flag] = true;
-	batch_cells(batch, out->flag, flags);
+	batch_cells(batch, out->binding->flag, flags);
 	for (int row = 0, count = batch->count; row < count; row++)
 	{
 		Text flag = {text + flags[row].start, flags[row].end - flags[row].start};
@@ -114,7 +118,7 @@ scale_values(int64_t *values, int count, int32_t plus, double factor)
 static void
 convert_unit(Batch *batch, Vector *out)
 {
-	const Field *field = out->field;
+	const Field *field = out->binding->field;
 	double factor = (double) field->times / (double) GREATER(field->over, 1);
 	Stats stats = NO_STATS;
 	int64_t largest;
@@ -122,7 +126,7 @@ convert_unit(Batch *batch, Vector *out)
 	if (field->times == 0)
 		return;
 	largest = (int64_t) (INT32_MAX / factor) - 1 - GREATER(field->plus, -field->plus);
-	batch->ops->add_values(&stats, out->values, batch->count);
+	add_values(&stats, out->values, batch->count);
 	for (int row = 0; RARELY(stats.min < -largest || stats.max > largest) && row < batch->count;
 		 row++)
 		if (out->values[row] > largest ||
@@ -140,7 +144,7 @@ decode_decimal(Batch *batch, Vector *out)
 {
 	Span cells[BATCH_ROOM];
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	parse_decimal_cells(batch, out, cells);
 	reject_flagged(batch, out);
 	convert_unit(batch, out);
@@ -151,7 +155,7 @@ decode_whole_number(Batch *batch, Vector *out)
 {
 	Span cells[BATCH_ROOM];
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	parse_cells(batch, out, cells, ROUND_NEVER,
 				out->column->type == TYPE_INTEGER ? INT32_MAX : INT64_MAX / 2);
 }
@@ -161,8 +165,9 @@ decode_float(Batch *batch, Vector *out)
 {
 	Span cells[BATCH_ROOM];
 
-	batch_cells(batch, out->value, cells);
-	if (!batch->ops->parse_floats(batch->frame->text, cells, batch->count, out->values))
+	batch_cells(batch, out->binding->value, cells);
+	if (!record_batch(batch)->ops->parse_floats(record_batch(batch)->frame->text, cells,
+												batch->count, out->values))
 		return;
 	for (int row = 0, count = batch->count; row < count; row++)
 	{

@@ -76,10 +76,10 @@ is_database_text(Batch *batch, Text text)
 void
 trim_cells(Batch *batch, Vector *out, const Span *cells)
 {
-	const char *bytes = batch->frame->text;
+	const char *bytes = record_batch(batch)->frame->text;
 	Text *texts = out->texts;
 
-	if (!batch->ops->trim_texts(bytes, cells, batch->count, texts))
+	if (!record_batch(batch)->ops->trim_texts(bytes, cells, batch->count, texts))
 		return;
 	for (int row = 0, count = batch->count; row < count; row++)
 	{
@@ -91,7 +91,7 @@ trim_cells(Batch *batch, Vector *out, const Span *cells)
 			text = NULL_TEXT;
 		else if (RARELY(!is_plain(text)))
 		{
-			if (batch->frame->has_quotes && (bytes + cells[row].start)[-1] == '"')
+			if (record_batch(batch)->frame->has_quotes && (bytes + cells[row].start)[-1] == '"')
 				text = undouble_quotes(batch, text);
 			text = convert(batch, row, out, text);
 		}
@@ -102,10 +102,10 @@ trim_cells(Batch *batch, Vector *out, const Span *cells)
 void
 decode_text(Batch *batch, Vector *out)
 {
-	const char *missing = out->field->detail;
+	const char *missing = out->binding->field->detail;
 	Span cells[BATCH_ROOM];
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	trim_cells(batch, out, cells);
 	for (int row = 0; missing != NULL && row < batch->count; row++)
 		if (out->texts[row].bytes != NULL && out->texts[row].bytes[0] == missing[0] &&
@@ -128,7 +128,7 @@ decode_text_or_null_word(Batch *batch, Vector *out)
 void
 decode_file(Batch *batch, Vector *out)
 {
-	Text path = host_file_name(batch_arena(batch), batch->path);
+	Text path = host_file_name(batch_arena(batch), record_batch(batch)->path);
 
 	for (int row = 0; row < batch->count; row++)
 		out->texts[row] = path;

@@ -56,7 +56,7 @@ reject_time(Batch *batch, int row, const Vector *out, Text cell)
 					 "not a valid date or time: a spreadsheet has cut the timestamp to minutes "
 					 "and seconds",
 					 "Download the file again, or set on_error to 'ignore' to read it as NULL.");
-	else if (batch->layout->strict || !is_null_word(cell))
+	else if (record_batch(batch)->layout->strict || !is_null_word(cell))
 		batch_reject(batch, row, out, PROBLEM_TIME, cell, "not a valid date or time", NULL);
 	return NULL_VALUE;
 }
@@ -97,12 +97,12 @@ read_moment(Batch *batch, int row, const Vector *out, Text cell, bool must_exist
 static void
 read_days(Batch *batch, Vector *out, bool must_exist)
 {
-	const char *text = batch->frame->text;
+	const char *text = record_batch(batch)->frame->text;
 	int64_t *days = out->values;
 	Span cells[BATCH_ROOM];
 	int count = batch->count;
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	for (int row = 0; row < count + VECTOR_LANES; row++)
 	{
 		const char *cell = text + cells[row].start;
@@ -113,7 +113,7 @@ read_days(Batch *batch, Vector *out, bool must_exist)
 		else
 			days[row] = length == DAY_TEXT_LENGTH ? iso_date_digits(cell) : 0;
 	}
-	if (!batch->ops->parse_days(days, count))
+	if (!record_batch(batch)->ops->parse_days(days, count))
 		return;
 	for (int row = 0; row < count; row++)
 		if (RARELY(days[row] == NOT_PARSED))
@@ -160,7 +160,8 @@ decode_date(Batch *batch, Vector *out)
 static bool
 is_split(const Vector *clock)
 {
-	return clock->flag.source != NULL && clock->flag.cell != clock->value.cell;
+	return clock->binding->flag.source != NULL &&
+		   clock->binding->flag.cell != clock->binding->value.cell;
 }
 
 static int64_t
@@ -175,7 +176,7 @@ read_clock(Batch *batch, int row, const Vector *out, Text date, int64_t *offset)
 	/* A spreadsheet gives a bare date the time midnight. */
 	if (is_split(out) && moment.time_us == 0)
 	{
-		Text time = batch_cell(batch, out->flag, row);
+		Text time = batch_cell(batch, out->binding->flag, row);
 
 		if (!parse_time_of_day(time, &moment) && !moment.has_time)
 			return reject_time(batch, row, out, time);
@@ -195,14 +196,14 @@ count_days(const int64_t *civil, int count, int32_t *restrict days)
 void
 parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 {
-	const char *text = batch->frame->text;
+	const char *text = record_batch(batch)->frame->text;
 	size_t least_length = is_split(out) ? SIZE_MAX : ISO_CLOCK_LENGTH;
 	int64_t *clocks = out->values;
 	Span cells[BATCH_ROOM];
 	int32_t days[BATCH_ROWS];
 	int count = batch->count;
 
-	batch_cells(batch, out->value, cells);
+	batch_cells(batch, out->binding->value, cells);
 	for (int row = 0; row < count + VECTOR_LANES; row++)
 	{
 		const char *cell = text + cells[row].start;
@@ -212,7 +213,7 @@ parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 						  iso_date_digits(cell) :
 						  0;
 	}
-	batch->ops->parse_days(clocks, count);
+	record_batch(batch)->ops->parse_days(clocks, count);
 	count_days(clocks, count, days);
 	for (int row = 0; row < count; row++)
 	{
@@ -253,7 +254,7 @@ decode_instant(Batch *batch, Vector *out)
 void
 derive_day(Batch *batch, Vector *out)
 {
-	const int64_t *clocks = batch_values(batch, out->field->input);
+	const int64_t *clocks = batch_values(batch, out->binding->field->input);
 	int64_t *days = out->values;
 	int64_t midnight = 0;
 	int64_t day = days_to_civil(0);

@@ -11,21 +11,14 @@ Records *
 records_create(Arena *arena, const Schema *schema, Unpacker *unpacker, Sink *sink)
 {
 	Records *records = arena_zalloc(arena, sizeof(Records));
-	Batch *batch = &records->batch;
 
-	records->schema = batch->schema = schema;
+	records->schema = schema;
 	records->unpacker = unpacker;
 	records->sink = sink;
-	records->arena = batch->arena = arena;
+	records->arena = arena;
 	records->layout_arena = arena_create(arena);
 	blocks_init(&records->blocks, &unpacker->window, arena);
-	batch->frame = &records->blocks.frame;
-	batch->ops = records->blocks.ops;
-	batch->owner = records;
-	batch->row_arena = arena_create(arena);
-	batch->quiet = sink == NULL;
-	for (int column = 0; column < MAX_COLUMNS; column++)
-		batch->vectors[column].column = schema->columns[column];
+	record_batch_init(&records->rows, arena, records);
 	return records;
 }
 
@@ -82,7 +75,7 @@ void
 records_start(Records *records, uint8_t *marks)
 {
 	records->conventions = (FileConventions){0};
-	records->batch.path = records->unpacker->path;
+	records->rows.path = records->unpacker->path;
 	blocks_start(&records->blocks, records->found.line.dialect,
 				 (int64_t) records->found.data_offset, marks);
 }
@@ -116,7 +109,7 @@ records_report(Records *records, Problem *problem, uint32_t start)
 static void
 spread_slots(Batch *batch, const Span *lines, int count)
 {
-	Slots slots = batch->layout->slots;
+	Slots slots = record_batch(batch)->layout->slots;
 	uint64_t compared = first_bytes(strlen(slots.empty));
 	uint64_t empty = 0;
 	int rows = 0;
@@ -126,7 +119,7 @@ spread_slots(Batch *batch, const Span *lines, int count)
 	for (int i = 0; i < count; i++)
 	{
 		Span line = lines[i];
-		const char *first = batch->frame->text + line.start + slots.position - 1;
+		const char *first = record_batch(batch)->frame->text + line.start + slots.position - 1;
 		uint64_t used = 0;
 
 #pragma GCC unroll 4
@@ -136,8 +129,8 @@ spread_slots(Batch *batch, const Span *lines, int count)
 #pragma GCC unroll 4
 		for (int slot = 0; slot < slots.count; slot++, used >>= 1)
 		{
-			batch->records[rows] = line;
-			batch->slots[rows] = slot;
+			record_batch(batch)->records[rows] = line;
+			record_batch(batch)->slots[rows] = slot;
 			rows += (int) (used & 1);
 		}
 	}
@@ -150,14 +143,14 @@ fill_batch(Records *records)
 	const Layout *layout = records->found.layout;
 	const Frame *frame = &records->blocks.frame;
 	const Span *from = frame->records + records->taken;
-	Batch *batch = &records->batch;
+	Batch *batch = &records->rows.batch;
 	int count = LESSER(frame->count - records->taken, BATCH_ROWS / GREATER(layout->slots.count, 1));
 
 	records->taken += count;
 	if (layout->framing == FRAME_WORDS)
-		memcpy(batch->records, from, (batch->count = count) * sizeof(Span));
+		memcpy(record_batch(batch)->records, from, (batch->count = count) * sizeof(Span));
 	else if (layout->slots.count == 0)
-		batch->count = take_sound_records(records, from, count, batch->records);
+		batch->count = take_sound_records(records, from, count, record_batch(batch)->records);
 	else
 	{
 		Span lines[BATCH_ROWS];
@@ -171,7 +164,7 @@ records_next(Records *records)
 {
 	Blocks *blocks = &records->blocks;
 
-	for (batch_clear(&records->batch); records->batch.count == 0;)
+	for (record_batch_clear(&records->rows); records->rows.batch.count == 0;)
 	{
 		host_check_interrupts();
 		if (records->taken >= 0 && records->taken < blocks->frame.count)
@@ -186,5 +179,5 @@ records_next(Records *records)
 			return NULL;
 		records->taken = 0;
 	}
-	return &records->batch;
+	return &records->rows.batch;
 }

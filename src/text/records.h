@@ -6,7 +6,7 @@
 #define NCDC_RECORDS_H
 
 #include "input/unpacker.h"
-#include "batch/batch.h"
+#include "text/record_batch.h"
 #include "text/blocks.h"
 #include "text/recognise.h"
 
@@ -37,7 +37,7 @@ typedef struct Records
 
 	Blocks blocks;
 	int taken; /* records of the frame */
-	Batch batch;
+	RecordBatch rows;
 } Records;
 
 extern Records *records_create(Arena *arena, const Schema *schema, Unpacker *unpacker, Sink *sink);

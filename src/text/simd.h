@@ -5,14 +5,7 @@
 #ifndef NCDC_SIMD_H
 #define NCDC_SIMD_H
 
-#include "base/value.h"
-
-/* For a plain loop over 64-bit values, which the compiler can vectorize only with AVX2. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORIZED
-#endif
+#include "batch/batch.h"
 
 /* A record or a cell, as offsets into a frame's text. */
 typedef struct Span
@@ -87,14 +80,6 @@ typedef struct Ordinary
 #define NOT_PARSED (INT64_MIN + 1)
 #define LEFT_TEXT SIZE_MAX
 
-/* Arrays may be read and written up to the next multiple of this. */
-#define VECTOR_LANES 4
-
-/* A list of offsets or rows may be written this far past its end. */
-#define LIST_SLACK 8
-
-#define MAX_VECTOR_ROWS 1024
-
 typedef struct SimdOps
 {
 	/* Frames records until one ends at or after stop - 1. */
@@ -120,18 +105,10 @@ typedef struct SimdOps
 
 	/* CR LF counts once, at the CR.  The byte before the text must be readable. */
 	int64_t (*count_lines)(Text text);
-	void (*add_values)(Stats *stats, const int64_t *values, int count);
-	/* Adds each value to the Stats that stand so many words after the base.  One more offset is
-	 * read. */
-	void (*scatter_values)(int64_t *base, const uint32_t *offsets, const int64_t *values,
-						   int count);
-	/* The rows whose byte is 1.  The marks must have room for MAX_VECTOR_ROWS. */
-	int (*list_marked)(const uint8_t *marks, int count, uint32_t *rows);
 } SimdOps;
 
 extern void unquote_cells(const Frame *frame, Span *cells, int count);
 
-extern bool use_vector_instructions;
 extern const SimdOps *simd_ops(void);
 
 extern const SimdOps *avx2_ops(void); /* NULL where it would not run */

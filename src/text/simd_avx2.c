@@ -317,8 +317,7 @@ avx2_ops(void)
 {
 	static const SimdOps ops = {frame_text, count_cells,	find_odd,	  list_separators,
 								find_cells, parse_decimals, parse_floats, parse_days,
-								trim_texts, count_lines,	add_values,	  scatter_values,
-								list_marked};
+								trim_texts, count_lines};
 
 	for (int byte = bit_places[2][0] == 0 ? 0 : 256; byte < 256; byte++)
 		for (int i = 0, rest = byte; rest != 0; i++, rest &= rest - 1)

@@ -33,5 +33,4 @@ write_offsets(uint32_t *out, uint32_t base, uint64_t bits)
 #include "text/simd_frame.h"
 #include "text/simd_cells.h"
 #include "text/simd_odd.h"
-#include "text/simd_values.h"
 /* clang-format on */

@@ -45,7 +45,7 @@ find_odd(const Frame *frame, const Span *records, int count, const Ordinary *sha
 	const uint32_t total = 't' | 'o' << 8 | 't' << 16 | 'a' << 24;
 	const char *text = frame->text;
 	Ordinary ordinary = *shared;
-	uint32_t cells[MAX_VECTOR_ROWS];
+	uint32_t cells[BATCH_ROWS];
 	uint32_t any = 0;
 	bool any_wordy = false;
 

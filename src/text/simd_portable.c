@@ -8,8 +8,6 @@
 
 typedef const char *Lanes;
 
-bool use_vector_instructions = true;
-
 static inline Lanes
 load_lanes(const char *bytes)
 {
@@ -115,8 +113,7 @@ simd_ops(void)
 {
 	static const SimdOps portable = {frame_text,  count_cells,	  find_odd,		list_separators,
 									 find_cells,  leave_decimals, leave_floats, leave_unparsed,
-									 leave_texts, count_lines,	  add_values,	scatter_values,
-									 list_marked};
+									 leave_texts, count_lines};
 	const SimdOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
 
 	return fastest != NULL ? fastest : &portable;

@@ -12,7 +12,7 @@ cell_text(const Records *records, Span record, int index)
 	Span cell;
 
 	records->blocks.ops->find_cells(&records->blocks.frame, &record, 1, index, &cell);
-	return text_trim(batch_text(&records->batch, cell));
+	return text_trim(batch_text(&records->rows.batch, cell));
 }
 
 static bool
@@ -49,7 +49,7 @@ static bool
 is_header(const Records *records, Span record, uint32_t cells)
 {
 	Text texts[HEADER_CELLS_TRIED];
-	Line line = {batch_text(&records->batch, record), records->found.line.dialect,
+	Line line = {batch_text(&records->rows.batch, record), records->found.line.dialect,
 				 (int) LESSER(cells, HEADER_CELLS_TRIED), texts};
 
 	if (!records->found.has_header || has_clock(line.text))
@@ -124,7 +124,7 @@ static bool
 validate_record(Records *records, Span *record)
 {
 	const Layout *layout = records->found.layout;
-	Text text = without_byte_order_mark(batch_text(&records->batch, *record));
+	Text text = without_byte_order_mark(batch_text(&records->rows.batch, *record));
 	Problem problem = {0};
 	uint32_t cells = 0;
 
@@ -149,18 +149,19 @@ validate_record(Records *records, Span *record)
 static bool
 find_wordy_starts(const Records *records, const Span *rows, int count, uint32_t *odd)
 {
-	const Batch *batch = &records->batch;
-	Place start = batch->vectors[batch->layout->start_column].value;
+	const Batch *batch = &records->rows.batch;
+	Place start = batch->vectors[record_batch(batch)->layout->start_column].binding->value;
 	Span cells[BATCH_ROOM];
 	uint32_t any = 0;
 
 	if (start.source == NULL)
 		return false;
-	batch->ops->find_cells(batch->frame, rows, count, start.cell, cells);
+	record_batch(batch)->ops->find_cells(record_batch(batch)->frame, rows, count, start.cell,
+										 cells);
 	for (int i = 0; i < count; i++)
-		any |= odd[i] =
-			RARELY(cells[i].end > cells[i].start && batch->frame->text[cells[i].end - 1] >= 'A') &&
-			!has_clock(batch_text(batch, cells[i]));
+		any |= odd[i] = RARELY(cells[i].end > cells[i].start &&
+							   record_batch(batch)->frame->text[cells[i].end - 1] >= 'A') &&
+						!has_clock(batch_text(batch, cells[i]));
 	return any != 0;
 }
 
@@ -169,7 +170,7 @@ drop_unsound(Records *records, Span *rows, int count, const uint32_t *odd)
 {
 	int kept = 0;
 
-	records->batch.is_regular = false;
+	records->rows.is_regular = false;
 	for (int i = 0; i < count; i++)
 	{
 		rows[kept] = rows[i];
@@ -186,7 +187,7 @@ take_sound_records(Records *records, const Span *from, int count, Span *to)
 	int found =
 		records->blocks.ops->find_odd(&records->blocks.frame, from, count, &records->ordinary, odd);
 
-	records->batch.is_regular = true;
+	records->rows.is_regular = true;
 	memcpy(to, from, count * sizeof(Span));
 	if ((found & ANY_ODD) != 0)
 		count = drop_unsound(records, to, count, odd);

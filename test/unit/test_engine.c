@@ -173,7 +173,7 @@ judge_filters(Batch *batch, void *context)
 	ByteBuffer out = {judging->arena};
 	ZoneMaps zone_maps;
 
-	zone_maps_init(&zone_maps, batch->schema->format);
+	zone_maps_init(&zone_maps, batch->schema);
 	zone_maps_add_batch(&zone_maps, batch);
 	zone_maps_write(&zone_maps, &out);
 	zone_maps_clear(&zone_maps);

@@ -69,7 +69,7 @@ read_entry(void *context, int file, bool is_part, Text body)
 		EntryPart part = entry_part_read(&body);
 		ZoneMaps zone_maps;
 
-		zone_maps_init(&zone_maps, indexed->schema->format);
+		zone_maps_init(&zone_maps, indexed->schema);
 		zone_maps_add_written(&zone_maps, &part.zone_maps);
 		REQUIRE(body.length == 0 && part.zone_maps.length == 0);
 		indexed->rows_counted += part.counts[ROWS_READ];

@@ -190,7 +190,7 @@ check_stored(Arena *arena, unsigned setting, Text input)
 	entry_part_write(&part, &second);
 	REQUIRE(text_equal(buffer_text(&first), buffer_text(&second)));
 
-	zone_maps_init(&zone_maps, schema->format);
+	zone_maps_init(&zone_maps, schema);
 	for (rest = stored; rest.length > 0;)
 		zone_maps_add_written(&zone_maps, &rest);
 	first.length = second.length = 0;

@@ -1,0 +1,82 @@
+/*
+ * loops.c
+ *		The innermost loops over a batch's values.
+ */
+#include "batch/loops.h"
+
+bool use_vector_instructions = true;
+
+/* For each set of eight bits, the places of those that are set, a byte each. */
+static uint8_t places_of_bits[256][8];
+
+static __attribute__((constructor)) void
+list_places(void)
+{
+	for (int bits = 0; bits < 256; bits++)
+		for (int place = 0, count = 0; place < 8; place++)
+			if (bits >> place & 1)
+				places_of_bits[bits][count++] = place;
+}
+
+VECTORIZED int
+list_marked(const uint8_t *marks, int count, uint32_t *restrict rows)
+{
+	int listed = 0;
+
+	for (int base = 0; base < count; base += 8)
+	{
+		uint64_t eight = load_word(marks + base) & first_bytes(count - base);
+		uint8_t places[8];
+
+		/* One product has the bytes' bits side by side in its last byte, the other their sum. */
+		memcpy(places, places_of_bits[eight * UINT64_C(0x0102040810204080) >> 56], 8);
+		for (int i = 0; i < 8; i++)
+			rows[listed + i] = base + places[i];
+		listed += (int) (eight * EACH_BYTE(1) >> 56);
+	}
+	return listed;
+}
+
+VECTORIZED void
+add_values(Stats *stats, const int64_t *values, int count)
+{
+	Stats total = *stats;
+	uint64_t sum = total.sum;
+
+	for (int i = 0; i < count; i++)
+	{
+		int64_t present = -(int64_t) (values[i] != NULL_VALUE);
+		int64_t for_min = values[i] ^ ~present;
+
+		total.count -= present;
+		sum += values[i] & present;
+		total.min = LESSER(total.min, for_min);
+		total.max = GREATER(total.max, values[i]);
+	}
+	total.sum = (int64_t) sum;
+	*stats = total;
+}
+
+void
+scatter_values(int64_t *base, const uint32_t *offsets, const int64_t *values, int count)
+{
+	uint32_t next = offsets[0];
+
+	for (int i = 0; i < count; i++)
+	{
+		Stats *stats = (Stats *) (base + next);
+		int64_t value = values[i];
+
+		next = offsets[i + 1];
+		if (value == NULL_VALUE)
+			continue;
+		stats->count++;
+		stats->sum = (int64_t) ((uint64_t) stats->sum + value);
+
+		/* A new extreme soon becomes rare, and then these cost no store. */
+		if (RARELY(value < stats->min))
+			stats->min = value;
+		if (RARELY(value > stats->max))
+			stats->max = value;
+	}
+}

@@ -1,0 +1,68 @@
+/*
+ * record_batch.h
+ *		A batch whose rows are records of text: what a decoder sees.
+ */
+#ifndef NCDC_RECORD_BATCH_H
+#define NCDC_RECORD_BATCH_H
+
+#include "text/line.h"
+
+/* A field's location, resolved for the current file. */
+typedef struct Place
+{
+	const FieldLocation *source; /* NULL if the file lacks it */
+	int cell;					 /* -1 for the whole record */
+} Place;
+
+/* Where the current file keeps a column. */
+typedef struct Binding
+{
+	const Field *field; /* NULL if its layout has none */
+	Place value;
+	Place flag;
+	Place origin;
+} Binding;
+
+typedef struct RecordBatch
+{
+	Batch batch;
+	Span records[BATCH_ROOM];
+	uint32_t slots[BATCH_ROOM];
+	bool is_regular; /* its records are neighbours with equally many cells */
+	int cells_found;
+	int cells_found_before; /* in the last such batch */
+	uint32_t *separators;	/* of a regular batch, once enough of its cells are wanted */
+	bool has_separators;
+
+	const Layout *layout;
+	const Frame *frame;
+	const SimdOps *ops;
+	struct Records *owner;
+	const char *path;
+	Binding bindings[MAX_COLUMNS];
+} RecordBatch;
+
+/* The batch must be one that a decoder was given. */
+static inline RecordBatch *
+record_batch(const Batch *batch)
+{
+	return (RecordBatch *) batch;
+}
+
+extern void record_batch_init(RecordBatch *rows, Arena *arena, struct Records *owner);
+extern void record_batch_clear(RecordBatch *rows);
+
+extern void batch_cells(Batch *batch, Place place, Span *cells);
+extern Text batch_cell(const Batch *batch, Place place, int row); /* a whole one, of a CSV row */
+
+/* Reports an unreadable value.  If it returns, the caller makes the value NULL. */
+extern void batch_reject(Batch *batch, int row, const Vector *vector, ProblemKind kind, Text data,
+						 const char *cause, const char *hint);
+
+static inline Text
+batch_text(const Batch *batch, Span span)
+{
+	return (Text){record_batch(batch)->frame->text + span.start, span.end - span.start};
+}
+
+#endif
