@@ -104,8 +104,7 @@ inspect_path(const char *path, bool follow_links, InspectDepth depth,
 	int stride;
 
 	require_file_privilege();
-	work = work_builder(arena, list_path(path, follow_links,
-										 depth == INSPECT_WHOLE ? EXACT_STAMPS : GUESSED_STAMPS));
+	work = work_builder(arena, list_path(path, follow_links));
 	stride = depth == INSPECT_SAMPLE ? work.listing->count / SAMPLED_FILES | 1 : 1;
 	for (int file = 0; file < work.listing->count; file += stride)
 		work_add(&work, file);

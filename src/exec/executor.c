@@ -52,14 +52,11 @@ ncdcBeginForeignScan(ForeignScanState *node, int flags)
 	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
 	List *top = list_nth(plan->fdw_private, PRIVATE_TOP);
 	Execution *execution = palloc0(sizeof(Execution));
-	Schedule schedule;
 
 	node->fdw_state = execution;
 	execution->node = node;
 	execution->plan = plan;
 	execution->scan = scan_create(linitial_oid(list_nth(plan->fdw_private, PRIVATE_TABLE)));
-	if (!summaries_enabled || !load_schedule(execution->scan->table->id, &schedule))
-		execution->scan->stamps = GUESSED_STAMPS;
 	execution->scope = (Scope){execution->scan->table, 0, plan->fdw_scan_tlist, &node->ss.ps,
 							   node->ss.ps.ps_ExprContext};
 	if (top != NIL)

@@ -5,14 +5,6 @@
 #include "index/index_entry.h"
 
 #define MAX_BLOCK_RANGES 4096
-#define SECOND_NS INT64_C(1000000000)
-
-/* File times move in the kernel's ticks, of 10 ms at most, or in steps of up to 2 s. */
-#define TICKS_NS (SECOND_NS / 40)
-#define COARSE_NS (2 * SECOND_NS)
-
-/* A write sets the times first, and may then copy as slowly as this. */
-#define WRITE_NS_PER_BYTE 20
 
 enum
 {
@@ -46,14 +38,6 @@ int64_t
 blocks_in_range(int64_t file_size)
 {
 	return block_count(file_size) / MAX_BLOCK_RANGES + 1;
-}
-
-int64_t
-settling_time_ns(const Stamp *stamp)
-{
-	if (stamp->changed_ns % SECOND_NS == 0 || stamp->size > COARSE_NS / WRITE_NS_PER_BYTE)
-		return COARSE_NS + TICKS_NS;
-	return TICKS_NS + stamp->size * WRITE_NS_PER_BYTE;
 }
 
 static bool

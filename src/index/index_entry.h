@@ -32,9 +32,6 @@ extern EntryPart entry_part_read(Text *input);
 /* The blocks in a block range, so that a huge file's entry stays small. */
 extern int64_t blocks_in_range(int64_t file_size);
 
-/* How long after its last change a file's stamp becomes proof. */
-extern int64_t settling_time_ns(const Stamp *stamp);
-
 typedef struct IndexerSetup
 {
 	uint64_t signature;

@@ -110,8 +110,7 @@ whole_months(Duplicates *duplicates)
 	{
 		const char *path = listing_path(listing, file);
 
-		if (file->status == FILE_READABLE &&
-			!add_whole_month(months, path, listed_size(listing, file)) &&
+		if (file->status == FILE_READABLE && !add_whole_month(months, path, file->stamp.size) &&
 			!name_ends_with(path, ".csv") && unpacker_open(unpacker, listing, file) &&
 			unpacker_enter(unpacker) == ITEM_ARCHIVE)
 			add_whole_months(months, unpacker);
@@ -160,7 +159,7 @@ size_on_disk(const Listing *listing, const char *path)
 	const ListedFile *file = listing_find(listing, path);
 
 	return file != NULL && file->status != FILE_HIDDEN && file->status <= FILE_CONFLICTING ?
-			   listed_size(listing, file) :
+			   file->stamp.size :
 			   ABSENT;
 }
 
@@ -351,13 +350,12 @@ mark_duplicates(Arena *arena, Listing *listing)
 			file->status = FILE_DUPLICATE;
 		else if (name_ends_with(path, GZIP_SUFFIX) &&
 				 (twin = find_inflated(listing, file)) != NULL && !name_is_document(path) &&
-				 listed_size(listing, file) > 0)
+				 file->stamp.size > 0)
 		{
 			if (unpacker == NULL)
 				unpacker = unpacker_create(duplicates.arena);
-			file->status = gzip_holds(unpacker, listing, file, listed_size(listing, twin)) ?
-							   FILE_DUPLICATE :
-							   FILE_CONFLICTING;
+			file->status = gzip_holds(unpacker, listing, file, twin->stamp.size) ? FILE_DUPLICATE :
+																				   FILE_CONFLICTING;
 		}
 	}
 	if (any_link)

@@ -24,11 +24,6 @@
 #define ENTRY_OVERHEAD 20	 /* bytes of a folder for each name, on common file systems */
 #define SAMPLING_BUDGET 2000 /* folder entries, after which one stands for its whole folder */
 
-/* Asking for a file's stamp takes longer than all else in listing it, and workers wait for that. */
-#define MANY_ENTRIES 256
-#define GUESSES_FROM_ONE 16
-#define LARGEST_GUESS (8 << 20) /* larger files are worth sharing, which takes their stamps */
-
 /* Its name follows. */
 typedef struct FolderEntry
 {
@@ -44,7 +39,6 @@ typedef struct Walk
 	ByteBuffer files;
 	ByteBuffer names;
 	ByteBuffer linked_folders; /* struct stat of each that a link has led into */
-	Stamps stamps;
 	int patterns;
 	Volume *sample; /* set if only an estimate is wanted */
 	int sampled;
@@ -59,8 +53,7 @@ typedef struct Step
 	const char *pattern; /* what is left of the glob */
 	int depth;
 	bool linked;
-	double weight;			  /* entries that this one stands for */
-	const struct stat *guess; /* NULL to ask for the real one */
+	double weight; /* entries that this one stands for */
 } Step;
 
 static void visit(Walk *walk, Step step);
@@ -79,8 +72,6 @@ add_file(Walk *walk, const Step *step, FileStatus status, const struct stat *fou
 		file.stamp = stamp_of(found);
 		file.device = found->st_dev;
 	}
-	if (step->guess != NULL)
-		file.stamp.changed_ns = GUESSED_TIME;
 	if (walk->sample == NULL)
 	{
 		buffer_append(&walk->files, &file, sizeof(file));
@@ -142,15 +133,6 @@ guess_entries(DIR *folder, int listed, const FolderEntry *first)
 	return GREATER(listed, (double) status.st_size / (double) entry_bytes);
 }
 
-/* Whether the entry's stamp can stand for its neighbours'.  Some file systems list other inodes. */
-static bool
-take_model(const Step *step, const FolderEntry *entry, struct stat *model)
-{
-	return fstatat(step->folder, step->name, model, AT_SYMLINK_NOFOLLOW) == 0 &&
-		   S_ISREG(model->st_mode) && model->st_ino == entry->inode && model->st_size > 0 &&
-		   model->st_size <= LARGEST_GUESS;
-}
-
 static void
 visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 {
@@ -160,8 +142,6 @@ visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 	int count = read_entries(folder, arena_text(arena, (Text){step.pattern, component}),
 							 walk->sample != NULL ? MAX_SAMPLED_NAMES : INT_MAX, &entries);
 	const FolderEntry *entry = (const FolderEntry *) entries.bytes;
-	bool has_model = false;
-	struct stat model;
 	int stride = 1;
 
 	if (count < 0)
@@ -185,10 +165,6 @@ visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 		if (i % stride != 0)
 			continue;
 		step.name = (const char *) (entry + 1);
-		if (walk->stamps == GUESSED_STAMPS && count >= MANY_ENTRIES && i % GUESSES_FROM_ONE == 0)
-			has_model = take_model(&step, entry, &model);
-		model.st_ino = entry->inode;
-		step.guess = has_model && entry->is_regular ? &model : NULL;
 		memcpy(walk->path + length + 1, step.name, strlen(step.name) + 1);
 		visit(walk, step);
 	}
@@ -263,9 +239,7 @@ visit(Walk *walk, Step step)
 	struct stat found;
 
 	host_check_interrupts();
-	if (step.guess != NULL)
-		found = *step.guess;
-	else if (fstatat(step.folder, step.name, &found, named ? 0 : AT_SYMLINK_NOFOLLOW) != 0)
+	if (fstatat(step.folder, step.name, &found, named ? 0 : AT_SYMLINK_NOFOLLOW) != 0)
 	{
 		if (errno != ENOENT && errno != ENOTDIR)
 			add_file(walk, &step, FILE_INACCESSIBLE, NULL);
@@ -383,7 +357,7 @@ compare_paths(const void *a, const void *b, void *names)
 }
 
 Listing *
-list_files(Arena *arena, const char *path, bool follow_links, Stamps stamps, Problem *fault)
+list_files(Arena *arena, const char *path, bool follow_links, Problem *fault)
 {
 	Arena *scratch = arena_create(arena);
 	Listing head = {.follow_links = follow_links};
@@ -391,8 +365,7 @@ list_files(Arena *arena, const char *path, bool follow_links, Stamps stamps, Pro
 				 .arena = scratch,
 				 .files.arena = scratch,
 				 .names.arena = scratch,
-				 .linked_folders.arena = scratch,
-				 .stamps = stamps};
+				 .linked_folders.arena = scratch};
 	Listing *listing = NULL;
 
 	walk_path(&walk, path, fault);

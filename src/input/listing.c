@@ -9,6 +9,15 @@
 
 #include "input/names.h"
 
+#define SECOND_NS INT64_C(1000000000)
+
+/* File times move in the kernel's ticks, of 10 ms at most, or in steps of up to 2 s. */
+#define TICKS_NS (SECOND_NS / 40)
+#define COARSE_NS (2 * SECOND_NS)
+
+/* A write sets the times first, and may then copy as slowly as this. */
+#define WRITE_NS_PER_BYTE 20
+
 Stamp
 stamp_of(const struct stat *status)
 {
@@ -29,14 +38,11 @@ volume_add(Volume *volume, const char *path, int64_t size, double times)
 }
 
 int64_t
-listed_size(const Listing *listing, const ListedFile *file)
+settling_time_ns(const Stamp *stamp)
 {
-	struct stat status;
-
-	return file->stamp.changed_ns == GUESSED_TIME &&
-				   stat(listing_path(listing, file), &status) == 0 ?
-			   status.st_size :
-			   file->stamp.size;
+	if (stamp->changed_ns % SECOND_NS == 0 || stamp->size > COARSE_NS / WRITE_NS_PER_BYTE)
+		return COARSE_NS + TICKS_NS;
+	return TICKS_NS + stamp->size * WRITE_NS_PER_BYTE;
 }
 
 const ListedFile *

@@ -18,9 +18,8 @@ typedef struct Stamp
 	int64_t modified_ns;
 	int64_t changed_ns;
 	uint64_t inode;
+	uint64_t originals; /* a digest of the stamps of files that it may be a copy of, or 0 */
 } Stamp;
-
-#define GUESSED_TIME INT64_MIN /* the changed_ns of a stamp whose size is a guess */
 
 typedef enum FileStatus
 {
@@ -74,19 +73,9 @@ listing_path(const Listing *listing, const ListedFile *file)
 	return (const char *) &listing->files[listing->count] + file->name;
 }
 
-typedef enum Stamps
-{
-	EXACT_STAMPS,
-	/* In a folder of many small files, sizes are guesses and match no file's real stamp. */
-	GUESSED_STAMPS
-} Stamps;
-
 /* Returns NULL, and sets the fault, if the path itself is unusable. */
-extern Listing *list_files(Arena *arena, const char *path, bool follow_links, Stamps stamps,
-						   Problem *fault);
+extern Listing *list_files(Arena *arena, const char *path, bool follow_links, Problem *fault);
 
-/* Never a guess. */
-extern int64_t listed_size(const Listing *listing, const ListedFile *file);
 extern const ListedFile *listing_find(const Listing *listing, const char *path);
 extern bool listing_allows(const Listing *listing, const char *path);
 extern void listing_explain(const ListedFile *file, Problem *problem);
@@ -104,6 +93,9 @@ extern void volume_add(Volume *volume, const char *path, int64_t size, double ti
 extern Volume estimate_volume(Arena *arena, const char *path);
 
 extern Stamp stamp_of(const struct stat *status);
+
+/* How long after its last change a file's stamp becomes proof. */
+extern int64_t settling_time_ns(const Stamp *stamp);
 
 static inline bool
 stamps_equal(const Stamp *a, const Stamp *b)

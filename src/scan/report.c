@@ -92,10 +92,10 @@ error_sink(bool may_quote_data)
 }
 
 Listing *
-list_path(const char *path, bool follow_links, Stamps stamps)
+list_path(const char *path, bool follow_links)
 {
 	Problem fault = {0};
-	Listing *listing = list_files(current_arena(), path, follow_links, stamps, &fault);
+	Listing *listing = list_files(current_arena(), path, follow_links, &fault);
 
 	if (listing == NULL)
 	{

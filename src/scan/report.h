@@ -16,7 +16,7 @@ extern Sink *error_sink(bool may_quote_data);
 extern char *describe_problem(const Problem *problem);
 
 /* Lists a path with its duplicates marked, or raises an error if it matches nothing. */
-extern Listing *list_path(const char *path, bool follow_links, Stamps stamps);
+extern Listing *list_path(const char *path, bool follow_links);
 
 /* For a reader at its end: raises an error if every file was passed over. */
 extern void require_data(const FileSource *reader, const ReadOptions *reading);

@@ -64,7 +64,7 @@ scan_listing(FileScan *scan)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scan->context);
 
-		scan->listing = list_path(options->path, options->follow_links, scan->stamps);
+		scan->listing = list_path(options->path, options->follow_links);
 		MemoryContextSwitchTo(caller);
 	}
 	return scan->listing;

@@ -16,8 +16,7 @@ typedef struct FileScan
 	Table *table;
 	MemoryContext context;
 	MemoryContext pass_context; /* emptied by a rescan */
-	Stamps stamps;
-	Listing *listing; /* made once for a query, when first needed */
+	Listing *listing;			/* made once for a query, when first needed */
 
 	/* For the current pass. */
 	ByteBuffer filters;

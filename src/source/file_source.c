@@ -256,23 +256,6 @@ enter(FileSource *reader, Wanted wanted)
 		pass_over(reader, PASSED_EMPTY);
 }
 
-/* A listing that guesses sizes does not know that a file is empty. */
-static void
-report_unopened(FileSource *reader)
-{
-	Problem *fault = &reader->unpacker->fault;
-
-	if (reader->file->status == FILE_READABLE &&
-		listed_size(reader->setup.listing, reader->file) == 0)
-	{
-		fault->kind = PROBLEM_NONE;
-		pass_over(reader, PASSED_EMPTY);
-		return;
-	}
-	listing_explain(reader->file, fault);
-	report_fault(reader);
-}
-
 static void
 start_file(FileSource *reader)
 {
@@ -308,7 +291,10 @@ start_file(FileSource *reader)
 	else if (file->status != FILE_READABLE || !unpacker_open(unpacker, listing, file))
 	{
 		if (take_whole(reader))
-			report_unopened(reader);
+		{
+			listing_explain(file, &unpacker->fault);
+			report_fault(reader);
+		}
 	}
 	else if (stamps_equal(&unpacker->stamp, &file->stamp))
 		enter(reader, wanted);

@@ -3,6 +3,7 @@
 import gzip
 
 import pytest
+from plans import foreign_scans
 from samples import TRIP_HEADER, gsod_line, isd_line, tarred, trip_line, write, zipped
 
 REPORT = isd_line()
@@ -279,7 +280,6 @@ def test_encodings(db, folder, encoding, codec, name):
 
 @pytest.mark.parametrize("workers", [0, 2])
 def test_a_folder_of_many_files_is_judged_as_a_small_one_is(db, folder, workers):
-    """Sizes are only guessed there, and nothing but the speed may depend on a guess."""
     files = {f"{number}": isd_line(temp=number) * (1 + number % 3) for number in range(400)}
     rows = sum(text.count("\n") for text in files.values())
     for number in range(10):
@@ -320,3 +320,16 @@ def test_hidden_folders_in_an_archive(db, folder, pack):
     names = ["./out/part-0", "out/_temporary/0/part-0", "copy.tmp/a", ".git/a", "__MACOSX/a"]
     db.attach(fill(folder, {"all": pack(dict.fromkeys(names, REPORT))}))
     assert files_read(db, folder) == ["all/out/part-0"]
+
+
+def test_one_large_file_among_many_small_ones_gets_workers(db, folder):
+    fill(folder, {f"{number}": REPORT for number in range(300)})
+    db.attach(folder)
+    db.execute("SET min_parallel_table_scan_size = '6MB'")
+    for path in [None, *list(folder.iterdir())[:3]]:
+        if path:
+            write(path, REPORT * 50000)
+        (scan,) = foreign_scans(db, "SELECT max(temp_c) FROM t", analyze=True)
+        assert scan.get("Workers Launched", 0) == (1 if path else 0)
+        if path:
+            write(path, REPORT)

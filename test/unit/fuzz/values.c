@@ -218,7 +218,7 @@ check_glob(Arena *arena, unsigned setting, Text input)
 		*dot = 'o';
 	write_file(folder, "one", input);
 	write_file(folder, "two", input);
-	listing = list_files(arena, glob, setting & 1, GUESSED_STAMPS, &fault);
+	listing = list_files(arena, glob, setting & 1, &fault);
 	REQUIRE((listing == NULL) == (fault.kind != PROBLEM_NONE));
 	for (int i = 1; listing != NULL && i < listing->count; i++)
 		REQUIRE(strcmp(listing_path(listing, &listing->files[i - 1]),

@@ -140,7 +140,7 @@ static void
 read_all(Arena *arena, const Scan *scan, Collector *collector)
 {
 	Problem fault = {0};
-	Listing *listing = list_files(arena, scan->path, false, EXACT_STAMPS, &fault);
+	Listing *listing = list_files(arena, scan->path, false, &fault);
 	FileSourceSetup setup = {scan->schema, listing, .filter = scan->filter,
 							 .sink = &collector->sink};
 	FileSource *readers[MAX_READERS];
