@@ -35,6 +35,7 @@ SELECT query, compare.* FROM unnest(ARRAY[
 -- PostgreSQL does not check a foreign partition's rows, so the scan does.
 ALTER FOREIGN TABLE late OPTIONS (SET path :'all');
 SELECT year, count(*) FROM isd GROUP BY year ORDER BY year;
+ALTER FOREIGN TABLE early OPTIONS (SET path :'late');
 SELECT min(year) FROM late;
 SET ncdc_fdw.pushdown = off;
 SELECT min(year) FROM late;
@@ -52,3 +53,29 @@ SELECT temp_c FROM even ORDER BY temp_c LIMIT 1;
 -- Detached, it has all rows again.
 ALTER TABLE isd DETACH PARTITION late;
 SELECT min(year) FROM late;
+
+-- A report at 24:00 on 31 December belongs to the next year.
+CALL write_file('turn/1943/a', isd_line('100010-99999', '1943-12-31 23:00', 1) ||
+				replace(isd_line('100010-99999', '1943-12-31 23:00', 2), '12312300', '12312400'));
+CALL write_file('turn/1944/a', isd_line('100010-99999', '1944-01-01 01:00', 3));
+\set old :folder/turn/1943
+\set new :folder/turn/1944
+\set both :folder/turn/{1943,1944}/
+CREATE TABLE turn (temp_c numeric, year integer) PARTITION BY RANGE (year);
+CREATE FOREIGN TABLE y1943 PARTITION OF turn FOR VALUES FROM (1943) TO (1944)
+	SERVER ncdc OPTIONS (format 'isd', path :'old');
+CREATE FOREIGN TABLE y1944 PARTITION OF turn FOR VALUES FROM (1944) TO (1945)
+	SERVER ncdc OPTIONS (format 'isd', path :'new');
+SELECT * FROM turn ORDER BY 1;
+SELECT without_folder(file), line, problem FROM ncdc.check('y1943');
+ALTER FOREIGN TABLE y1944 OPTIONS (SET path :'both');
+SELECT * FROM turn ORDER BY 1;
+SELECT without_folder(file), line, problem FROM ncdc.check('y1943');
+
+-- The index knows of the row too, and follows a change to the sibling.
+SELECT ncdc.summarize('y1943', every => NULL);
+SELECT files_read + files_unchanged AS files_read FROM ncdc.refresh('y1943');
+SELECT max(temp_c) FROM y1943;
+ALTER FOREIGN TABLE y1944 OPTIONS (SET path :'new');
+SELECT max(temp_c) FROM y1943;
+SELECT ncdc.unsummarize('y1943');

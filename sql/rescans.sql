@@ -40,3 +40,21 @@ CLOSE warm;
 -- Row locks and updates of a table that is joined to the files.
 SELECT y, temp_c FROM years JOIN isd ON year = y WHERE temp_c < -30 FOR UPDATE OF years;
 UPDATE years SET y = month FROM isd WHERE year = y AND temp_c = 22.1 RETURNING y;
+
+-- A statement counts a problem once, however often it meets it.
+\set VERBOSITY terse
+CALL write_file('isd/broken', isd_line('100010-99999', '2004-01-01', 1) || E'0000100010\n');
+ALTER FOREIGN TABLE isd OPTIONS (ADD on_error 'ignore');
+SELECT (SELECT count(*) FROM isd WHERE year > n) FROM generate_series(2001, 2003) AS n;
+SELECT (SELECT count(*) FROM (SELECT FROM isd WHERE year > n OFFSET 0) AS s)
+FROM generate_series(2001, 2003) AS n;
+SELECT count(*) FROM isd UNION ALL SELECT min(year) FROM isd;
+
+-- A misspelt header is known when the rows run out, before the cursor is closed.
+\set trips :folder/bike
+CREATE FOREIGN TABLE misspelt (bike text OPTIONS (field 'bkie')) SERVER ncdc
+	OPTIONS (format 'bike', path :'trips');
+BEGIN;
+DECLARE bikes CURSOR FOR SELECT bike FROM misspelt;
+FETCH ALL FROM bikes;
+ROLLBACK;

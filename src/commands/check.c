@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 #include "utils/tuplesort.h"
 
+#include "commands/check_bounds.h"
 #include "pg/sql.h"
 
 /* Each file's span of a station is compared with the earlier one that reaches furthest. */
@@ -78,8 +79,9 @@ return_sorted(Check *check, Tuplestorestate *result)
 }
 
 static void
-add_row(Check *check, CheckRow found)
+add_row(void *context, CheckRow found)
 {
+	Check *check = context;
 	TupleTableSlot *slot = ExecClearTuple(check->slot);
 	Datum values[] = {varlena_of(found.file), Int64GetDatum(found.line), varlena_of(found.field),
 					  varlena_of(found.problem)};
@@ -201,6 +203,7 @@ ncdc_check(PG_FUNCTION_ARGS)
 		groups_flush(groups, NULL);
 		add_overlaps(&check);
 	}
+	check_bounds(scan, add_row, &check);
 	return_sorted(&check, result->setResult);
 	MemoryContextSwitchTo(caller);
 	scan_end_progress(scan);

@@ -177,7 +177,7 @@ aggregate_scan_start(Execution *execution)
 	work = plan_work(execution, aggregation->merger->groups, &aggregation->job.grouping);
 	execution->workers = workers_read(scan, &aggregation->job, work, aggregation->merger->groups,
 									  merger_receive, aggregation->merger);
-	scan->read_to_end = true;
+	scan_reach_end(scan);
 	scan_end_progress(scan);
 }
 

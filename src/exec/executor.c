@@ -16,6 +16,14 @@
 #include "exec/replay.h"
 #include "catalog/table_store.h"
 
+static dlist_head executions = DLIST_STATIC_INIT(executions);
+
+static void
+forget_execution(void *execution)
+{
+	dlist_delete(&((Execution *) execution)->link);
+}
+
 static bool
 is_aggregate(const Execution *execution)
 {
@@ -57,6 +65,8 @@ ncdcBeginForeignScan(ForeignScanState *node, int flags)
 	execution->node = node;
 	execution->plan = plan;
 	execution->scan = scan_create(linitial_oid(list_nth(plan->fdw_private, PRIVATE_TABLE)));
+	dlist_push_head(&executions, &execution->link);
+	arena_on_reset(current_arena(), forget_execution, execution);
 	execution->scope = (Scope){execution->scan->table, 0, plan->fdw_scan_tlist, &node->ss.ps,
 							   node->ss.ps.ps_ExprContext};
 	if (top != NIL)
@@ -133,6 +143,27 @@ ncdcReScanForeignScan(ForeignScanState *node)
 	execution->started = false;
 }
 
+/* A statement tells of each table once, through the last of its nodes on it. */
+static void
+finish_or_hand_over(Execution *execution)
+{
+	dlist_iter place;
+
+	execution->has_ended = true;
+	dlist_foreach(place, &executions)
+	{
+		Execution *other = dlist_container(Execution, link, place.cur);
+
+		if (!other->has_ended && other->node->ss.ps.state == execution->node->ss.ps.state &&
+			other->scan->table->id == execution->scan->table->id)
+		{
+			scan_hand_over(execution->scan, other->scan);
+			return;
+		}
+	}
+	scan_finish(execution->scan);
+}
+
 void
 ncdcEndForeignScan(ForeignScanState *node)
 {
@@ -146,7 +177,7 @@ ncdcEndForeignScan(ForeignScanState *node)
 
 	/* The leader speaks for the workers that shared the scan. */
 	if (!IsParallelWorker() || !node->ss.ps.plan->parallel_aware)
-		scan_finish(execution->scan);
+		finish_or_hand_over(execution);
 }
 
 static char *
@@ -213,7 +244,9 @@ ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
 	ExplainPropertyInteger("Files Read", NULL, counts[FILES_READ], explain);
 	ExplainPropertyInteger("Files Skipped", NULL, counts[FILES_SKIPPED], explain);
 	ExplainPropertyInteger("Files From Summary", NULL, counts[FILES_FROM_SUMMARY], explain);
-	ExplainPropertyInteger("Rows Rejected", NULL, counts[BROKEN_RECORDS], explain);
+	ExplainPropertyInteger(
+		"Rows Rejected", NULL,
+		Max(counts[BROKEN_RECORDS], execution->scan->left_out.counts[BROKEN_RECORDS]), explain);
 	if (counts[BLOCKS_SKIPPED] > 0)
 		ExplainPropertyInteger("Blocks Skipped", NULL, counts[BLOCKS_SKIPPED], explain);
 }

@@ -12,6 +12,8 @@
 
 typedef struct Execution
 {
+	dlist_node link; /* among the process's nodes that have begun */
+	bool has_ended;
 	ForeignScanState *node;
 	ForeignScan *plan;
 	FileScan *scan;

@@ -61,7 +61,10 @@ row_scan_start(Execution *execution)
 
 	/* The leader of a shared scan has started its pass in laying out the work. */
 	if (shared == NULL || IsParallelWorker())
+	{
+		row_scan_collect(execution);
 		scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
+	}
 	MemoryContextSwitchTo(scan->pass_context);
 	work = shared != NULL ? shared_work(shared) : plan_work(execution, NULL, NULL);
 
@@ -113,7 +116,7 @@ load_batch(Execution *execution)
 	row_scan_collect(execution);
 	if (row_scan->shared == NULL)
 	{
-		execution->scan->read_to_end = true;
+		scan_reach_end(execution->scan);
 		scan_end_progress(execution->scan);
 
 		/* An Append keeps all its partitions' nodes, so one that is done gives its memory back. */
@@ -137,7 +140,10 @@ is_within_bounds(Execution *execution, TupleTableSlot *slot)
 	ExecClearTuple(slot);
 	if (!within)
 	{
-		execution->rows->reader->counters.counts[ROWS_OUT_OF_BOUNDS]++;
+		FileSource *reader = execution->rows->reader;
+
+		reader->counters.counts[ROWS_OUT_OF_BOUNDS]++;
+		reader->counters.counts[ROWS_FOR_SIBLINGS] += reader->file->sibling_reads;
 		ResetExprContext(context);
 	}
 	return within;
@@ -183,6 +189,17 @@ ncdcInitializeDSMForeignScan(ForeignScanState *node, ParallelContext *context, v
 	ncdcReInitializeDSMForeignScan(node, context, memory);
 }
 
+/* For the leader: takes its own counts so far, and those that workers have left. */
+static void
+collect_shared(Execution *execution, SharedScan *shared)
+{
+	row_scan_collect(execution);
+	SpinLockAcquire(&shared->mutex);
+	counters_add(&execution->scan->counters, &shared->counters);
+	memset(shared->counters.counts, 0, sizeof(shared->counters.counts));
+	SpinLockRelease(&shared->mutex);
+}
+
 void
 ncdcReInitializeDSMForeignScan(ForeignScanState *node, ParallelContext *context, void *memory)
 {
@@ -192,6 +209,7 @@ ncdcReInitializeDSMForeignScan(ForeignScanState *node, ParallelContext *context,
 	SharedScan *shared = memory;
 	Work *work;
 
+	collect_shared(execution, shared);
 	scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
 	work = plan_work(execution, NULL, NULL);
 	memcpy(shared_work(shared), work, work->size);
@@ -219,14 +237,14 @@ ncdcShutdownForeignScan(ForeignScanState *node)
 
 	if (shared == NULL)
 		return;
-	row_scan_collect(execution);
-	if (!IsParallelWorker())
+	if (IsParallelWorker())
+		row_scan_collect(execution);
+	else
 	{
 		work = shared_work(shared);
-		SpinLockAcquire(&shared->mutex);
-		counters_add(&execution->scan->counters, &shared->counters);
-		execution->scan->read_to_end = work->busy == 0 && work->next_task >= work->count;
-		SpinLockRelease(&shared->mutex);
+		collect_shared(execution, shared);
+		if (work->busy == 0 && work->next_task >= work->count)
+			scan_reach_end(execution->scan);
 		scan_end_progress(execution->scan);
 	}
 	execution->rows->shared = NULL;

@@ -100,6 +100,8 @@ count_stored(Pruner *pruner, const char *path, Entry entry, Counter as)
 		pruner->found_data |= counts[DATA_TEXTS] + counts[BAD_FILES] > 0;
 		for (int i = OTHER_FORMATS; i < STORED_COUNTERS; i++)
 			counters->counts[i] += counts[i];
+		if (counts[ROWS_OUT_OF_BOUNDS] > 0 && listing_find(pruner->listing, path)->sibling_reads)
+			counters->counts[ROWS_FOR_SIBLINGS] += counts[ROWS_OUT_OF_BOUNDS];
 		if (counts[OTHER_FORMATS] > 0)
 			counters_note(counters, FIRST_OTHER_FORMAT, "%s\"%s\"", part->is_archive ? "in " : "",
 						  path);

@@ -45,7 +45,8 @@ typedef struct ListedFile
 	size_t name;	  /* offset among the listing's names */
 	int error_number; /* for FILE_INACCESSIBLE */
 	uint8_t status;
-	bool linked; /* reached through a symbolic link */
+	bool sibling_reads; /* another partition's path covers it too */
+	bool linked;		/* reached through a symbolic link */
 } ListedFile;
 
 static inline bool

@@ -216,6 +216,12 @@ is_our_table(Oid id)
 		   GetFdwRoutineByServerId(server)->IterateForeignScan == our_iterate_callback;
 }
 
+List *
+our_table_options(Oid id)
+{
+	return is_our_table(id) ? GetForeignTable(id)->options : NIL;
+}
+
 void
 require_our_table(Oid id)
 {

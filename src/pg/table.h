@@ -50,6 +50,9 @@ extern IterateForeignScan_function our_iterate_callback;
 
 extern void require_our_table(Oid id);
 
+/* Its DefElems, or NIL if the relation is no foreign table of this wrapper. */
+extern List *our_table_options(Oid id);
+
 /* The type that a column has unless a table says otherwise. */
 extern Oid natural_type(const Column *column);
 

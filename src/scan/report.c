@@ -178,5 +178,6 @@ report_counters(const Counters *counters, Oid table)
 		ereport(WARNING, errcode(ERRCODE_CHECK_VIOLATION),
 				errmsg("foreign table \"%s\" left out %s outside its partition bounds",
 					   get_rel_name(table), counted(counts[ROWS_OUT_OF_BOUNDS], "row")),
-				errhint("A file can have rows of a year that its name does not show."));
+				errhint("A file can have rows of a year that its name does not show. Add it to the "
+						"path of their partition. ncdc.check lists them."));
 }

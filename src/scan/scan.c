@@ -9,6 +9,7 @@
 #include "utils/memutils.h"
 
 #include "catalog/table_store.h"
+#include "scan/siblings.h"
 
 List *
 unpushable_bounds(const Table *table)
@@ -36,12 +37,28 @@ scan_create(Oid table)
 	return scan;
 }
 
+/* Passes over one table meet the same problems, so their counts must not add up. */
+static void
+keep_most_left_out(Counters *most, Counters *pass)
+{
+	pass->counts[ROWS_OUT_OF_BOUNDS] -= pass->counts[ROWS_FOR_SIBLINGS];
+	pass->counts[ROWS_FOR_SIBLINGS] = 0;
+	for (int i = OTHER_FORMATS; i < STORED_COUNTERS; i++)
+	{
+		most->counts[i] = Max(most->counts[i], pass->counts[i]);
+		pass->counts[i] = 0;
+	}
+	for (int i = 0; i < EXAMPLE_COUNT; i++)
+		counters_note(most, i, "%s", pass->examples[i]);
+}
+
 void
 scan_start_pass(FileScan *scan, const Scope *scope, List *conditions)
 {
 	List *bounds;
 
 	scan_end_progress(scan);
+	keep_most_left_out(&scan->left_out, &scan->counters);
 	MemoryContextReset(scan->pass_context);
 	MemoryContextSwitchTo(scan->pass_context);
 	scan->learner = NULL;
@@ -65,6 +82,7 @@ scan_listing(FileScan *scan)
 		MemoryContext caller = MemoryContextSwitchTo(scan->context);
 
 		scan->listing = list_path(options->path, options->follow_links);
+		mark_files_of_siblings(scan->table, scan->listing);
 		MemoryContextSwitchTo(caller);
 	}
 	return scan->listing;
@@ -153,14 +171,14 @@ scan_reader_setup(FileScan *scan)
 }
 
 /* A header that some files lack is NULL in them.  One that all lack is a misspelling. */
-static void
-require_headers(const FileScan *scan)
+void
+scan_reach_end(const FileScan *scan)
 {
 	const ReadOptions *reading = &scan->table->reading;
 	const int64_t *counts = scan->counters.counts;
 
-	if (!scan->read_to_end || counts[DATA_TEXTS] == 0 ||
-		counts[FILES_SKIPPED] + counts[FILES_FROM_SUMMARY] > 0 || scan->counters.chose_by_name)
+	if (counts[DATA_TEXTS] == 0 || counts[FILES_SKIPPED] + counts[FILES_FROM_SUMMARY] > 0 ||
+		scan->counters.chose_by_name)
 		return;
 	for (int i = 0; i < reading->header_count; i++)
 		if ((scan->counters.header_columns >> i & 1) == 0)
@@ -173,9 +191,17 @@ require_headers(const FileScan *scan)
 }
 
 void
+scan_hand_over(FileScan *scan, FileScan *heir)
+{
+	scan_end_progress(scan);
+	keep_most_left_out(&heir->left_out, &scan->left_out);
+	keep_most_left_out(&heir->left_out, &scan->counters);
+}
+
+void
 scan_finish(FileScan *scan)
 {
 	scan_end_progress(scan);
-	require_headers(scan);
-	report_counters(&scan->counters, scan->table->id);
+	keep_most_left_out(&scan->left_out, &scan->counters);
+	report_counters(&scan->left_out, scan->table->id);
 }

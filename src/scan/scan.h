@@ -29,7 +29,7 @@ typedef struct FileScan
 	List *other_bounds; /* of a partition, which the engine cannot test */
 	struct Outlines *outlines;
 	Counters counters;
-	bool read_to_end;
+	Counters left_out; /* the most that any earlier pass passed over or left out */
 } FileScan;
 
 extern FileScan *scan_create(Oid table);
@@ -50,6 +50,12 @@ extern bool scan_is_futile(const FileScan *scan);
 extern void scan_show_progress(FileScan *scan, const Work *work, bool is_refresh);
 extern void scan_end_progress(FileScan *scan);
 extern FileSourceSetup scan_reader_setup(FileScan *scan);
+
+/* Call when a pass has read all its files and has their counts.  Raises a misspelt header. */
+extern void scan_reach_end(const FileScan *scan);
+
+/* In place of scan_finish: leaves the messages to another scan of the same table. */
+extern void scan_hand_over(FileScan *scan, FileScan *heir);
 
 /* Gives the scan's notices and warnings. */
 extern void scan_finish(FileScan *scan);

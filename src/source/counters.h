@@ -24,6 +24,7 @@ typedef enum Counter
 	FILES_SKIPPED = STORED_COUNTERS,
 	FILES_FROM_SUMMARY,
 	BLOCKS_SKIPPED,
+	ROWS_FOR_SIBLINGS, /* those out of bounds whose file another partition reads too */
 	COUNTER_COUNT
 } Counter;
 

@@ -427,6 +427,8 @@ filtered(FileSource *reader, Batch *batch)
 	{
 		filter_apply(setup->bounds, batch);
 		reader->counters.counts[ROWS_OUT_OF_BOUNDS] += count - batch->count;
+		if (reader->file->sibling_reads)
+			reader->counters.counts[ROWS_FOR_SIBLINGS] += count - batch->count;
 	}
 	NOTIFY(reader, batch, batch);
 	if (setup->filter != NULL)

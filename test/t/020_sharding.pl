@@ -8,7 +8,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my @stations = ('990001-99999', '990002-99999');
-my %years_on = (node1 => [ 1997 .. 1999 ], node2 => [ 1999 .. 2002 ]);
+my %years_on = (node1 => [ 1997 .. 2000 ], node2 => [ 1999 .. 2002 ]);
 
 # Each report is [station, year, month, day, time, tenths of a degree].
 srand(1);

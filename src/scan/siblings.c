@@ -1,0 +1,86 @@
+/*
+ * siblings.c
+ *		Which of a partition's files the other partitions of its table read too.
+ */
+#include "scan/siblings.h"
+
+#include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
+#include "commands/defrem.h"
+#include "foreign/foreign.h"
+
+#include "input/glob.h"
+
+/* The first file whose path is not below the prefix, in byte order. */
+static int
+first_file_from(const Listing *listing, const char *prefix, size_t length)
+{
+	int low = 0;
+
+	for (int high = listing->count; low < high;)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (strncmp(listing_path(listing, &listing->files[middle]), prefix, length) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void
+mark_covered(Listing *listing, char *pattern)
+{
+	size_t literal;
+
+	for (size_t length = strlen(pattern); length > 0 && pattern[length - 1] == '/';)
+		pattern[--length] = '\0';
+	literal = glob_literal_length(pattern);
+	for (ListedFile *file = listing->files + first_file_from(listing, pattern, literal);
+		 file < listing->files + listing->count &&
+		 strncmp(listing_path(listing, file), pattern, literal) == 0;
+		 file++)
+		file->sibling_reads =
+			file->sibling_reads || glob_covers(pattern, listing_path(listing, file));
+}
+
+static const char *
+option_value(List *options, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, options)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+			return defGetString(lfirst(cell));
+	return "";
+}
+
+/* Siblings are not locked, which would undo the gain of pruning them.  Only a warning is at stake.
+ */
+void
+mark_files_of_siblings(const Table *table, Listing *listing)
+{
+	Arena *arena;
+	MemoryContext caller;
+	List *ancestors;
+	ListCell *cell;
+
+	if (table->bounds == NIL || (ancestors = get_partition_ancestors(table->id)) == NIL)
+		return;
+	arena = arena_create(current_arena());
+	caller = MemoryContextSwitchTo((MemoryContext) arena);
+	foreach(cell, find_all_inheritors(llast_oid(ancestors), NoLock, NULL))
+	{
+		List *options = lfirst_oid(cell) != table->id ? our_table_options(lfirst_oid(cell)) : NIL;
+		Patterns patterns;
+
+		CHECK_FOR_INTERRUPTS();
+		if (pg_strcasecmp(option_value(options, "format"), table->schema->format->name) == 0 &&
+			glob_expand(arena, option_value(options, "path"), &patterns))
+			for (int i = 0; i < patterns.count; i++)
+				mark_covered(listing, patterns.items[i]);
+	}
+	MemoryContextSwitchTo(caller);
+	arena_delete(arena);
+}
