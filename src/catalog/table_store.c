@@ -46,11 +46,11 @@ start_scan(IndexCursor *index, Oid source, const char *path, LOCKMODE lock)
 }
 
 static void
-end_scan(IndexCursor *index)
+end_scan(IndexCursor *index, LOCKMODE released)
 {
 	systable_endscan_ordered(index->scan);
-	index_close(index->key, NoLock);
-	table_close(index->table, NoLock);
+	index_close(index->key, released);
+	table_close(index->table, released);
 }
 
 static Datum
@@ -85,14 +85,29 @@ advance(IndexCursor *index)
 	index->part = DatumGetInt32(column_of(index, INDEX_PART));
 }
 
+static Entry
+find_current(IndexStore *store, Pruner *pruner, int file)
+{
+	IndexCursor *index = (IndexCursor *) store;
+	Entry entry = index_entry(index, listing_path(pruner->listing, &pruner->listing->files[file]));
+
+	return entry_is_current(pruner, file, entry, index->signature) ? entry : (Entry){0};
+}
+
+static bool
+next_segment(IndexStore *store, Text *segment)
+{
+	return index_next_segment((IndexCursor *) store, segment);
+}
+
 IndexCursor *
-open_index_for(Oid source, const Definition *definition, const Listing *listing)
+open_index_for(Oid source, const Definition *definition)
 {
 	IndexCursor *index = palloc0(sizeof(IndexCursor));
 
 	index->signature = definition->signature;
 	index->grouping = definition->grouping;
-	index->listing = listing;
+	index->store = (IndexStore){find_current, next_segment};
 	index->entry_arena = arena_create(current_arena());
 	index->parts.arena = index->segment.arena = index->path_room.arena = current_arena();
 	start_scan(index, source, NULL, AccessShareLock);
@@ -101,19 +116,19 @@ open_index_for(Oid source, const Definition *definition, const Listing *listing)
 }
 
 IndexCursor *
-open_index(const Table *table, const Listing *listing)
+open_index(const Table *table)
 {
 	Definition definition;
 
 	if (!summaries_enabled || !load_definition(table, &definition))
 		return NULL;
-	return open_index_for(table->id, &definition, listing);
+	return open_index_for(table->id, &definition);
 }
 
 void
 close_index(IndexCursor *index)
 {
-	end_scan(index);
+	end_scan(index, AccessShareLock);
 	arena_delete(index->entry_arena);
 }
 
@@ -135,7 +150,6 @@ read_entry(IndexCursor *index)
 				   (int) (index->parts.length / sizeof(EntryPart))};
 }
 
-/* The next entry, if its path sorts before the given one, which may be NULL. */
 bool
 index_next_entry(IndexCursor *index, const char *before, Entry *entry)
 {
@@ -148,9 +162,8 @@ index_next_entry(IndexCursor *index, const char *before, Entry *entry)
 }
 
 Entry
-index_entry(IndexCursor *index, int file)
+index_entry(IndexCursor *index, const char *path)
 {
-	const char *path = listing_path(index->listing, &index->listing->files[file]);
 	Entry passed;
 
 	while (index_next_entry(index, path, &passed))
@@ -213,5 +226,5 @@ index_remove(Oid source, const char *path)
 		CHECK_FOR_INTERRUPTS();
 		CatalogTupleDelete(index.table, &row->t_self);
 	}
-	end_scan(&index);
+	end_scan(&index, NoLock);
 }

@@ -3,7 +3,8 @@
  *		The table ncdc.file_index: an entry for each file that a refresh has read.
  *
  * It is read beside a listing, both in order of path, so it never supplies a
- * path, and takes no memory however many files there are.
+ * path, and takes no memory however many files there are.  All of these use the
+ * active snapshot.
  */
 #ifndef NCDC_TABLE_STORE_H
 #define NCDC_TABLE_STORE_H
@@ -18,9 +19,9 @@
 
 typedef struct IndexCursor
 {
+	IndexStore store;
 	uint64 signature;
 	Grouping grouping; /* of the stored groups */
-	const Listing *listing;
 
 	Relation table;
 	Relation key;
@@ -37,17 +38,24 @@ typedef struct IndexCursor
 } IndexCursor;
 
 /* For a query: NULL if the table has no index that it may use. */
-extern IndexCursor *open_index(const Table *table, const Listing *listing);
-extern IndexCursor *open_index_for(Oid source, const Definition *definition,
-								   const Listing *listing);
+extern IndexCursor *open_index(const Table *table);
+extern IndexCursor *open_index_for(Oid source, const Definition *definition);
+
+/* Releases the locks too, so a transaction that has run a query does not hold up REINDEX. */
 extern void close_index(IndexCursor *index);
 
-/* These move forward.  What they return holds until the next such call. */
-extern Entry index_entry(IndexCursor *index, int file); /* without parts if there is none */
+/* These three only move forward.  What they return holds until the next such call. */
+
+/* The path's entry, current or not; it has no parts if there is none. */
+extern Entry index_entry(IndexCursor *index, const char *path);
+
+/* The next entry, if its path sorts before the given one, which may be NULL for any. */
 extern bool index_next_entry(IndexCursor *index, const char *before, Entry *entry);
+
+/* The last entry's next segment of groups, padded. */
 extern bool index_next_segment(IndexCursor *index, Text *segment);
 
-/* Writing. */
+/* Writing needs the source's LOCK_EDIT.  Closing makes the rows visible to the next command. */
 typedef struct IndexWriter IndexWriter;
 
 extern IndexWriter *open_index_writer(Oid source);

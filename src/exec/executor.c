@@ -46,7 +46,7 @@ plan_work(Execution *execution, Groups *groups, const Grouping *wanted)
 	if (scan_is_futile(scan))
 		work = pruner_finish(pruner);
 	else if (repeats && (groups == NULL || !load_schedule(scan->table->id, &schedule)))
-		work = prune_by_memory(scan, pruner);
+		work = prune_files(pruner, memory_store(scan, pruner));
 	else
 		work = prune_by_index(scan, pruner, groups, wanted);
 	scan_show_progress(scan, work, false);

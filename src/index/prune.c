@@ -179,7 +179,10 @@ load_zone_maps(Pruner *pruner, const char *path, Entry entry)
 	}
 }
 
-bool
+static void add_segment(Pruner *pruner, Text segment);
+
+/* Returns true if it took the stored groups, whose further segments must follow. */
+static bool
 prune_file(Pruner *pruner, int file, Entry entry)
 {
 	const char *path = listing_path(pruner->listing, &pruner->listing->files[file]);
@@ -204,7 +207,7 @@ prune_file(Pruner *pruner, int file, Entry entry)
 	}
 	count_stored(pruner, path, entry, FILES_FROM_SUMMARY);
 	for (int i = 0; i < entry.count; i++)
-		pruner_add_segment(pruner, entry.parts[i].groups);
+		add_segment(pruner, entry.parts[i].groups);
 	return true;
 }
 
@@ -246,8 +249,8 @@ stats_of_key(const Pruner *pruner, const PartialGroup *group, int key)
 }
 
 /* The segment must be padded. */
-void
-pruner_add_segment(Pruner *pruner, Text segment)
+static void
+add_segment(Pruner *pruner, Text segment)
 {
 	const Grouping *wanted = pruner->wanted;
 	PartialGroup stored;
@@ -268,6 +271,23 @@ pruner_add_segment(Pruner *pruner, Text segment)
 								 stats_of_key(pruner, &stored, pruner->measures[i].key);
 		groups_add_group(pruner->groups, &group);
 	}
+}
+
+Work *
+prune_files(Pruner *pruner, IndexStore *store)
+{
+	for (int file = 0; file < pruner->listing->count; file++)
+	{
+		Text segment;
+
+		host_check_interrupts();
+		if (store == NULL)
+			work_add(&pruner->work, file);
+		else if (prune_file(pruner, file, store->find(store, pruner, file)))
+			while (store->next_segment(store, &segment))
+				add_segment(pruner, segment);
+	}
+	return pruner_finish(pruner);
 }
 
 Work *

@@ -47,6 +47,17 @@ typedef struct Pruner
 	Arena *file_arena;
 } Pruner;
 
+/* Where entries are kept: in ncdc.file_index, or in memory for a repeated scan. */
+typedef struct IndexStore IndexStore;
+struct IndexStore
+{
+	/* The file's entry if it is current, else one without parts.  Files come in listing order. */
+	Entry (*find)(IndexStore *store, Pruner *pruner, int file);
+
+	/* That entry's next segment of groups, padded.  A store without groups leaves it NULL. */
+	bool (*next_segment)(IndexStore *store, Text *segment);
+};
+
 extern Pruner *pruner_create(Arena *arena, const Schema *schema, const Listing *listing,
 							 const Filter *filter, Counters *counters);
 
@@ -57,14 +68,11 @@ extern void pruner_offer_groups(Pruner *pruner, Groups *groups, const Grouping *
 /* Whether the entry is proof of what the file, as listed, reads as. */
 extern bool entry_is_current(Pruner *pruner, int file, Entry entry, uint64_t signature);
 
-/*
- * Skips the file, adds it to the work, or takes its stored groups.  In the last
- * case it returns true, and the entry's further segments must follow.  The entry
- * is current, or has no parts.
+/* Skips each listed file, takes its stored groups, or adds it to the work.  The store may be NULL.
  */
-extern bool prune_file(Pruner *pruner, int file, Entry entry);
-extern void pruner_add_segment(Pruner *pruner, Text segment);
+extern Work *prune_files(Pruner *pruner, IndexStore *store);
 
+/* The work of the files that have been decided on so far. */
 extern Work *pruner_finish(Pruner *pruner);
 
 #endif

@@ -6,19 +6,19 @@
 
 #include "catalog/table_store.h"
 
-typedef struct Outlines
+typedef struct MemoryStore
 {
-	Arena *arena;
-	int count;
+	IndexStore store;
+	FileScan *scan;
 	Text *files; /* each one's parts, without groups; NULL_TEXT if nothing is known */
 	ByteBuffer scratch;
 	Observer *learner;
-} Outlines;
+} MemoryStore;
 
 static void
-keep(Outlines *outlines, int file, Entry entry)
+put(MemoryStore *memory, int file, Entry entry)
 {
-	ByteBuffer *scratch = &outlines->scratch;
+	ByteBuffer *scratch = &memory->scratch;
 
 	scratch->length = 0;
 	for (int i = 0; i < entry.count; i++)
@@ -28,72 +28,72 @@ keep(Outlines *outlines, int file, Entry entry)
 		part.members = part.groups = NULL_TEXT;
 		entry_part_write(&part, scratch);
 	}
-	outlines->files[file] = (Text){
-		memcpy(arena_alloc(outlines->arena, scratch->length), scratch->bytes, scratch->length),
+	memory->files[file] = (Text){
+		memcpy(arena_alloc(scratch->arena, scratch->length), scratch->bytes, scratch->length),
 		scratch->length};
 }
 
 static bool
-is_unknown(void *context, int file)
+is_unknown(void *memory, int file)
 {
-	return ((Outlines *) context)->files[file].bytes == NULL;
+	return ((MemoryStore *) memory)->files[file].bytes == NULL;
 }
 
 /* What was read is one true state of the file, which is all that one query needs. */
 static void
-learn(void *context, int file, bool is_part, Text body)
+learn(void *memory, int file, bool is_part, Text body)
 {
 	EntryPart part = entry_part_read(&body);
 
-	keep(context, file, (Entry){&part, 1});
+	put(memory, file, (Entry){&part, 1});
 }
 
-static Outlines *
-load_outlines(FileScan *scan, Pruner *pruner)
+static Entry
+find(IndexStore *store, Pruner *pruner, int file)
 {
-	Outlines *outlines = arena_zalloc((Arena *) scan->context, sizeof(Outlines));
-	IndexCursor *index = open_index(scan->table, scan->listing);
-
-	outlines->arena = outlines->scratch.arena = (Arena *) scan->context;
-	outlines->count = scan->listing->count;
-	outlines->files = arena_zalloc(outlines->arena, outlines->count * sizeof(Text));
-	outlines->learner =
-		indexer_create(outlines->arena, scan->table->schema,
-					   &(IndexerSetup){.wants = is_unknown, .emit = learn, .context = outlines});
-	if (index == NULL)
-		return outlines;
-	for (int file = 0; file < outlines->count; file++)
-	{
-		Entry entry = index_entry(index, file);
-
-		if (entry_is_current(pruner, file, entry, index->signature))
-			keep(outlines, file, entry);
-	}
-	close_index(index);
-	return outlines;
-}
-
-Work *
-prune_by_memory(FileScan *scan, Pruner *pruner)
-{
-	Outlines *outlines = scan->outlines != NULL ? scan->outlines : load_outlines(scan, pruner);
-	ByteBuffer *parts = &outlines->scratch;
+	MemoryStore *memory = (MemoryStore *) store;
+	ByteBuffer *parts = &memory->scratch;
 
 	/* A condition on the name leaves members unread, and nothing can be learnt of those. */
-	bool can_learn = !filter_uses(pruner->filter, COLUMN_FILE);
+	if (is_unknown(memory, file) && pruner->listing->files[file].status == FILE_READABLE &&
+		!filter_uses(pruner->filter, COLUMN_FILE))
+		memory->scan->learner = memory->learner;
+	parts->length = 0;
+	for (Text rest = memory->files[file]; rest.length > 0;)
+		*(EntryPart *) buffer_extend(parts, sizeof(EntryPart)) = entry_part_read(&rest);
+	return (Entry){(EntryPart *) parts->bytes, (int) (parts->length / sizeof(EntryPart))};
+}
 
-	scan->outlines = outlines;
-	for (int file = 0; file < outlines->count; file++)
+IndexStore *
+memory_store(FileScan *scan, Pruner *pruner)
+{
+	Arena *arena = (Arena *) scan->context;
+	MemoryStore *memory;
+	IndexCursor *index;
+
+	NCDC_ASSERT(pruner->filter != NULL);
+	if (scan->memory_store != NULL)
+		return scan->memory_store;
+	memory = arena_alloc(arena, sizeof(MemoryStore));
+	*memory =
+		(MemoryStore){.store.find = find,
+					  .scan = scan,
+					  .files = arena_zalloc(arena, scan->listing->count * sizeof(Text)),
+					  .scratch.arena = arena,
+					  .learner = indexer_create(
+						  arena, scan->table->schema,
+						  &(IndexerSetup){.wants = is_unknown, .emit = learn, .context = memory})};
+	scan->memory_store = &memory->store;
+
+	if ((index = open_index(scan->table)) == NULL)
+		return scan->memory_store;
+	for (int file = 0; file < scan->listing->count; file++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		if (can_learn && is_unknown(outlines, file) &&
-			scan->listing->files[file].status == FILE_READABLE)
-			scan->learner = outlines->learner;
-		parts->length = 0;
-		for (Text rest = outlines->files[file]; rest.length > 0;)
-			*(EntryPart *) buffer_extend(parts, sizeof(EntryPart)) = entry_part_read(&rest);
-		prune_file(pruner, file,
-				   (Entry){(EntryPart *) parts->bytes, (int) (parts->length / sizeof(EntryPart))});
+		Entry entry = index->store.find(&index->store, pruner, file);
+
+		if (entry.count > 0)
+			put(memory, file, entry);
 	}
-	return pruner_finish(pruner);
+	close_index(index);
+	return scan->memory_store;
 }

@@ -10,7 +10,10 @@
 
 #include "scan/scan.h"
 
-/* Decides on every file of the scan's pass, and sets its learner. */
-extern Work *prune_by_memory(FileScan *scan, Pruner *pruner);
+/*
+ * The scan's store, made at the first call; it has no groups.  The pass needs a filter.
+ * Asking for a file that the store lacks sets the scan's learner, which will add it.
+ */
+extern IndexStore *memory_store(FileScan *scan, Pruner *pruner);
 
 #endif

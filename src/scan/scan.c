@@ -98,36 +98,23 @@ scan_pruner(FileScan *scan)
 Work *
 scan_all_files(FileScan *scan)
 {
-	Pruner *pruner = scan_pruner(scan);
-
-	for (int file = 0; file < scan->listing->count; file++)
-		prune_file(pruner, file, (Entry){0});
-	return pruner_finish(pruner);
+	return prune_files(scan_pruner(scan), NULL);
 }
 
 Work *
 prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *wanted)
 {
 	bool can_help = groups != NULL || scan->filter != NO_FILTER;
-	IndexCursor *index = can_help ? open_index(scan->table, scan->listing) : NULL;
+	IndexCursor *index = can_help ? open_index(scan->table) : NULL;
+	Work *work;
 
-	if (index != NULL && groups != NULL)
+	if (index == NULL)
+		return prune_files(pruner, NULL);
+	if (groups != NULL)
 		pruner_offer_groups(pruner, groups, wanted, &index->grouping);
-	for (int file = 0; file < scan->listing->count; file++)
-	{
-		Entry entry = index != NULL ? index_entry(index, file) : (Entry){0};
-		Text segment;
-
-		CHECK_FOR_INTERRUPTS();
-		if (index != NULL && !entry_is_current(pruner, file, entry, index->signature))
-			entry.count = 0;
-		if (prune_file(pruner, file, entry) && index != NULL)
-			while (index_next_segment(index, &segment))
-				pruner_add_segment(pruner, segment);
-	}
-	if (index != NULL)
-		close_index(index);
-	return pruner_finish(pruner);
+	work = prune_files(pruner, &index->store);
+	close_index(index);
+	return work;
 }
 
 bool

@@ -22,12 +22,12 @@ typedef struct FileScan
 	ByteBuffer filters;
 	int64 filter; /* offsets, or NO_FILTER */
 	int64 bounds;
-	Observer *learner; /* of outlines, if this pass can add some; it reads alone then */
+	Observer *learner; /* for the memory store, if this pass adds to it; it reads alone then */
 	Activity *activity;
 	Arena *activity_arena;
 
 	List *other_bounds; /* of a partition, which the engine cannot test */
-	struct Outlines *outlines;
+	IndexStore *memory_store;
 	Counters counters;
 	Counters left_out; /* the most that any earlier pass passed over or left out */
 } FileScan;

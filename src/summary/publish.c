@@ -95,7 +95,7 @@ gather_parts(FileScan *scan, const Definition *definition, Parts *parts)
 {
 	ScanJob job = {definition->grouping};
 	Groups *groups = workers_create_groups(scan, &job, add_parts, parts);
-	IndexCursor *index = open_index_for(scan->table->id, definition, NULL);
+	IndexCursor *index = open_index_for(scan->table->id, definition);
 	Profiler *profiler = profiler_create(parts->schema);
 	Published published = {0};
 	Text segment;

@@ -74,7 +74,7 @@ find_stale_files(Refresh *refresh, const Definition *definition)
 	FileScan *scan = refresh->scan;
 	Pruner *pruner = scan_pruner(scan);
 	const Listing *listing = scan->listing;
-	IndexCursor *index = open_index_for(refresh->source, definition, listing);
+	IndexCursor *index = open_index_for(refresh->source, definition);
 	Entry entry;
 
 	refresh->stale.arena = (Arena *) refresh->context;
@@ -84,7 +84,7 @@ find_stale_files(Refresh *refresh, const Definition *definition)
 			continue;
 		while (index_next_entry(index, listing_path(listing, &listing->files[file]), &entry))
 			forget_entry(refresh, index, entry);
-		entry = index_entry(index, file);
+		entry = index_entry(index, listing_path(listing, &listing->files[file]));
 		if (entry_is_current(pruner, file, entry, definition->signature))
 		{
 			refresh->counts.files_unchanged += files_in(entry);

@@ -136,6 +136,19 @@ digest_batch(Batch *batch, Outcome *outcome)
 		outcome->row_digest += hashes[row];
 }
 
+/* A store that knows the first file alone. */
+typedef struct FirstEntry
+{
+	IndexStore store;
+	Entry entry;
+} FirstEntry;
+
+static Entry
+find_first_entry(IndexStore *store, Pruner *pruner, int file)
+{
+	return file == 0 ? ((FirstEntry *) store)->entry : (Entry){0};
+}
+
 static void
 read_all(Arena *arena, const Scan *scan, Collector *collector)
 {
@@ -152,9 +165,7 @@ read_all(Arena *arena, const Scan *scan, Collector *collector)
 	mark_duplicates(arena, listing);
 	pruner =
 		pruner_create(arena, scan->schema, listing, scan->filter, &collector->outcome->counters);
-	for (int file = 0; file < listing->count; file++)
-		prune_file(pruner, file, file == 0 ? scan->entry : (Entry){0});
-	work = pruner_finish(pruner);
+	work = prune_files(pruner, &(FirstEntry){{find_first_entry}, scan->entry}.store);
 	for (int i = 0; i < count; i++)
 	{
 		if (scan->indexer != NULL)
