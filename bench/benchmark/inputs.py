@@ -69,6 +69,7 @@ RECIPES: dict[str, Recipe | Derived] = {
     "gsod-text": replace(GSOD, path="gsod.op"),
     "bike-classic": CLASSIC,
     "bike-lyft": LYFT,
+    "trips": Recipe("lyft-month", "{year}-{wban}.csv", 12, years=5, count=76_700, grows="count"),
     "readings": Recipe("readings", "readings.txt", count=40_000_000, grows="count"),
     "words": Recipe("words", "words.txt", count=5_250_000, grows="count"),
     **{recipe.layout: recipe for recipe in NOAA_LAYOUTS},

@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #define DOCK_COUNT 1500
+#define SMALL_CITY_DOCKS 400
 #define FIRST_DOCK_ID 3000
 
 typedef struct Dock
@@ -139,35 +140,69 @@ write_lyft_dock(const Dock *dock, bool electric)
 		emit("%s,%d,", dock->name, dock->id);
 }
 
-/* A year of trips, in runs from one dock and not by time.  A few end before they start. */
+static void
+write_lyft_header(void)
+{
+	invent_docks(false);
+	emit(
+		"ride_id,rideable_type,started_at,ended_at,start_station_name,start_station_id,end_station_name,"
+		"end_station_id,start_lat,start_lng,end_lat,end_lng,member_casual\n");
+}
+
+/* A few end before they start. */
+static void
+write_lyft_trip(time_t start, bool electric, const Dock *from, const Dock *to)
+{
+	char started[32];
+	char ended[32];
+
+	format_time(started, start, false, false);
+	format_time(ended, start + (chance(0.0005) ? between(-90, 0) : pick_duration_s()), false,
+				false);
+	emit("%016llX,%s,%s,%s,", (unsigned long long) random_bits(),
+		 electric ? "electric_bike" : "classic_bike", started, ended);
+	write_lyft_dock(from, electric);
+	write_lyft_dock(to, electric);
+	emit("%s,%s,%s,%s,%s\n", from->latitude, from->longitude, to->latitude, to->longitude,
+		 chance(0.75) ? "member" : "casual");
+}
+
+/* A year of trips, in runs from one dock and not by time. */
 void
 write_lyft_trips(const Job *job)
 {
 	const Dock *from = NULL;
 
-	invent_docks(false);
-	emit(
-		"ride_id,rideable_type,started_at,ended_at,start_station_name,start_station_id,end_station_name,"
-		"end_station_id,start_lat,start_lng,end_lat,end_lng,member_casual\n");
+	write_lyft_header();
 	for (long trip = 0; trip < job->count; trip++)
 	{
 		time_t start = job->start + between(0, 365 * DAY_S - 1);
 		bool electric = chance(0.4);
-		const Dock *to;
-		char started[32];
-		char ended[32];
 
 		if (from == NULL || chance(0.03))
 			from = pick_dock();
-		to = pick_dock_near(from);
-		format_time(started, start, false, false);
-		format_time(ended, start + (chance(0.0005) ? between(-90, 0) : pick_duration_s()), false,
-					false);
-		emit("%016llX,%s,%s,%s,", (unsigned long long) random_bits(),
-			 electric ? "electric_bike" : "classic_bike", started, ended);
-		write_lyft_dock(from, electric);
-		write_lyft_dock(to, electric);
-		emit("%s,%s,%s,%s,%s\n", from->latitude, from->longitude, to->latitude, to->longitude,
-			 chance(0.75) ? "member" : "casual");
+		write_lyft_trip(start, electric, from, pick_dock_near(from));
+	}
+}
+
+/* A small city's month, in no order.  The job's WBAN number ends in the month, counted from 0. */
+void
+write_lyft_month(const Job *job)
+{
+	struct tm month = {.tm_year = job->year - 1900, .tm_mon = job->wban % 100, .tm_mday = 1};
+	time_t first = timegm(&month);
+	int seconds;
+
+	month.tm_mon++;
+	seconds = (int) (timegm(&month) - first);
+	write_lyft_header();
+	for (long trip = 0; trip < job->count; trip++)
+	{
+		time_t start = first + between(0, seconds - 1);
+		bool electric = chance(0.4);
+		int from = (int) (pick_dock() - docks) * SMALL_CITY_DOCKS / DOCK_COUNT;
+		int to = (from + (int) (-40 * log(1 - uniform()))) % SMALL_CITY_DOCKS;
+
+		write_lyft_trip(start, electric, &docks[from], &docks[to]);
 	}
 }

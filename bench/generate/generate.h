@@ -98,6 +98,7 @@ extern void write_classic_trips(const Job *job);
 extern void write_quoted_trips(const Job *job);
 extern void write_month_first_trips(const Job *job);
 extern void write_lyft_trips(const Job *job);
+extern void write_lyft_month(const Job *job);
 extern void write_readings(const Job *job);
 extern void write_words(const Job *job);
 

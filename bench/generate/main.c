@@ -30,6 +30,7 @@ static const struct
 	{"quoted", write_quoted_trips},
 	{"month-first", write_month_first_trips},
 	{"lyft", write_lyft_trips},
+	{"lyft-month", write_lyft_month},
 	{"readings", write_readings},
 	{"words", write_words},
 };
