@@ -39,6 +39,7 @@ typedef struct SharedState
 {
 	slock_t mutex;
 	Activity activities[MAX_ACTIVITIES];
+	int64 disk_bytes; /* of caches and mirrors, at most; changed atomically */
 
 	Latch *launcher;		 /* NULL if none runs */
 	bool launcher_was_asked; /* for, since the server started */

@@ -19,6 +19,8 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "catalog/disk.h"
+
 /* With two parallel workers each, these fit the default max_worker_processes. */
 #define MAX_RUNNING 2
 
@@ -83,6 +85,7 @@ list_databases(void)
 	}
 	table_endscan(scan);
 	table_close(catalog, AccessShareLock);
+	disk_sweep();
 	CommitTransactionCommand();
 	MemoryContextSwitchTo(TopMemoryContext);
 	list_free_deep(databases);
