@@ -8,53 +8,62 @@
 
 #define START_NAMES                                                                                \
 	"started_at|start date|start time|trip_start_time|start_time_ms|Departure|Fecha_Retiro|"       \
-	"rent_time|Inicio_del_viaje|" DIVVY_2018 "Local Start Time"
+	"rent_time|Inicio_del_viaje|Checkout Datetime|Checkout Date|CheckoutDateLocal|unlock_date|"    \
+	"fecha_origen_recorrido|fecha_origen|origin_date|대여일시|" DIVVY_2018 "Local Start Time"
 #define END_NAMES                                                                                  \
 	"ended_at|end date|stop time|end time|trip_stop_time|end_time_ms|Return|Fecha_Arribo|"         \
-	"return_time|Fin_del_viaje|" DIVVY_2018 "Local End Time"
+	"return_time|Fin_del_viaje|Return Datetime|ReturnDateLocal|lock_date|fecha_destino_recorrido|" \
+	"fecha_destino|destination_date|반납일시|" DIVVY_2018 "Local End Time"
 #define MILLISECOND_NAMES "Total duration (ms)|Duration (ms)"
 #define SECOND_NAMES                                                                               \
-	"tripduration|duration_sec|duration_s|Duration_Seconds|trip_duration_seconds|"                 \
+	"duration_sec|duration_s|Duration_Seconds|trip_duration_seconds|TripDurationSec|"              \
 	"Total duration (Seconds)|" DIVVY_2018 "Duration In Seconds Uncapped"
-#define MINUTE_NAMES "Duration (min)|Duration_Minutes|trip_duration_minutes"
+#define MINUTE_NAMES                                                                               \
+	"Duration (min)|DurationMins|Duration_Minutes|trip_duration_minutes|TripDurationMin|"          \
+	"trip_minutes|이용시간(분)|이용시간"
+#define MOSTLY_SECOND_NAMES "tripduration|duracion_recorrido"
 #define UNITLESS_NAMES "Duration|Total duration|rent"
 
+#define START_ID_NAMES                                                                             \
+	"start_station_id|Start station number|Start terminal|from_station_id|start_station_code|"     \
+	"Departure station id|StartStation Logical Terminal|emplacement_pk_start|"                     \
+	"Ciclo_Estacion_Retiro|CE_retiro|Origen_Id|Checkout Kiosk ID|station_unlock|"                  \
+	"id_estacion_origen|origin_id|대여 대여소번호|03 - Rental Start Station ID"
+#define END_ID_NAMES                                                                               \
+	"end_station_id|End station number|End terminal|to_station_id|end_station_code|"               \
+	"Return station id|EndStation Logical Terminal|emplacement_pk_end|"                            \
+	"Ciclo_Estacion_Arribo|CE_arribo|Destino_Id|Return Kiosk ID|station_lock|"                     \
+	"id_estacion_destino|destination_id|반납대여소번호|02 - Rental End Station ID"
+#define START_PLACE_NAMES                                                                           \
+	"start_station_name|from_station_name|Departure station name|StartHub|Checkout Kiosk|"          \
+	"CheckoutKioskName|unlock_station_name|nombre_estacion_origen|origin_name|대여 대여소명|" \
+	"03 - Rental Start Station Name"
+#define END_PLACE_NAMES                                                                            \
+	"end_station_name|to_station_name|Return station name|EndHub|Return Kiosk|ReturnKioskName|"    \
+	"lock_station_name|nombre_estacion_destino|destination_name|반납대여소명|"               \
+	"02 - Rental End Station Name"
+
 /* These hold an id in some systems and a name in others. */
-#define START_STATION_NAMES "Start station|Departure station|rent_station"
-#define END_STATION_NAMES "End station|Return station|return_station"
+#define START_STATION_NAMES "Start station|Departure station|rent_station|from_station"
+#define END_STATION_NAMES "End station|Return station|return_station|to_station"
 
-static int64_t
-membership(Text label)
-{
-	static const char members[] = "member|Subscriber|Registered|Annual Member|Annual|Monthly Pass|"
-								  "Annual Pass|Flex Pass|Indego30|Indego365|IndegoFlex|1|1.0|true";
-	static const char casuals[] =
-		"casual|Customer|Casual Member|Walk-up|One Day Pass|Day Pass|0|0.0|false";
+#define START_LATITUDE_NAMES                                                                       \
+	"start_lat|start station latitude|start_latitude|start_location_y|lat_unlock|"                 \
+	"lat_estacion_origen|origin_lat"
+#define START_LONGITUDE_NAMES                                                                      \
+	"start_lng|start_lon|start station longitude|start_longitude|start_location_x|lon_unlock|"     \
+	"long_estacion_origen|origin_lon"
+#define END_LATITUDE_NAMES                                                                         \
+	"end_lat|end station latitude|end_latitude|end_location_y|lat_lock|lat_estacion_destino|"      \
+	"destination_lat"
+#define END_LONGITUDE_NAMES                                                                        \
+	"end_lng|end_lon|end station longitude|end_longitude|end_location_x|lon_lock|"                 \
+	"long_estacion_destino|destination_lon"
 
-	return is_one_of(label, members) ? 1 : is_one_of(label, casuals) ? 0 : NULL_VALUE;
-}
-
-static void
-derive_is_member(Batch *batch, Vector *out)
-{
-	const Text *labels = batch_texts(batch, COLUMN_RIDER_TYPE);
-	int first_rows[8]; /* where each of the few labels was first seen */
-	int count = 0;
-
-	for (int row = 0; row < batch->count; row++)
-	{
-		int known = 0;
-
-		out->values[row] = NULL_VALUE;
-		if (labels[row].bytes == NULL)
-			continue;
-		while (known < count && !padded_text_equal(labels[row], labels[first_rows[known]]))
-			known++;
-		out->values[row] = known < count ? out->values[first_rows[known]] : membership(labels[row]);
-		if (known == count && count < COUNT_OF(first_rows))
-			first_rows[count++] = row;
-	}
-}
+#define RIDER_NAMES                                                                                \
+	"member_casual|user_type|Member type|Rider type|Subscriber Type|Subscription Type|"            \
+	"passholder_type|Account type|Membership type|Memebership type|Membership or Pass Type|"       \
+	"PaymentPlan|Formula|Bike Key|is_member|Type"
 
 #define COORDINATE(id, name, comment) COLUMN(id, name, TYPE_FLOAT, 0, comment)
 
@@ -86,78 +95,95 @@ static const Column columns[] = {
 	TEXT(COLUMN_RIDEABLE_TYPE, "rideable_type", "Kind of bike, as written"),
 	TEXT(COLUMN_RIDER_TYPE, "rider_type", "Kind of rider or pass, as written"),
 	{COLUMN_IS_MEMBER, "is_member", TYPE_BOOLEAN, 0,
-	 "Whether rider_type means a member; NULL for a label that is not known", derive_is_member},
+	 "Whether rider_type means a member; NULL for a label that is not known"},
+	{COLUMN_BIRTH_YEAR, "birth_year", TYPE_INTEGER, 0, "The rider's year of birth"},
+	TEXT(COLUMN_GENDER, "gender", "The rider's gender: male, female or NULL"),
 	FILE_COLUMN,
 };
 
-/* Digits are an id, unless the flag says that the file has a column of ids. */
-static void
-decode_id_or_name(Batch *batch, Vector *out)
-{
-	bool wants_id =
-		out->column->id == COLUMN_START_STATION_ID || out->column->id == COLUMN_END_STATION_ID;
-
-	decode_text_or_null_word(batch, out);
-	for (int row = 0; out->binding->flag.source == NULL && row < batch->count; row++)
-		if (text_all_digits(without_point_zero(out->texts[row])) != wants_id)
-			out->texts[row] = NULL_TEXT;
-}
-
-#define START_ID_NAMES                                                                             \
-	"start_station_id|Start station number|Start terminal|from_station_id|start_station_code|"     \
-	"Departure station id|StartStation Logical Terminal|emplacement_pk_start|"                     \
-	"Ciclo_Estacion_Retiro|CE_retiro|Origen_Id|03 - Rental Start Station ID"
-#define END_ID_NAMES                                                                               \
-	"end_station_id|End station number|End terminal|to_station_id|end_station_code|"               \
-	"Return station id|EndStation Logical Terminal|emplacement_pk_end|"                            \
-	"Ciclo_Estacion_Arribo|CE_arribo|Destino_Id|02 - Rental End Station ID"
-
 #define LABEL(column, names) FIELD(column, decode_text_or_null_word, HEADER(names))
+#define ID(column, names) FIELD(column, decode_trip_id, HEADER(names))
+
+/* The fields for one end of a trip, which is START or END. */
+#define PLACE_FIELDS(end, point_names)                                                             \
+	ID(COLUMN_##end##_STATION_ID, end##_ID_NAMES),                                                 \
+		FIELD(COLUMN_##end##_STATION_ID, decode_id_or_id_in_name, HEADER(end##_STATION_NAMES)),    \
+		FIELD(COLUMN_##end##_STATION_ID, decode_id_in_name, HEADER(end##_PLACE_NAMES),             \
+			  .note = "inside the name"),                                                          \
+		LABEL(COLUMN_##end##_STATION_NAME, end##_PLACE_NAMES),                                     \
+		FIELD(COLUMN_##end##_STATION_NAME, decode_station_name, HEADER(end##_STATION_NAMES),       \
+			  HEADER(end##_ID_NAMES)),                                                             \
+		FIELD(COLUMN_##end##_LATITUDE, decode_trip_coordinate, HEADER(end##_LATITUDE_NAMES)),      \
+		FIELD(COLUMN_##end##_LATITUDE, decode_point, HEADER(point_names)),                         \
+		FIELD(COLUMN_##end##_LONGITUDE, decode_trip_coordinate, HEADER(end##_LONGITUDE_NAMES),     \
+			  HEADER(end##_LATITUDE_NAMES)),                                                       \
+		FIELD(COLUMN_##end##_LONGITUDE, decode_point, HEADER(point_names))
+
+#define DAY_FIELD FIELD(COLUMN_DAY, derive_day, .input = COLUMN_STARTED_AT)
+
+static const int64_t one_second = SECOND_US;
 
 static const Field headed_fields[] = {
 	{COLUMN_DURATION, decode_duration, HEADER(MILLISECOND_NAMES), .times = SECOND_US / 1000},
 	{COLUMN_DURATION, decode_duration, HEADER(SECOND_NAMES), .times = SECOND_US},
+	{COLUMN_DURATION, decode_duration, HEADER(MOSTLY_SECOND_NAMES), .detail = &one_second},
 	{COLUMN_DURATION, decode_duration, HEADER(MINUTE_NAMES), .times = MINUTE_US},
 	{COLUMN_DURATION, decode_duration, HEADER(UNITLESS_NAMES)},
 
-	{COLUMN_START_CLOCK, decode_trip_clock, HEADER(START_NAMES), HEADER("Hora_Retiro|start time")},
+	{COLUMN_START_CLOCK, decode_trip_clock, HEADER(START_NAMES),
+	 HEADER("Hora_Retiro|start time|Checkout Time|CheckoutTimeLocal")},
+	{COLUMN_END_CLOCK, decode_trip_clock, HEADER("Return Date"), HEADER("Return Time")},
 	/* One of Ecobici's files gives both its times the same name. */
 	{COLUMN_END_CLOCK,
 	 decode_trip_clock,
 	 HEADER(END_NAMES),
-	 {"Hora_Arribo|end time|stop time"},
+	 {"Hora_Arribo|end time|stop time|ReturnTimeLocal"},
 	 {"Hora_Retiro", .repeat = 1}},
-	{COLUMN_DAY, derive_day, .input = COLUMN_STARTED_AT},
+	DAY_FIELD,
 
-	LABEL(COLUMN_START_STATION_ID, START_ID_NAMES),
-	{COLUMN_START_STATION_ID, decode_id_or_name, HEADER(START_STATION_NAMES)},
-	LABEL(COLUMN_START_STATION_NAME, "start_station_name|from_station_name|Departure station name|"
-									 "03 - Rental Start Station Name"),
-	{COLUMN_START_STATION_NAME, decode_id_or_name, HEADER(START_STATION_NAMES),
-	 HEADER(START_ID_NAMES)},
-	LABEL(COLUMN_END_STATION_ID, END_ID_NAMES),
-	{COLUMN_END_STATION_ID, decode_id_or_name, HEADER(END_STATION_NAMES)},
-	LABEL(COLUMN_END_STATION_NAME,
-		  "end_station_name|to_station_name|Return station name|02 - Rental End Station Name"),
-	{COLUMN_END_STATION_NAME, decode_id_or_name, HEADER(END_STATION_NAMES), HEADER(END_ID_NAMES)},
+	PLACE_FIELDS(START, "Start Location|geolocation_unlock"),
+	PLACE_FIELDS(END, "End Location|geolocation_lock"),
 
-	{COLUMN_START_LATITUDE, decode_float,
-	 HEADER("start_lat|start station latitude|start_latitude|start_location_y")},
-	{COLUMN_START_LONGITUDE, decode_float,
-	 HEADER("start_lng|start_lon|start station longitude|start_longitude|start_location_x")},
-	{COLUMN_END_LATITUDE, decode_float,
-	 HEADER("end_lat|end station latitude|end_latitude|end_location_y")},
-	{COLUMN_END_LONGITUDE, decode_float,
-	 HEADER("end_lng|end_lon|end station longitude|end_longitude|end_location_x")},
+	ID(COLUMN_BIKE_ID,
+	   "bike_id|Bike number|Bike#|Bicycle ID|Bici|idBike|자전거번호|" DIVVY_2018 "Bike ID"),
+	ID(COLUMN_RIDE_ID,
+	   "ride_id|trip_id|Rental Id|Number|Viaje_Id|orderid|RouteID|id_recorrido|idTrip|id|" DIVVY_2018
+	   "Rental ID"),
+	LABEL(COLUMN_RIDEABLE_TYPE, "rideable_type|bike_type|Bike model|Model|modelo_bicicleta"),
+	LABEL(COLUMN_RIDER_TYPE, RIDER_NAMES),
+	{COLUMN_IS_MEMBER, decode_is_member, HEADER(RIDER_NAMES), .note = "as for rider_type"},
+	{COLUMN_BIRTH_YEAR, decode_birth_year,
+	 HEADER("birth year|birthday|member_birth_year|year of birth|Año_de_nacimiento|"
+			"Anio_de_nacimiento|생년|05 - Member Details Member Birthday Year")},
+	{COLUMN_BIRTH_YEAR, decode_birth_year, HEADER("A\xf1o_de_nacimiento"),
+	 .note = "also in LATIN1"},
+	{COLUMN_GENDER, decode_gender,
+	 HEADER("gender|member_gender|sex|Genero_Usuario|genero|género|sexo|성별")},
+};
 
-	LABEL(COLUMN_BIKE_ID, "bike_id|Bike number|Bike#|Bici|" DIVVY_2018 "Bike ID"),
-	LABEL(COLUMN_RIDE_ID,
-		  "ride_id|trip_id|Rental Id|Number|Viaje_Id|orderid|id|" DIVVY_2018 "Rental ID"),
-	LABEL(COLUMN_RIDEABLE_TYPE, "rideable_type|bike_type|Bike model|Model"),
-	LABEL(COLUMN_RIDER_TYPE,
-		  "member_casual|user_type|Member type|Rider type|Subscriber Type|Subscription Type|"
-		  "passholder_type|Account type|Membership type|Memebership type|Formula|Bike Key|"
-		  "is_member|Type"),
+#define TAIPEI_FIELDS                                                                              \
+	FIELD(COLUMN_START_CLOCK, decode_trip_clock, CELL(1)),                                         \
+		FIELD(COLUMN_START_STATION_NAME, decode_text_or_null_word, CELL(2)),                       \
+		FIELD(COLUMN_END_CLOCK, decode_trip_clock, CELL(3)),                                       \
+		FIELD(COLUMN_END_STATION_NAME, decode_text_or_null_word, CELL(4)),                         \
+		FIELD(COLUMN_DURATION, decode_duration, CELL(5)), DAY_FIELD
+
+static const Field taipei_fields[] = {TAIPEI_FIELDS};
+static const Field typed_taipei_fields[] = {
+	TAIPEI_FIELDS,
+	{COLUMN_RIDEABLE_TYPE, decode_text_or_null_word, CELL(6)},
+};
+
+static const Field seoul_fields[] = {
+	{COLUMN_BIKE_ID, decode_trip_id, CELL(1)},
+	{COLUMN_START_CLOCK, decode_trip_clock, CELL(2)},
+	{COLUMN_START_STATION_ID, decode_trip_id, CELL(3)},
+	{COLUMN_START_STATION_NAME, decode_text_or_null_word, CELL(4)},
+	{COLUMN_END_CLOCK, decode_trip_clock, CELL(6)},
+	{COLUMN_END_STATION_ID, decode_trip_id, CELL(7)},
+	{COLUMN_END_STATION_NAME, decode_text_or_null_word, CELL(8)},
+	{COLUMN_DURATION, decode_duration, CELL(10), .times = MINUTE_US},
+	DAY_FIELD,
 };
 
 static const Field bare_fields[] = {
@@ -167,14 +193,60 @@ static const Field bare_fields[] = {
 static Match
 match_headed(Line *line)
 {
-	int signs = line_has(line, START_NAMES) + line_has(line, END_NAMES) +
-				line_has(line, UNITLESS_NAMES) +
-				2 * line_has(line, SECOND_NAMES "|" MILLISECOND_NAMES "|" MINUTE_NAMES);
+	int signs = line_has(line, START_NAMES);
 
-	if (signs == 1 && (line_has(line, "Duration") || line_has(line, "started_at")))
-		signs += line_has(line, START_ID_NAMES "|" START_STATION_NAMES
-											   "|bike_id|Bike number|ride_id|trip_id|Rental Id");
+	/* Each search costs, and most headers have shown what they are after two. */
+	signs += line_has(line, END_NAMES);
+	if (signs < 2)
+		signs += line_has(line, UNITLESS_NAMES) +
+				 2 * line_has(line, MOSTLY_SECOND_NAMES "|" SECOND_NAMES "|" MILLISECOND_NAMES
+														"|" MINUTE_NAMES);
+	if (signs == 1 && line_has(line, "Duration|started_at|Checkout Date|Checkout Datetime"))
+		signs += line_has(line, START_ID_NAMES
+						  "|" START_STATION_NAMES
+						  "|Checkout Kiosk|bike_id|Bike number|ride_id|trip_id|Rental Id");
 	return signs >= 2 ? MATCH_HEADER : MATCH_NONE;
+}
+
+static bool
+is_timestamp(Text cell)
+{
+	Moment moment;
+
+	return parse_moment(cell, &moment) && moment.has_time;
+}
+
+static Match
+match_taipei_of(const Line *line, int count)
+{
+	return line->count == count && is_timestamp(line->cells[0]) && is_timestamp(line->cells[2]) &&
+				   line->cells[4].length >= strlen("9:99:99") &&
+				   text_has_shape(text_from(line->cells[4], line->cells[4].length - 7),
+								  "9:99:99") &&
+				   !is_timestamp(line->cells[4]) ?
+			   MATCH_DATA :
+			   MATCH_NONE;
+}
+
+static Match
+match_taipei(Line *line)
+{
+	return match_taipei_of(line, 6);
+}
+
+static Match
+match_typed_taipei(Line *line)
+{
+	return match_taipei_of(line, 7);
+}
+
+static Match
+match_seoul(Line *line)
+{
+	return line->count >= 11 && text_begins(line->cells[0], "SPB-") &&
+				   is_timestamp(line->cells[1]) && is_timestamp(line->cells[5]) ?
+			   MATCH_DATA :
+			   MATCH_NONE;
 }
 
 static Match
@@ -186,10 +258,6 @@ match_bare(Line *line)
 	return text_all_digits(first) && first.length <= 9 ? MATCH_DATA : MATCH_NONE;
 }
 
-/*
- * A list of a system's stations, which the recogniser passes over.  With a time or a
- * measurement, the rows are observations, and must not be passed over in silence.
- */
 static Match
 match_station_list(Line *line)
 {
@@ -218,18 +286,26 @@ usual_order(const Line *header, Text date)
 																				 ORDER_UNKNOWN;
 	if (line_has(header, "Trip Id") && line_has(header, "Trip Duration") &&
 		line_has(header, "Start Station Id") && line_has(header, "End Time"))
-		return ORDER_MDY; /* Toronto, the one that pads */
+		return ORDER_MDY; /* Toronto, which pads, as do the next two */
+	if (line_has(header, "Membership or Pass Type|TripDurationMin"))
+		return ORDER_MDY;
 	if (date.bytes[0] != '0' &&
 		line_has(header, "stoptime|from_station_id|Member type|Bike#|Start terminal|"
-						 "Subscription Type|Account type|passholder_type"))
+						 "Subscription Type|Account type|passholder_type|PaymentPlan|"
+						 "Checkout Kiosk|CheckoutKioskName"))
 		return ORDER_MDY;
 	return ORDER_UNKNOWN;
 }
 
+#define CLOCKS .start_column = COLUMN_START_CLOCK, .end_column = COLUMN_END_CLOCK
+
 static const Layout layouts[] = {
-	{"trip CSV", FRAME_SEPARATED, .match = match_headed, FIELDS(headed_fields),
-	 .start_column = COLUMN_START_CLOCK, .end_column = COLUMN_END_CLOCK,
+	{"trip CSV", FRAME_SEPARATED, .match = match_headed, FIELDS(headed_fields), CLOCKS,
 	 .usual_order = usual_order},
+	{"Taipei, no header", FRAME_SEPARATED, .match = match_taipei, FIELDS(taipei_fields), CLOCKS},
+	{"Taipei with bike types, no header", FRAME_SEPARATED, .match = match_typed_taipei,
+	 FIELDS(typed_taipei_fields), CLOCKS},
+	{"Seoul, no header", FRAME_SEPARATED, .match = match_seoul, FIELDS(seoul_fields), CLOCKS},
 	{"trip CSV, no header", FRAME_SEPARATED, .match = match_bare, FIELDS(bare_fields),
 	 .last_resort = true},
 	{"station list", FRAME_SEPARATED, .match = match_station_list, .last_resort = true},

@@ -32,21 +32,54 @@ enum
 	COLUMN_RIDE_ID,
 	COLUMN_RIDEABLE_TYPE,
 	COLUMN_RIDER_TYPE,
-	COLUMN_IS_MEMBER
+	COLUMN_IS_MEMBER,
+	COLUMN_BIRTH_YEAR,
+	COLUMN_GENDER
 };
 
+_Static_assert((int) COLUMN_GENDER < (int) FIRST_HEADER_COLUMN, "too many columns");
+
 /* bike_time.c */
+
+/* Also fills the offset's column, so that column's readers must ask for the clock first. */
 extern void decode_trip_clock(Batch *batch, Vector *out);
-extern void derive_city_clock(Batch *batch, Vector *out);
+extern void derive_city_clock(Batch *batch, Vector *out); /* by the option timezone */
 extern void derive_elapsed(Batch *batch, Vector *out);
+
+/* Whether the row's end is Unix time 0, which some systems write for a trip that has none. */
+extern bool ends_at_time_zero(const Batch *batch, int row);
 
 /* Rounds down.  One that is out of range is reported, and is NULL_VALUE. */
 extern int64_t whole_seconds(Batch *batch, int row, const Vector *out, int64_t microseconds);
 
 /* bike_duration.c */
-extern void derive_duration(Batch *batch, Vector *out);
+extern void derive_duration(Batch *batch, Vector *out); /* end minus start */
 
-/* The field's "times" is its unit in microseconds, or 0 if the header does not give one. */
+/*
+ * The field's "times" is the unit in microseconds, if the header names one.  If not, its
+ * "detail" may point to the unit that is usual under that header.
+ */
 extern void decode_duration(Batch *batch, Vector *out);
+
+/* bike_rider.c */
+extern void decode_is_member(Batch *batch, Vector *out);
+extern void decode_birth_year(Batch *batch, Vector *out);
+extern void decode_gender(Batch *batch, Vector *out);
+
+/* bike_place.c */
+
+/* As written, but for the thousands marks of a spreadsheet. */
+extern void decode_trip_id(Batch *batch, Vector *out);
+
+/* For a cell that may be an id or a name.  A flag says that the file has a column of ids. */
+extern void decode_station_name(Batch *batch, Vector *out);
+extern void decode_id_or_id_in_name(Batch *batch, Vector *out);
+extern void decode_id_in_name(Batch *batch, Vector *out);
+
+/* NULL if it is out of range, or at 0, 0.  A longitude's flag is its latitude. */
+extern void decode_trip_coordinate(Batch *batch, Vector *out);
+
+/* The same from "POINT (longitude latitude)", GeoJSON or "(latitude, longitude)". */
+extern void decode_point(Batch *batch, Vector *out);
 
 #endif

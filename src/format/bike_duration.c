@@ -2,6 +2,7 @@
  * bike_duration.c
  *		The duration that a file states, in any spelling and unit.
  */
+#include <math.h>
 #include <strings.h>
 
 #include "format/bike.h"
@@ -13,6 +14,7 @@
 #define UNIT_SAMPLES 101
 #define UNIT_SEARCH_ROWS 100000
 #define UNIT_TOLERANCE 4 /* times are often cut to the minute */
+#define CLOCK_SLACK_US (61 * SECOND_US)
 
 static int64_t
 worded_unit(Text word)
@@ -136,7 +138,8 @@ parse_stated(Text text, char separator, int64_t *thousandths)
 
 typedef struct UnitEvidence
 {
-	double microseconds[UNIT_SAMPLES]; /* in one stated unit, by each trip */
+	double stated[UNIT_SAMPLES];
+	double elapsed_us[UNIT_SAMPLES];
 	int count;
 	int rows;
 } UnitEvidence;
@@ -191,8 +194,10 @@ look_for_unit(Batch *batch, void *findings)
 						 record_batch(batch)->frame->dialect.separator,
 						 &thousandths) <= STATED_LIKELY &&
 			thousandths > 0)
-			evidence->microseconds[evidence->count++] =
-				(double) elapsed * STATED_SCALE / (double) thousandths;
+		{
+			evidence->stated[evidence->count] = (double) thousandths / STATED_SCALE;
+			evidence->elapsed_us[evidence->count++] = (double) elapsed;
+		}
 	}
 	evidence->rows += batch->count;
 	return evidence->count < UNIT_SAMPLES && evidence->rows < UNIT_SEARCH_ROWS;
@@ -204,37 +209,73 @@ roughly_equal(double a, double b)
 	return a * UNIT_TOLERANCE >= b && a <= b * UNIT_TOLERANCE;
 }
 
-/* The unit that most of the first trips agree on, then London's, then the option's; or 0. */
-static int64_t
-settle_unit(Batch *batch)
+static int
+count_agreeing(const UnitEvidence *evidence, int64_t unit, bool closely)
 {
-	static const int64_t units[] = {MILLISECOND_US, SECOND_US, MINUTE_US};
-	FileConventions *conventions = &record_batch(batch)->owner->conventions;
-	UnitEvidence evidence = {0};
+	int agreeing = 0;
 
-	if (conventions->unit_sought)
-		return conventions->duration_unit_us;
-	records_look_ahead(record_batch(batch)->owner, look_for_unit, &evidence, sizeof(evidence));
-	conventions->unit_sought = true;
-	conventions->duration_unit_us = line_has(&record_batch(batch)->owner->found.line, "Rental Id") ?
-										SECOND_US :
-										batch->schema->settings.duration_unit_us;
-	for (int u = 0; u < COUNT_OF(units); u++)
+	for (int i = 0; i < evidence->count; i++)
 	{
-		int agreeing = 0;
+		double stated_us = evidence->stated[i] * (double) unit;
 
-		for (int i = 0; i < evidence.count; i++)
-			agreeing += roughly_equal(evidence.microseconds[i], (double) units[u]);
-		if (2 * agreeing > evidence.count)
-			conventions->duration_unit_us = units[u];
+		agreeing += closely ? fabs(stated_us - evidence->elapsed_us[i]) <= CLOCK_SLACK_US :
+							  roughly_equal(stated_us, evidence->elapsed_us[i]);
 	}
-	return conventions->duration_unit_us;
+	return agreeing;
 }
 
+/*
+ * The unit that most of the first trips agree on, or 0.  People convert a column and keep its
+ * name, so even a header's usual unit gives way, though only to one that fits closely.
+ */
+static int64_t
+unit_of_evidence(const UnitEvidence *evidence, int64_t usual)
+{
+	static const int64_t units[] = {MILLISECOND_US, SECOND_US, MINUTE_US};
+	int64_t best = evidence->count > 0 ? usual : 0;
+	int most = GREATER(evidence->count / 2, usual != 0 ? count_agreeing(evidence, usual, true) : 0);
+
+	for (int u = 0; u < COUNT_OF(units); u++)
+	{
+		int agreeing = count_agreeing(evidence, units[u], usual != 0);
+
+		if (agreeing > most)
+		{
+			best = units[u];
+			most = agreeing;
+		}
+	}
+	return best;
+}
+
+/* The header's, the trips', the option's or the publisher's, in that order; or 0. */
 static int64_t
 stated_unit(Batch *batch, const Vector *out)
 {
-	return out->binding->field->times != 0 ? out->binding->field->times : settle_unit(batch);
+	Records *records = record_batch(batch)->owner;
+	FileConventions *conventions = &records->conventions;
+	const int64_t *habit = out->binding->field->detail;
+	int64_t usual = habit != NULL ? *habit : 0;
+	UnitEvidence evidence;
+	int64_t unit;
+
+	if (out->binding->field->times != 0)
+		return out->binding->field->times;
+	if (conventions->unit_sought)
+		return conventions->duration_unit_us;
+
+	evidence = (UnitEvidence){0};
+	if (batch->vectors[COLUMN_START_CLOCK].binding->field != NULL &&
+		batch->vectors[COLUMN_END_CLOCK].binding->field != NULL)
+		records_look_ahead(records, look_for_unit, &evidence, sizeof(evidence));
+	unit = unit_of_evidence(&evidence, usual);
+	if (unit == 0)
+		unit = batch->schema->settings.duration_unit_us;
+	if (unit == 0)
+		unit = line_has(&records->found.line, "Rental Id") ? SECOND_US : usual;
+	conventions->unit_sought = true;
+	conventions->duration_unit_us = unit;
+	return unit;
 }
 
 static int64_t
@@ -293,17 +334,18 @@ read_duration(Batch *batch, int row, const Vector *out, Text cell)
 		stated = STATED_NUMBER;
 	if (stated <= STATED_LIKELY)
 		return stated_seconds(batch, row, out, cell, number);
+	if (memchr(cell.bytes, ':', cell.length) != NULL && ends_at_time_zero(batch, row))
+		return NULL_VALUE;
 	if (parse_worded(cell, &number))
 		return whole_seconds(batch, row, out, number * SECOND_US);
 
 	/* NaN is a calculation gone wrong, which casts doubt on the trip's times too. */
 	if (is_null_word(cell) && (cell.length != 3 || strncasecmp(cell.bytes, "NaN", 3) != 0))
 		return NOT_PARSED;
-	batch_reject(batch, row, out, PROBLEM_VALUE, cell,
-				 stated == STATED_AMBIGUOUS ?
-					 "the number is ambiguous: its mark may be for thousands or for decimals" :
-					 "not a valid number or duration",
-				 stated == STATED_AMBIGUOUS ? "Save the file without thousands separators." : NULL);
+	if (stated == STATED_AMBIGUOUS)
+		batch_reject_ambiguous_mark(batch, row, out, cell);
+	else
+		batch_reject(batch, row, out, PROBLEM_VALUE, cell, "not a valid number or duration", NULL);
 	return NULL_VALUE;
 }
 
@@ -369,7 +411,7 @@ decode_duration(Batch *batch, Vector *out)
 	batch_cells(batch, out->binding->value, cells);
 	any_left = record_batch(batch)->ops->parse_decimals(record_batch(batch)->frame->text, cells,
 														batch->count, 0, values);
-	if (!any_left && out->binding->field->times == SECOND_US)
+	if (!any_left && stated_unit(batch, out) == SECOND_US)
 		return;
 	for (int row = 0; row < batch->count; row++)
 	{

@@ -4,15 +4,46 @@
  */
 #include "format/bike.h"
 
-/* Also fills the offset's column, so that column's readers must ask for the clock first. */
+/* In any zone. */
+static inline bool
+is_time_zero(int64_t clock)
+{
+	return (uint64_t) clock - (uint64_t) (UNIX_EPOCH_US - DAY_US) < 2 * DAY_US;
+}
+
+bool
+ends_at_time_zero(const Batch *batch, int row)
+{
+	Moment end;
+	int64_t day;
+
+	if (!parse_moment(batch_cell(batch, batch->vectors[COLUMN_END_CLOCK].binding->value, row),
+					  &end))
+		return false;
+	day = moment_day(&end, moment_order(&end));
+	return day != NULL_VALUE && is_time_zero(civil_to_days(day) * DAY_US);
+}
+
+static VECTORIZED void
+drop_time_zero(int64_t *restrict clocks, int64_t *restrict offsets, int count)
+{
+	for (int row = 0; row < count; row++)
+	{
+		offsets[row] = is_time_zero(clocks[row]) ? NULL_VALUE : offsets[row];
+		clocks[row] = is_time_zero(clocks[row]) ? NULL_VALUE : clocks[row];
+	}
+}
+
 void
 decode_trip_clock(Batch *batch, Vector *out)
 {
 	int offset_column = out->column->id - COLUMN_START_CLOCK + COLUMN_START_OFFSET;
+	int64_t *offsets = batch_vector(batch, offset_column)->values;
 
 	if (out->binding->flag.source == NULL)
 		out->binding->flag = out->binding->origin;
-	parse_clocks(batch, out, batch_vector(batch, offset_column)->values);
+	parse_clocks(batch, out, offsets);
+	drop_time_zero(out->values, offsets, batch->count);
 }
 
 void

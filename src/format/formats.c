@@ -33,6 +33,14 @@ format_column(const Format *format, const char *name)
 	return NULL;
 }
 
+/* These columns interpret a header of the same name, which stays within reach as written. */
+bool
+field_means_header(const Format *format, const char *name)
+{
+	return format == &bike_format &&
+		   (strcmp(name, "gender") == 0 || strcmp(name, "birth_year") == 0);
+}
+
 static Decoder
 header_decoder(ValueType type)
 {
@@ -41,6 +49,8 @@ header_decoder(ValueType type)
 		case TYPE_INTEGER:
 		case TYPE_BIGINT:
 			return decode_whole_number;
+		case TYPE_DECIMAL:
+			return decode_numeral;
 		case TYPE_FLOAT:
 			return decode_float;
 		case TYPE_TIMESTAMP:
@@ -72,7 +82,10 @@ schema_create(Arena *arena, Settings settings, const HeaderColumn *headers, int 
 	{
 		int id = FIRST_HEADER_COLUMN + i;
 
-		columns[i] = (Column){id, headers[i].header, headers[i].type, .comment = ""};
+		/* A header's decimals have no fixed scale, so they reach SQL as text. */
+		ValueType type = headers[i].type == TYPE_DECIMAL ? TYPE_TEXT : headers[i].type;
+
+		columns[i] = (Column){id, headers[i].header, type, .comment = ""};
 		fields[i] = (Field){id, header_decoder(headers[i].type), {headers[i].header}};
 		schema->columns[id] = &columns[i];
 	}

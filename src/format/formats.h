@@ -20,10 +20,14 @@ typedef struct HeaderColumn
 	ValueType type;
 } HeaderColumn;
 
+/* The headers must outlive the schema.  The zone may be NULL. */
 extern Schema *schema_create(Arena *arena, Settings settings, const HeaderColumn *headers,
 							 int header_count, TimeZone *zone);
 
 /* Among those that SQL sees; NULL if there is none. */
 extern const Column *format_column(const Format *format, const char *name);
+
+/* Whether the option "field" takes this name for a file's header, though a column has it too. */
+extern bool field_means_header(const Format *format, const char *name);
 
 #endif

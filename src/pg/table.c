@@ -78,8 +78,9 @@ header_type(Oid type)
 			return TYPE_BIGINT;
 		case FLOAT4OID:
 		case FLOAT8OID:
-		case NUMERICOID:
 			return TYPE_FLOAT;
+		case NUMERICOID:
+			return TYPE_DECIMAL;
 		case TIMESTAMPOID:
 			return TYPE_TIMESTAMP;
 		case DATEOID:
@@ -121,7 +122,7 @@ find_column(Table *table, Form_pg_attribute attribute)
 		options != NIL ? defGetString(linitial(options)) : NameStr(attribute->attname);
 	const Column *column = format_column(format, name);
 
-	if (column != NULL)
+	if (column != NULL && (options == NIL || !field_means_header(format, name)))
 		return column->id;
 	if (options != NIL && format->header_columns)
 	{

@@ -2,8 +2,8 @@
  * date_order.c
  *		Settling whether a file writes the day or the month first.
  *
- * The file's own rows decide, then the habit of the header's publisher, then the
- * option.  The search always starts at the top, so every worker finds the same.
+ * The file's own rows decide, then the option, then the habit of the header's
+ * publisher.  The search always starts at the top, so every worker finds the same.
  */
 #include "text/decode.h"
 #include "text/records.h"
@@ -78,11 +78,12 @@ settle_date_order(Batch *batch, const Vector *vector)
 		evidence = (Evidence){.columns = {layout->start_column, layout->end_column}, .count = 2};
 	records_look_ahead(record_batch(batch)->owner, look_for_order, &evidence, sizeof(evidence));
 
+	if (evidence.order == ORDER_UNKNOWN)
+		evidence.order = batch->schema->settings.date_order;
 	if (evidence.order == ORDER_UNKNOWN && layout->usual_order != NULL)
 		evidence.order =
 			layout->usual_order(&record_batch(batch)->owner->found.line, text_of(evidence.example));
 	conventions->order_sought = true;
-	conventions->order =
-		evidence.order != ORDER_UNKNOWN ? evidence.order : batch->schema->settings.date_order;
+	conventions->order = evidence.order;
 	return conventions->order;
 }

@@ -8,13 +8,19 @@
 #include "text/record_batch.h"
 #include "text/parse.h"
 
-/* decode_number.c */
-extern void decode_decimal(Batch *batch, Vector *out);
-extern void decode_whole_number(Batch *batch, Vector *out);
-extern void decode_float(Batch *batch, Vector *out);
+/* decode_number.c: all of these take thousands marks and decimal commas. */
 
-/* The first step of decode_decimal, before flags and units. */
+/* Reads the field's decimals, then applies its sentinel, its rejected flags and its unit. */
+extern void decode_decimal(Batch *batch, Vector *out);
+extern void decode_whole_number(Batch *batch, Vector *out); /* a fraction is unreadable */
+extern void decode_float(Batch *batch, Vector *out);
+extern void decode_numeral(Batch *batch, Vector *out); /* as text, with every digit kept */
+
+/* The first step of decode_decimal, before flags and units.  The cells are from batch_cells. */
 extern void parse_decimal_cells(Batch *batch, Vector *out, const Span *cells);
+
+/* Reports a number such as "1,010", whose mark nothing explains. */
+extern void batch_reject_ambiguous_mark(Batch *batch, int row, const Vector *out, Text cell);
 
 /* decode_text.c */
 extern void decode_text(Batch *batch, Vector *out);

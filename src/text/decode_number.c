@@ -4,12 +4,52 @@
  */
 #include "text/decode.h"
 
+/* Far below what the type numeric can hold. */
+#define MAX_NUMERAL_LENGTH 1000
+
+/* A header that a table names may hold anything, but a format knows its own quantities. */
+static LoneComma
+lone_comma(const Batch *batch, const Vector *out)
+{
+	Dialect dialect = record_batch(batch)->frame->dialect;
+
+	if (dialect.framing != FRAME_SEPARATED || dialect.separator == ';')
+		return COMMA_DECIMAL;
+	if (out->column->id >= FIRST_HEADER_COLUMN)
+		return COMMA_AMBIGUOUS;
+
+	/* What is written with three decimals, such as a position, never reaches a thousand. */
+	if (out->column->type == TYPE_FLOAT || out->binding->field->decimals >= 3)
+		return COMMA_DECIMAL;
+	return dialect.separator == ',' ? COMMA_THOUSANDS : COMMA_AMBIGUOUS;
+}
+
+/* "plain" is what without_thousands_marks made of the cell. */
+static void
+reject_number(Batch *batch, int row, const Vector *out, Text cell, Text plain)
+{
+	if (plain.bytes == NULL)
+		batch_reject_ambiguous_mark(batch, row, out, cell);
+	else if (record_batch(batch)->layout->strict || !is_null_word(cell))
+		batch_reject(batch, row, out, PROBLEM_VALUE, cell, "not a valid number", NULL);
+}
+
+void
+batch_reject_ambiguous_mark(Batch *batch, int row, const Vector *out, Text cell)
+{
+	batch_reject(batch, row, out, PROBLEM_VALUE, cell,
+				 "the number is ambiguous: its mark may be for thousands or for decimals",
+				 "Save the file without thousands separators.");
+}
+
 static int64_t
 parse_carefully(Batch *batch, int row, const Vector *out, Text cell, Rounding rounding,
 				int64_t largest)
 {
+	char room[MAX_GROUPED_LENGTH];
+	Text plain = without_thousands_marks(cell, lone_comma(batch, out), room);
 	int64_t value;
-	bool parsed = parse_decimal(cell, out->binding->field->decimals, rounding, &value);
+	bool parsed = parse_decimal(plain, out->binding->field->decimals, rounding, &value);
 
 	/* parse_decimal takes spellings that no machine-written line has. */
 	for (size_t i = 0; record_batch(batch)->layout->strict && i < cell.length; i++)
@@ -18,9 +58,10 @@ parse_carefully(Batch *batch, int row, const Vector *out, Text cell, Rounding ro
 				 !is_letter(cell.bytes[i]);
 	if (parsed && value >= -largest && value <= largest)
 		return value;
-	if (record_batch(batch)->layout->strict || !is_null_word(cell))
-		batch_reject(batch, row, out, PROBLEM_VALUE, cell,
-					 parsed ? "the number is out of range" : "not a valid number", NULL);
+	if (parsed)
+		batch_reject(batch, row, out, PROBLEM_VALUE, cell, "the number is out of range", NULL);
+	else
+		reject_number(batch, row, out, cell, plain);
 	return NULL_VALUE;
 }
 
@@ -171,16 +212,59 @@ decode_float(Batch *batch, Vector *out)
 		return;
 	for (int row = 0, count = batch->count; row < count; row++)
 	{
+		char room[MAX_GROUPED_LENGTH];
 		Text cell;
+		Text plain;
 		double number;
 
 		if (out->values[row] != NOT_PARSED)
 			continue;
 		cell = batch_text(batch, cells[row]);
 		out->values[row] = NULL_VALUE;
-		if (parse_float(cell, &number))
+		plain = without_thousands_marks(cell, lone_comma(batch, out), room);
+		if (parse_float(plain, &number))
 			out->values[row] = float_to_value(number);
-		else if (!is_null_word(cell))
-			batch_reject(batch, row, out, PROBLEM_VALUE, cell, "not a valid number", NULL);
+		else
+			reject_number(batch, row, out, cell, plain);
+	}
+}
+
+/* In the spelling that PostgreSQL reads. */
+static Text
+respell_number(Batch *batch, Text number)
+{
+	char *out = batch_alloc(batch, number.length);
+	size_t length = 0;
+
+	for (size_t at = 0; at < number.length; at++)
+	{
+		char c = number.bytes[at];
+
+		if (c == '\xe2') /* starts Unicode's minus sign */
+			out[length++] = '-';
+		else if ((c & 0x80) == 0)
+			out[length++] = (char) (c == ',' ? '.' : c);
+	}
+	return (Text){out, length};
+}
+
+void
+decode_numeral(Batch *batch, Vector *out)
+{
+	Span cells[BATCH_ROOM];
+
+	batch_cells(batch, out->binding->value, cells);
+	for (int row = 0; row < batch->count; row++)
+	{
+		char room[MAX_GROUPED_LENGTH];
+		Text cell = batch_text(batch, cells[row]);
+		Text plain = without_thousands_marks(cell, lone_comma(batch, out), room);
+		double number;
+
+		out->texts[row] = NULL_TEXT;
+		if (plain.length <= MAX_NUMERAL_LENGTH && parse_float(plain, &number))
+			out->texts[row] = respell_number(batch, plain);
+		else
+			reject_number(batch, row, out, cell, plain);
 	}
 }

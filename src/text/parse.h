@@ -17,6 +17,7 @@ typedef enum Rounding
 	ROUND_NEVER /* a number that would need it is unreadable */
 } Rounding;
 
+/* Whether the text is blank, or one of the ways in which programs write NULL. */
 extern bool is_null_word(Text text);
 
 static inline bool
@@ -25,9 +26,28 @@ may_start_null_word(char c)
 	return ((c | 0x20) == 'n') | (c == '\\') | (c == '#') | (c == '?');
 }
 
-/* Either a point or a comma may mark the decimals. */
+/*
+ * These return false for what is no number.  A lone point or comma marks the decimals.  The
+ * decimal is the number times ten to the scale; the float is correctly rounded, and finite.
+ */
 extern bool parse_decimal(Text text, int scale, Rounding rounding, int64_t *value);
 extern bool parse_float(Text text, double *result);
+
+/* What a comma means in "1,013", which by itself could be either. */
+typedef enum LoneComma
+{
+	COMMA_DECIMAL,
+	COMMA_THOUSANDS,
+	COMMA_AMBIGUOUS
+} LoneComma;
+
+#define MAX_GROUPED_LENGTH 64
+
+/*
+ * Trims a number, and takes out the marks between its thousands, using the room if there
+ * are any.  Text that is not grouped in threes stays.  An ambiguous number gives NULL_TEXT.
+ */
+extern Text without_thousands_marks(Text text, LoneComma comma, char room[MAX_GROUPED_LENGTH]);
 
 /* A date and time as written, before day and month are told apart. */
 typedef struct Moment
@@ -41,8 +61,13 @@ typedef struct Moment
 	int64_t offset_us; /* NULL_VALUE if none is given */
 } Moment;
 
+/* A date in any usual spelling, perhaps with a time, or a Unix time.  It need not exist. */
 extern bool parse_moment(Text text, Moment *moment);
+
+/* Consumes an English month's name or its first three letters, if the text starts so. */
 extern bool take_month_name(Text *text, int64_t *month);
+
+/* Sets the moment's time, and its offset if one is written. */
 extern bool parse_time_of_day(Text text, Moment *moment);
 
 /* What the date by itself proves about the order. */

@@ -91,6 +91,48 @@ parse_number(Text text, Number *out)
 											   add_exponent(text_from(text, at + 1), out)));
 }
 
+static size_t
+count_digits(Text text, size_t from)
+{
+	size_t at = from;
+
+	while (at < text.length && is_digit(text.bytes[at]))
+		at++;
+	return at - from;
+}
+
+Text
+without_thousands_marks(Text text, LoneComma comma, char room[MAX_GROUPED_LENGTH])
+{
+	size_t sign = text_begins(text = text_trim(text), "-");
+	size_t first = sign + count_digits(text, sign);
+	size_t end = first;
+	size_t length = 0;
+
+	if (first == sign || first > sign + 3 || first == text.length || text.bytes[sign] == '0' ||
+		text.length > MAX_GROUPED_LENGTH || (text.bytes[first] != ',' && text.bytes[first] != '.'))
+		return text;
+	while (end < text.length && text.bytes[end] == text.bytes[first] &&
+		   count_digits(text, end + 1) == 3)
+		end += 4;
+
+	/* Only the other mark, for the decimals, can follow the groups. */
+	if (end == first ||
+		(end < text.length && text.bytes[end] != (text.bytes[first] == ',' ? '.' : ',')))
+		return text;
+	if (end == text.length && end == first + 4)
+	{
+		if (text.bytes[first] == '.' || comma == COMMA_DECIMAL)
+			return text;
+		if (comma == COMMA_AMBIGUOUS)
+			return NULL_TEXT;
+	}
+	for (size_t at = 0; at < text.length; at++)
+		if (text.bytes[at] != text.bytes[first] || at >= end)
+			room[length++] = text.bytes[at];
+	return (Text){room, length};
+}
+
 bool
 parse_decimal(Text text, int scale, Rounding rounding, int64_t *value)
 {
