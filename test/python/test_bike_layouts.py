@@ -19,6 +19,9 @@ CELLS = {
     "R": ("1234567890123E45", "ride_id", "1234567890123E45"),
     "K": ("electric", "rideable_type", "electric"),
     "U": ("Subscriber", "rider_type", "Subscriber"),
+    "Y": ("1984", "birth_year", 1984),
+    "F": ("F", "gender", "female"),
+    "G": ("1", "gender", "male"),
 }
 START = datetime(2019, 3, 4, 8, 5)
 END = datetime(2019, 3, 4, 8, 25)
@@ -53,12 +56,12 @@ ECOBICI = "Genero_Usuario,Edad_Usuario,Bici"
 
 # In a row, <us is the start and >us the end, in that spelling.
 LAYOUTS = {
-    "Citi Bike": (f"{CITI},birth year,gender", "1200,<us,>us,S,SN,SY,SX,E,EN,EY,EX,B,U,\\N,1"),
+    "Citi Bike": (f"{CITI},birth year,gender", "1200,<us,>us,S,SN,SY,SX,E,EN,EY,EX,B,U,\\N,G"),
     "Citi Bike, title case": (
         "Trip Duration,Start Time,Stop Time,Start Station ID,Start Station Name,"
         "Start Station Latitude,Start Station Longitude,End Station ID,End Station Name,"
         "End Station Latitude,End Station Longitude,Bike ID,User Type,Birth Year,Gender",
-        "1200,<iso,>iso,S,SN,SY,SX,E,EN,EY,EX,B,U,,0",
+        "1200,<iso,>iso,S,SN,SY,SX,E,EN,EY,EX,B,U,Y,0",
     ),
     "Lyft": (
         "ride_id,rideable_type,started_at,ended_at,start_station_name,start_station_id,"
@@ -122,14 +125,14 @@ LAYOUTS = {
     ),
     "Divvy 2017": (
         f"trip_id,start_time,end_time,{DIVVY},gender,birthyear",
-        'R,<us,>us,B,"1,200.0",S,SN,E,EN,U,,',
+        'R,<us,>us,B,"1,200.0",S,SN,E,EN,U,F,Y',
     ),
     "Divvy 2018 Q1": (
         f"{RENTAL}Rental ID,{RENTAL}Local Start Time,{RENTAL}Local End Time,{RENTAL}Bike ID,"
         f"{RENTAL}Duration In Seconds Uncapped,03 - Rental Start Station ID,"
         "03 - Rental Start Station Name,02 - Rental End Station ID,02 - Rental End Station Name,"
         "User Type,Member Gender,05 - Member Details Member Birthday Year",
-        'R,<iso,>iso,B,"1,200.00",S,SN,E,EN,U,,',
+        'R,<iso,>iso,B,"1,200.00",S,SN,E,EN,U,F,Y',
     ),
     "Ford GoBike": (
         "duration_sec,start_time,end_time,start_station_id,start_station_name,"
@@ -263,7 +266,7 @@ LAYOUTS = {
     "Guadalajara": (
         "Viaje_Id,Usuario_Id,Genero,A\udcf1o_de_nacimiento,Inicio_del_viaje,Fin_del_viaje,"
         "Origen_Id,Destino_Id",
-        "R,55,F,1990,<iso,>iso,S,E",
+        "R,55,F,Y,<iso,>iso,S,E",
     ),
     "Pittsburgh": (
         "Trip id,Starttime,Stoptime,Bikeid,Tripduration,From station id,From station name,"
@@ -274,6 +277,33 @@ LAYOUTS = {
         "Closed Status,Duration,Start Station Id,Start Date,Start Station Name,End Date,"
         "End Station Id,End Station Name,Rider Type",
         "NORMAL,1200,S,<isot,SN,>isot,E,EN,U",
+    ),
+    "Portland": (
+        "RouteID,PaymentPlan,StartHub,Start_Latitude,Start_Longitude,StartDate,StartTime,EndHub,"
+        "End_Latitude,End_Longitude,EndDate,EndTime,BikeID,Duration",
+        "R,U,SN,SY,SX,3/4/2019,8:05,EN,EY,EX,3/4/2019,8:25,B,0:20:00",
+    ),
+    "BCycle": (
+        "Membership Type,Bike,Checkout Date,Checkout Time,Checkout Kiosk,Return Date,Return Time,"
+        "Return Kiosk,Duration (Minutes)",
+        "U,B,3/4/19,8:05 AM,SN,3/4/19,8:25 AM,EN,20",
+    ),
+    "Madrid": (
+        "fecha,idBike,trip_minutes,unlock_date,lock_date,station_unlock,unlock_station_name,"
+        "station_lock,lock_station_name,lat_unlock,lon_unlock,lat_lock,lon_lock",
+        "2019-03-04,B,20.0,<isot,>isot,S,SN,E,EN,SY,SX,EY,EX",
+    ),
+    "Buenos Aires": (
+        "id_recorrido,duracion_recorrido,fecha_origen_recorrido,id_estacion_origen,"
+        "nombre_estacion_origen,long_estacion_origen,lat_estacion_origen,fecha_destino_recorrido,"
+        "id_estacion_destino,nombre_estacion_destino,long_estacion_destino,lat_estacion_destino,"
+        "modelo_bicicleta,género",
+        'R,"1,200",<iso,S,SN,SX,SY,>iso,E,EN,EX,EY,K,F',
+    ),
+    "Seoul": (
+        "자전거번호,대여일시,대여 대여소번호,대여 대여소명,반납일시,"
+        "반납대여소번호,반납대여소명,이용시간(분),생년,성별",
+        "B,<iso,S,SN,>iso,E,EN,20,Y,F",
     ),
     "Mobike": (
         "orderid,bikeid,userid,start_time,start_location_x,start_location_y,end_time,"

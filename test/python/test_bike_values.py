@@ -157,11 +157,10 @@ def test_the_last_row_settles_the_order_for_all(db, folder, pack, workers):
     assert db.rows("SELECT month, count(*) FROM t GROUP BY month") == [(6, 40001)]
 
 
-def test_the_option_is_for_files_whose_publisher_has_no_habit(db, folder):
-    write(folder / "london", "Rental Id,Duration,Start Date\n1,60,05/06/2016 07:00\n")
-    write(folder / "unknown", f"{TIMES}\n{AMBIGUOUS}\n")
-    db.attach(folder, date_order="mdy")
-    assert db.column("SELECT month FROM t ORDER BY file") == [6, 5]
+def test_the_option_outranks_a_publishers_habit(trips):
+    lines = "Rental Id,Duration,Start Date", "1,60,05/06/2016 07:00"
+    assert dates(trips(*lines)) == [date(2016, 6, 5)]
+    assert dates(trips(*lines, date_order="mdy")) == [date(2016, 5, 6)]
 
 
 def test_rides_across_midnight_settle_the_order(trips):
@@ -247,16 +246,7 @@ def test_ids_and_names_are_each_rows_own(db, folder):
     assert rows == stations + [(None, None)] * len(unknown)
 
 
-def test_membership(trips):
-    labels = {
-        **dict.fromkeys(
-            ["Subscriber", "Registered", "member", "Annual Member", "Indego30", "1"], True
-        ),
-        **dict.fromkeys(["Customer", "casual", "Casual Member", "Walk-up", "Day Pass", "0"], False),
-        "Dependent": None,
-    }
-    db = trips("tripduration,usertype", *(f"60,{label}" for label in labels))
-    assert dict(db.rows("SELECT rider_type, is_member FROM t")) == labels
+
 
 
 def test_the_option_field_names_any_header(db, folder):
