@@ -94,6 +94,15 @@ typedef enum DayOrder
 	ORDER_DMY
 } DayOrder;
 
+/* Of an export of daily values. */
+typedef enum Units
+{
+	UNITS_UNKNOWN,
+	UNITS_STANDARD,
+	UNITS_METRIC,
+	UNITS_TENTHS
+} Units;
+
 /* What a table's options say about reading.  No pointers: workers get a copy. */
 typedef struct Settings
 {
@@ -101,6 +110,7 @@ typedef struct Settings
 	int encoding;
 	bool all_quality;
 	DayOrder date_order;
+	Units units;
 	int64_t duration_unit_us; /* 0 for unknown */
 } Settings;
 

@@ -2,47 +2,10 @@
  * ghcn_daily.c
  *		GHCN-Daily: .dly files with a month on each line, and CSV by year or by station.
  */
-#include "format/common.h"
+#include "format/ghcn_daily.h"
 
-#define MISSING (-9999)
-#define ELEMENT_LENGTH 4
 #define MONTH_LENGTH 6 /* with its year */
 #define ANY_LETTER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-enum
-{
-	COLUMN_ELEMENT = FIRST_OWN_COLUMN,
-	COLUMN_ELEMENT_CODE, /* its four bytes as a number */
-	COLUMN_WRITTEN_VALUE,
-	COLUMN_VALUE,
-	COLUMN_MEASUREMENT_FLAG,
-	COLUMN_QUALITY_FLAG,
-	COLUMN_SOURCE_FLAG
-};
-
-static int64_t
-element_code(const char *element)
-{
-	return (uint8_t) element[0] | (uint8_t) element[1] << 8 | (uint8_t) element[2] << 16 |
-		   (int64_t) (uint8_t) element[3] << 24;
-}
-
-static bool
-is_in_tenths(int64_t code)
-{
-	static const char elements[][ELEMENT_LENGTH + 1] = {
-		"PRCP", "TMAX", "TMIN", "TAVG", "TOBS", "ADPT", "ASLP", "ASTP", "AWBT",
-		"AWND", "EVAP", "MDEV", "MDPR", "MDTN", "MDTX", "MNPN", "MXPN", "TAXN",
-		"THIC", "WESD", "WESF", "WSF1", "WSF2", "WSF5", "WSFG", "WSFI", "WSFM"};
-	char second = (char) (code >> 8);
-
-	for (int i = 0; i < COUNT_OF(elements); i++)
-		if (code == element_code(elements[i]))
-			return true;
-
-	/* Soil temperatures: SN or SX, then digits for the cover and the depth. */
-	return (char) code == 'S' && (second == 'N' || second == 'X') && is_digit((char) (code >> 16));
-}
 
 static void
 derive_value(Batch *batch, Vector *out)
@@ -54,11 +17,56 @@ derive_value(Batch *batch, Vector *out)
 	for (int row = 0; row < batch->count; row++)
 	{
 		if (row == 0 || codes[row] != codes[row - 1])
-			factor = is_in_tenths(codes[row]) ? 1 : 10;
+			factor = element_quantity(codes[row]) >= FIRST_QUANTITY_IN_TENTHS ? 1 : 10;
 		out->values[row] = written[row] != NULL_VALUE && codes[row] != NULL_VALUE ?
 							   written[row] * factor :
 							   NULL_VALUE;
 	}
+}
+
+static VECTORIZED void
+choose_values(const int64_t *codes, const int64_t *written, int count, int64_t wanted,
+			  int64_t *restrict values)
+{
+	for (int row = 0; row < count; row++)
+	{
+		int64_t chosen = -(int64_t) (codes[row] == wanted);
+
+		values[row] = (written[row] & chosen) | (NULL_VALUE & ~chosen);
+	}
+}
+
+static void
+choose_element(Batch *batch, Vector *out, const char *element)
+{
+	const int64_t *codes = batch_values(batch, COLUMN_ELEMENT_CODE);
+
+	choose_values(codes, batch_values(batch, COLUMN_VALUE), batch->count, element_code(element),
+				  out->values);
+}
+
+static void
+derive_wind_speed(Batch *batch, Vector *out)
+{
+	choose_element(batch, out, "AWND");
+}
+
+static void
+derive_snow(Batch *batch, Vector *out)
+{
+	choose_element(batch, out, out->column->id == COLUMN_SNOWFALL ? "SNOW" : "SNWD");
+	for (int row = 0; row < batch->count; row++)
+		if (out->values[row] != NULL_VALUE)
+			out->values[row] = (out->values[row] + (out->values[row] < 0 ? -5 : 5)) / 10;
+}
+
+static void
+derive_rain_hours(Batch *batch, Vector *out)
+{
+	const int64_t *amounts = batch_values(batch, COLUMN_PRECIP);
+
+	for (int row = 0; row < batch->count; row++)
+		out->values[row] = amounts[row] != NULL_VALUE ? 24 : NULL_VALUE;
 }
 
 static const Column columns[] = {
@@ -78,6 +86,14 @@ static const Column columns[] = {
 	HIGH_AND_LOW_COLUMNS(1, ", on the rows of its element"),
 	MEASURE(COLUMN_PRECIP, "precip_mm", 1,
 			"The day's precipitation in millimetres (mm), on PRCP rows"),
+	{COLUMN_PRECIP_HOURS, "precip_hours", TYPE_INTEGER, 0, "The hours that precip_mm covers: 24",
+	 derive_rain_hours},
+	{COLUMN_SNOWFALL, "snowfall_cm", TYPE_DECIMAL, 1,
+	 "The day's snowfall in centimetres (cm), on SNOW rows", derive_snow},
+	{COLUMN_SNOW_DEPTH, "snow_depth_cm", TYPE_DECIMAL, 1,
+	 "Snow depth in centimetres (cm), on SNWD rows", derive_snow},
+	{COLUMN_WIND_SPEED, "wind_speed_ms", TYPE_DECIMAL, 1,
+	 "The day's mean wind speed in metres per second (m/s), on AWND rows", derive_wind_speed},
 	FILE_COLUMN,
 };
 
@@ -125,18 +141,6 @@ decode_element_code(Batch *batch, Vector *out)
 			batch_reject(batch, row, out, PROBLEM_VALUE, batch_text(batch, cells[row]),
 						 "not an element, which has four capitals or digits", NULL);
 		}
-}
-
-static VECTORIZED void
-choose_values(const int64_t *codes, const int64_t *written, int count, int64_t wanted,
-			  int64_t *restrict values)
-{
-	for (int row = 0; row < count; row++)
-	{
-		int64_t chosen = -(int64_t) (codes[row] == wanted);
-
-		values[row] = (written[row] & chosen) | (NULL_VALUE & ~chosen);
-	}
 }
 
 /* The detail names the element; each of these is written in tenths. */
@@ -212,7 +216,7 @@ static const Field dly_fields[] = {
 		FIELD(COLUMN_ELEMENT, decode_text, X(3, "ELEMENT")),                                       \
 		FIELD(COLUMN_ELEMENT_CODE, decode_element_code, X(3, "ELEMENT")),                          \
 		FIELD(COLUMN_WRITTEN_VALUE, decode_decimal, X(4, "DATA_VALUE|VALUE"), X(6, "Q_FLAG"),      \
-			  .missing = MISSING, .rejects = ANY_LETTER),                                          \
+			  .missing = GHCN_MISSING, .rejects = ANY_LETTER),                                     \
 		FIELD(COLUMN_MEASUREMENT_FLAG, decode_text, X(5, "M_FLAG")),                               \
 		FIELD(COLUMN_QUALITY_FLAG, decode_text, X(6, "Q_FLAG")),                                   \
 		FIELD(COLUMN_SOURCE_FLAG, decode_text, X(7, "S_FLAG")), ELEMENT_FIELDS

@@ -34,6 +34,31 @@ derive_indicator(Batch *batch, Vector *out)
 			indicators[row] != NULL_VALUE ? indicators[row] >> shift & 1 : NULL_VALUE;
 }
 
+/* GSOD's letters say which reports were added up.  SSOD may give the hours themselves. */
+static int64_t
+hours_of_rain(Text flag)
+{
+	static const int8_t by_letter[] = {6, 12, 18, 24, 12, 24, 24};
+	int64_t hours;
+
+	if (flag.length == 1 && flag.bytes[0] >= 'A' && flag.bytes[0] < 'A' + COUNT_OF(by_letter))
+		return by_letter[flag.bytes[0] - 'A'];
+	return flag.length > 0 && parse_decimal(flag, 0, ROUND_NEVER, &hours) && hours >= 0 &&
+				   hours <= 24 ?
+			   hours :
+			   NULL_VALUE;
+}
+
+static void
+derive_rain_hours(Batch *batch, Vector *out)
+{
+	const int64_t *amounts = batch_values(batch, COLUMN_PRECIP);
+	const Text *flags = batch_texts(batch, COLUMN_PRECIP_FLAG);
+
+	for (int row = 0; row < batch->count; row++)
+		out->values[row] = amounts[row] != NULL_VALUE ? hours_of_rain(flags[row]) : NULL_VALUE;
+}
+
 #define INDICATOR(place, name, what)                                                               \
 	COLUMN(COLUMN_FOG + (place), name, TYPE_BOOLEAN, 0,                                            \
 		   "Whether the station reported " what " (from FRSHTT)", derive_indicator)
@@ -67,6 +92,9 @@ static const Column columns[] = {
 	INDICATOR(4, "thunder", "thunder"),
 	INDICATOR(5, "tornado", "a tornado or funnel cloud"),
 	POSITION_COLUMNS,
+	{COLUMN_HOURS, "hours", TYPE_INTEGER, 0, "The number of observations behind temp_c"},
+	{COLUMN_PRECIP_HOURS, "precip_hours", TYPE_INTEGER, 0,
+	 "The hours that precip_mm covers, which can be less than the day", derive_rain_hours},
 	FILE_COLUMN,
 };
 
@@ -139,6 +167,7 @@ static const Field op_fields[] = {
 	{COLUMN_STATION, decode_usaf_wban, AT(1, 12)},
 	{COLUMN_DAY, decode_day, AT(15, 8)},
 	MEASUREMENTS(IN_OP),
+	{COLUMN_HOURS, decode_whole_number, AT(32, 2)},
 	{COLUMN_STATION_PRESSURE, decode_decimal, AT(58, 6), AS_WRITTEN},
 	{COLUMN_PRECIP, decode_decimal, AT(119, 5), AT(124, 1), RAIN_INCHES},
 	{COLUMN_PRECIP_FLAG, decode_text, AT(124, 1)},
@@ -149,6 +178,7 @@ static const Field csv_fields[] = {
 	{COLUMN_STATION, decode_usaf_wban, HEADER("STATION")},
 	{COLUMN_DAY, decode_day, HEADER("DATE")},
 	MEASUREMENTS(IN_CSV),
+	{COLUMN_HOURS, decode_whole_number, HEADER("TEMP_ATTRIBUTES")},
 	{COLUMN_STATION_PRESSURE, decode_csv_pressure, HEADER("STP"), AS_WRITTEN},
 	{COLUMN_PRESSURE_COUNT, decode_whole_number, HEADER("STP_ATTRIBUTES")},
 	{COLUMN_PRECIP, decode_decimal, HEADER("PRCP"), HEADER("PRCP_ATTRIBUTES"), RAIN_INCHES},

@@ -25,6 +25,7 @@ enum
 	COLUMN_HAIL,
 	COLUMN_THUNDER,
 	COLUMN_TORNADO,
+	COLUMN_HOURS, /* of a day, those with a temperature */
 
 	/* Steps, which SQL does not see.  Every format of reports has the first three. */
 	COLUMN_REPORT_KIND,		/* a ReportKind; never NULL */

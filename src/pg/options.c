@@ -146,6 +146,12 @@ set_date_order(DefElem *option, Options *options)
 }
 
 static void
+set_units(DefElem *option, Options *options)
+{
+	options->settings.units = CHOOSE(option, "auto", "standard", "metric", "tenths");
+}
+
+static void
 set_duration_unit(DefElem *option, Options *options)
 {
 	static const int64 units[] = {0, SECOND_US / 1000, SECOND_US, MINUTE_US};
@@ -172,6 +178,7 @@ static const struct
 	{"encoding", set_encoding},
 	{"timezone", set_timezone},
 	{"date_order", set_date_order},
+	{"units", set_units},
 	{"duration_unit", set_duration_unit},
 	{"follow_links", set_follow_links},
 };

@@ -169,6 +169,7 @@ def isd_csv(path):
 
 GSOD_POSITIONS = {
     "TEMP": (25, 30),
+    "TEMP_ATTRIBUTES": (32, 33),
     "DEWP": (36, 41),
     "SLP": (47, 52),
     "STP": (58, 63),
@@ -200,6 +201,8 @@ def gsod_day(cells):
         return None if knots is None else rounded(knots * 1852 / 3600, 2)
 
     flag = text(cells["PRCP_ATTRIBUTES"])
+    rain = None if flag in ("H", "I") else metric("PRCP", Decimal("25.4"), 3, "99.99")
+    rain_hours = {"A": 6, "B": 12, "C": 18, "D": 24, "E": 12, "F": 24, "G": 24}
     indicators = ("fog", "rain", "snow", "hail", "thunder", "tornado")
     return {
         "temp_c": celsius("TEMP"),
@@ -215,7 +218,9 @@ def gsod_day(cells):
         "wind_speed_ms": speed("WDSP"),
         "max_wind_speed_ms": speed("MXSPD"),
         "wind_gust_ms": speed("GUST"),
-        "precip_mm": None if flag in ("H", "I") else metric("PRCP", Decimal("25.4"), 3, "99.99"),
+        "hours": int(cells["TEMP_ATTRIBUTES"]),
+        "precip_mm": rain,
+        "precip_hours": None if rain is None else rain_hours.get(flag),
         "precip_flag": flag,
         "snow_depth_cm": metric("SNDP", Decimal("2.54"), 3),
         **{name: digit == "1" for name, digit in zip(indicators, cells["FRSHTT"], strict=True)},
@@ -272,7 +277,12 @@ def ghcn_element(station, when, element, written, flags):
     measurement, quality, source = map(text, flags)
     value = None if quality else Decimal(written) / (10 if in_tenths else 1)
     repeats = {"temp_c": "TAVG", "high_c": "TMAX", "low_c": "TMIN", "precip_mm": "PRCP"}
+    known = value is not None
     return {
+        "precip_hours": 24 if known and element == "PRCP" else None,
+        "snowfall_cm": value / 10 if known and element == "SNOW" else None,
+        "snow_depth_cm": value / 10 if known and element == "SNWD" else None,
+        "wind_speed_ms": value if element == "AWND" else None,
         "station": station,
         **calendar(day(when)),
         "element": element,

@@ -229,6 +229,7 @@ GSOD_CELLS = {
     "DATE": "2011-03-24",
     "NAME": "HILL TOP, SZ",
     "TEMP": "  55.4",
+    "TEMP_ATTRIBUTES": "24",
     "DEWP": "  35.6",
     "SLP": "1020.4",
     "STP": "968.2",
