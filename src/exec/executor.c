@@ -8,13 +8,12 @@
 #include "commands/explain.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
-#include "scan/memory_store.h"
 #include "exec/replay.h"
-#include "catalog/table_store.h"
 
 static dlist_head executions = DLIST_STATIC_INIT(executions);
 
@@ -33,24 +32,33 @@ is_aggregate(const Execution *execution)
 Work *
 plan_work(Execution *execution, Groups *groups, const Grouping *wanted)
 {
-	FileScan *scan = execution->scan;
-	bool repeats = execution->has_new_parameters && summaries_enabled &&
-				   scan->filter != NO_FILTER && !execution->plan->scan.plan.parallel_aware;
-	Schedule schedule;
-	Pruner *pruner;
-	Work *work;
+	return scan_plan_work(execution->scan, groups, wanted,
+						  execution->has_new_parameters &&
+							  !execution->plan->scan.plan.parallel_aware);
+}
 
-	scan_show_progress(scan, NULL, false);
-	pruner = scan_pruner(scan);
-	pruner->found_data |= scan_is_futile(scan);
-	if (scan_is_futile(scan))
-		work = pruner_finish(pruner);
-	else if (repeats && (groups == NULL || !load_schedule(scan->table->id, &schedule)))
-		work = prune_files(pruner, memory_store(scan, pruner));
-	else
-		work = prune_by_index(scan, pruner, groups, wanted);
-	scan_show_progress(scan, work, false);
-	return work;
+static bool
+note_columns(Node *node, FileScan *scan)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var) && ((Var *) node)->varattno > 0)
+		scan_use_attribute(scan, ((Var *) node)->varattno);
+	return expression_tree_walker(node, note_columns, scan);
+}
+
+/* An aggregate's conditions refer to its target list, which therefore has all their columns. */
+static void
+find_used_columns(const Execution *execution)
+{
+	const ForeignScan *plan = execution->plan;
+	ListCell *cell;
+
+	note_columns((Node *) (is_aggregate(execution) ? plan->fdw_scan_tlist : plan->fdw_exprs),
+				 execution->scan);
+	if (!is_aggregate(execution))
+		foreach(cell, (List *) list_nth(plan->fdw_private, PRIVATE_ATTRIBUTES))
+			scan_use_attribute(execution->scan, lfirst_int(cell));
 }
 
 /* Files are not listed before the first row is asked for, since it may never be. */
@@ -69,6 +77,7 @@ ncdcBeginForeignScan(ForeignScanState *node, int flags)
 	arena_on_reset(current_arena(), forget_execution, execution);
 	execution->scope = (Scope){execution->scan->table, 0, plan->fdw_scan_tlist, &node->ss.ps,
 							   node->ss.ps.ps_ExprContext};
+	find_used_columns(execution);
 	if (top != NIL)
 	{
 		execution->top_place = list_nth_int(top, TOP_PLACE);

@@ -21,7 +21,7 @@ typedef struct SharedScan
 typedef struct RowScan
 {
 	Rows rows;
-	FileSource *reader;
+	TableSource *source;
 	bool at_end;
 	ExprState *other_bounds;
 	SharedScan *shared;
@@ -71,10 +71,10 @@ row_scan_start(Execution *execution)
 	setup = scan_reader_setup(scan);
 	if (shared != NULL)
 		setup.progress = progress_in_slot(shared->activity);
-	if (row_scan->reader == NULL)
-		row_scan->reader = file_source_create(arena_create((Arena *) scan->context), &setup);
-	row_scan->reader->setup = setup;
-	file_source_start(row_scan->reader, work);
+	if (row_scan->source == NULL)
+		row_scan->source = table_source_create(arena_create((Arena *) scan->context), &setup);
+	row_scan->source->files->setup = setup;
+	table_source_start(row_scan->source, work);
 	rows_load(&row_scan->rows, NULL);
 	row_scan->at_end = false;
 }
@@ -85,24 +85,25 @@ row_scan_collect(Execution *execution)
 	RowScan *row_scan = execution->rows;
 	SharedScan *shared = row_scan->shared;
 
-	if (row_scan->reader == NULL)
+	if (row_scan->source == NULL)
 		return;
 	if (shared != NULL && IsParallelWorker())
 	{
 		SpinLockAcquire(&shared->mutex);
-		counters_add(&shared->counters, &row_scan->reader->counters);
+		counters_add(&shared->counters, &row_scan->source->files->counters);
 		SpinLockRelease(&shared->mutex);
 	}
 	else
-		counters_add(&execution->scan->counters, &row_scan->reader->counters);
-	memset(row_scan->reader->counters.counts, 0, sizeof(row_scan->reader->counters.counts));
+		counters_add(&execution->scan->counters, &row_scan->source->files->counters);
+	memset(row_scan->source->files->counters.counts, 0,
+		   sizeof(row_scan->source->files->counters.counts));
 }
 
 static bool
 load_batch(Execution *execution)
 {
 	RowScan *row_scan = execution->rows;
-	Batch *batch = row_scan->at_end ? NULL : file_source_next(row_scan->reader);
+	Batch *batch = row_scan->at_end ? NULL : table_source_next(row_scan->source);
 
 	if (batch != NULL && execution->top.limit > 0)
 		top_apply(&execution->top, batch,
@@ -112,7 +113,7 @@ load_batch(Execution *execution)
 		return batch != NULL;
 
 	row_scan->at_end = true;
-	require_data(row_scan->reader, &execution->scan->table->reading);
+	require_data(row_scan->source->files, &execution->scan->table->reading);
 	row_scan_collect(execution);
 	if (row_scan->shared == NULL)
 	{
@@ -122,8 +123,8 @@ load_batch(Execution *execution)
 		/* An Append keeps all its partitions' nodes, so one that is done gives its memory back. */
 		if (!execution->has_new_parameters)
 		{
-			arena_delete(row_scan->reader->arena);
-			row_scan->reader = NULL;
+			arena_delete(row_scan->source->files->arena);
+			row_scan->source = NULL;
 		}
 	}
 	return false;
@@ -140,7 +141,7 @@ is_within_bounds(Execution *execution, TupleTableSlot *slot)
 	ExecClearTuple(slot);
 	if (!within)
 	{
-		FileSource *reader = execution->rows->reader;
+		FileSource *reader = execution->rows->source->files;
 
 		reader->counters.counts[ROWS_OUT_OF_BOUNDS]++;
 		reader->counters.counts[ROWS_FOR_SIBLINGS] += reader->file->sibling_reads;

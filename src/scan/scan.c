@@ -9,6 +9,7 @@
 #include "utils/memutils.h"
 
 #include "catalog/table_store.h"
+#include "scan/memory_store.h"
 #include "scan/siblings.h"
 
 List *
@@ -35,6 +36,12 @@ scan_create(Oid table)
 	scan->activity_arena = arena_create(current_arena());
 	scan->other_bounds = unpushable_bounds(scan->table);
 	return scan;
+}
+
+void
+scan_use_attribute(FileScan *scan, int number)
+{
+	column_set_add(&scan->columns, scan->table->attributes[number - 1].column->id);
 }
 
 /* Passes over one table meet the same problems, so their counts must not add up. */
@@ -101,7 +108,7 @@ scan_all_files(FileScan *scan)
 	return prune_files(scan_pruner(scan), NULL);
 }
 
-Work *
+static Work *
 prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *wanted)
 {
 	bool can_help = groups != NULL || scan->filter != NO_FILTER;
@@ -117,11 +124,33 @@ prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *w
 	return work;
 }
 
-bool
+/* Whether the filter is false whatever the row. */
+static bool
 scan_is_futile(const FileScan *scan)
 {
 	return scan->filter != NO_FILTER &&
 		   filter_judge(filter_at(scan->filters.bytes, scan->filter), NULL) == MAY_FAIL;
+}
+
+Work *
+scan_plan_work(FileScan *scan, Groups *groups, const Grouping *wanted, bool repeats)
+{
+	Definition definition;
+	Pruner *pruner;
+	Work *work;
+
+	scan_show_progress(scan, NULL, false);
+	pruner = scan_pruner(scan);
+	pruner->found_data |= scan_is_futile(scan);
+	if (scan_is_futile(scan))
+		work = pruner_finish(pruner);
+	else if (repeats && summaries_enabled && scan->filter != NO_FILTER &&
+			 (groups == NULL || !load_definition(scan->table, &definition)))
+		work = prune_files(pruner, memory_store(scan, pruner));
+	else
+		work = prune_by_index(scan, pruner, groups, wanted);
+	scan_show_progress(scan, work, false);
+	return work;
 }
 
 void

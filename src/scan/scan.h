@@ -9,6 +9,8 @@
 #include "scan/report.h"
 #include "pg/shared.h"
 
+#include "batch/column_set.h"
+#include "cache/table_source.h"
 #include "index/prune.h"
 
 typedef struct FileScan
@@ -17,6 +19,7 @@ typedef struct FileScan
 	MemoryContext context;
 	MemoryContext pass_context; /* emptied by a rescan */
 	Listing *listing;			/* made once for a query, when first needed */
+	ColumnSet columns; /* all that its passes load, which decides whether the cache serves */
 
 	/* For the current pass. */
 	ByteBuffer filters;
@@ -34,6 +37,9 @@ typedef struct FileScan
 
 extern FileScan *scan_create(Oid table);
 
+/* Adds an attribute's column to the scan's.  Call it before any work is planned. */
+extern void scan_use_attribute(FileScan *scan, int number);
+
 /* Starts a pass in its own memory context, which becomes the current one. */
 extern void scan_start_pass(FileScan *scan, const Scope *scope, List *conditions);
 
@@ -41,11 +47,11 @@ extern const Listing *scan_listing(FileScan *scan);
 extern Pruner *scan_pruner(FileScan *scan);
 extern Work *scan_all_files(FileScan *scan);
 
-/* Decides on every file of the scan.  With groups, stored ones are added to them. */
-extern Work *prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *wanted);
-
-/* Whether the filter is false whatever the row. */
-extern bool scan_is_futile(const FileScan *scan);
+/*
+ * What the pass must read, of the files and of the cache.  With groups, stored ones
+ * are added to them.  "repeats" says that more passes with other parameters follow.
+ */
+extern Work *scan_plan_work(FileScan *scan, Groups *groups, const Grouping *wanted, bool repeats);
 
 extern void scan_show_progress(FileScan *scan, const Work *work, bool is_refresh);
 extern void scan_end_progress(FileScan *scan);

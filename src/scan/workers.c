@@ -101,8 +101,8 @@ workers_create_groups(FileScan *scan, const ScanJob *job, SegmentSink sink, void
 	return create_groups(scan->table->schema, scan->filters.bytes, job, sink, context);
 }
 
-static FileSource *
-create_reader(FileSourceSetup setup, const ScanJob *job, Receiver emit, void *context)
+static TableSource *
+open_source(FileSourceSetup setup, const ScanJob *job, Receiver emit, void *context)
 {
 	if (job->kind == JOB_INDEX)
 		setup.observer =
@@ -111,7 +111,7 @@ create_reader(FileSourceSetup setup, const ScanJob *job, Receiver emit, void *co
 										   group_memory(), NULL, emit, context});
 	else if (job->kind == JOB_CHECK)
 		add_checker(&setup, job->checked_columns, emit, context);
-	return file_source_create(current_arena(), &setup);
+	return table_source_create(current_arena(), &setup);
 }
 
 static void
@@ -152,7 +152,7 @@ ncdc_scan_worker(dsm_segment *segment, shm_toc *toc)
 							 .ignores_problems = shared->reading.options.ignores_problems};
 	Groups *groups = NULL;
 	shm_mq_handle *queue;
-	FileSource *reader;
+	TableSource *source;
 	Batch *batch;
 
 	shm_mq_set_sender(own, MyProc);
@@ -163,16 +163,16 @@ ncdc_scan_worker(dsm_segment *segment, shm_toc *toc)
 		groups_partition(groups, 1);
 	}
 
-	reader = create_reader(setup, &shared->job, send_result, queue);
-	file_source_start(reader, shm_toc_lookup(toc, KEY_WORK, false));
-	while ((batch = file_source_next(reader)) != NULL)
+	source = open_source(setup, &shared->job, send_result, queue);
+	table_source_start(source, shm_toc_lookup(toc, KEY_WORK, false));
+	while ((batch = table_source_next(source)) != NULL)
 		if (groups != NULL)
 			groups_add_batch(groups, batch);
-	require_data(reader, &shared->reading);
+	require_data(source->files, &shared->reading);
 	if (groups != NULL)
 		groups_flush(groups, NULL);
 	send_message(queue, (MessageHead){MESSAGE_COUNTERS},
-				 (Text){(char *) &reader->counters, sizeof(Counters)});
+				 (Text){(char *) &source->files->counters, sizeof(Counters)});
 }
 
 static void *
@@ -276,21 +276,21 @@ take_part(Workers *workers, const ScanJob *job, Work *work)
 	FileScan *scan = workers->scan;
 	Arena *arena = arena_create(current_arena());
 	MemoryContext caller = MemoryContextSwitchTo((MemoryContext) arena);
-	FileSource *reader =
-		create_reader(scan_reader_setup(scan), job, workers->receive, workers->context);
+	TableSource *source =
+		open_source(scan_reader_setup(scan), job, workers->receive, workers->context);
 	Batch *batch;
 
 	MemoryContextSwitchTo(caller);
 
-	file_source_start(reader, work);
-	while ((batch = file_source_next(reader)) != NULL)
+	table_source_start(source, work);
+	while ((batch = table_source_next(source)) != NULL)
 	{
 		if (workers->groups != NULL)
 			groups_add_batch(workers->groups, batch);
 		receive_all(workers);
 	}
-	require_data(reader, &scan->table->reading);
-	counters_add(&scan->counters, &reader->counters);
+	require_data(source->files, &scan->table->reading);
+	counters_add(&scan->counters, &source->files->counters);
 	arena_delete(arena);
 }
 

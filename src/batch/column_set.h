@@ -1,0 +1,48 @@
+/*
+ * column_set.h
+ *		Some of a schema's columns, by id.
+ */
+#ifndef NCDC_COLUMN_SET_H
+#define NCDC_COLUMN_SET_H
+
+#include "batch/schema.h"
+
+#define COLUMN_SET_WORDS (MAX_COLUMNS / 64)
+
+typedef struct ColumnSet
+{
+	uint64_t words[COLUMN_SET_WORDS];
+} ColumnSet;
+
+static inline void
+column_set_add(ColumnSet *set, int column)
+{
+	set->words[column / 64] |= UINT64_C(1) << column % 64;
+}
+
+static inline bool
+column_set_has(ColumnSet set, int column)
+{
+	return (set.words[column / 64] >> column % 64 & 1) != 0;
+}
+
+static inline int
+column_set_count(ColumnSet set)
+{
+	int count = 0;
+
+	for (int i = 0; i < COLUMN_SET_WORDS; i++)
+		count += __builtin_popcountll(set.words[i]);
+	return count;
+}
+
+/* How many of the set's columns are not in the other. */
+static inline int
+column_set_outside(ColumnSet set, ColumnSet other)
+{
+	for (int i = 0; i < COLUMN_SET_WORDS; i++)
+		set.words[i] &= ~other.words[i];
+	return column_set_count(set);
+}
+
+#endif
