@@ -40,7 +40,7 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Derived:
-    """Another input: whole in one tar file, file by file in zips, or tenfold by hard links."""
+    """Another input: in one tar file, file by file in zips or by PACKERS, or tenfold."""
 
     kind: str
     of: str
@@ -60,7 +60,13 @@ NOAA_LAYOUTS = [
     Recipe("ghcn-dly", "USW000{wban}.dly", stations=310, years=50),
     Recipe("ghcn-csv", "{year}.csv", years=10, count=390, grows="count"),
     Recipe("ghcn-hourly", "{year}/GHCNh_USW000{wban}_{year}.psv", stations=3, years=10),
+    Recipe("ghcn-wide", "{usaf}.csv", stations=220, count=30 * YEAR_DAYS),
+    Recipe("ssod", "{year}/SSOD_USW000{wban}_{year}.csv", stations=450, years=10),
+    Recipe("lcd", "{year}/LCD_USW000{wban}_{year}.csv", stations=7, years=10),
 ]
+
+# The program that packs a file, by the suffix that it gives it.
+PACKERS = {"zst": "zstd", "xz": "xz", "bz2": "bzip2"}
 
 RECIPES: dict[str, Recipe | Derived] = {
     "isd-gz": ISD.gzipped(),
@@ -85,6 +91,8 @@ RECIPES: dict[str, Recipe | Derived] = {
     "bike-gz": replace(LYFT, years=12, count=200_000, seed=2).gzipped(),
     "bike-zips": Derived("zip", of="bike-gz"),
     "gsod-tar": Derived("tar", of="gsod-gz"),
+    "isd-plain": replace(ISD, stations=6, years=4, seed=2),
+    **{f"isd-{suffix}": Derived(suffix, of="isd-plain") for suffix in PACKERS},
     "isd-rows": replace(ISD, path="isd.txt", stations=15, years=3, seed=3),
     "gsod-rows": replace(GSOD, path="gsod.op", stations=300, years=3, seed=3),
     "isd-small": Recipe("isd", STATION_YEAR, count=120, grows=None),
@@ -157,7 +165,12 @@ def derive(kind: str, source: Input, folder: Path) -> tuple[int, int]:
             for copy in range(10):
                 os.link(path, parent / f"{copy}-{path.name}")
         return 10 * source.text_bytes, 10 * source.lines
-    if kind == "tar":
+    if kind in PACKERS:
+        for path in source.paths():
+            packed = folder / f"{path.relative_to(source.folder)}.{kind}"
+            packed.parent.mkdir(exist_ok=True)
+            packed.write_bytes(subprocess.check_output([PACKERS[kind], "-c", path]))
+    elif kind == "tar":
         with tarfile.open(folder / "all.tar", "w", format=tarfile.GNU_FORMAT) as tar:
             for path in source.paths():
                 tar.add(path, f"./{path.name}")
@@ -194,7 +207,7 @@ def provide(name: str, scale: float) -> Input:
     folder = scale_folder(scale) / "inputs" / name
     if isinstance(entry, Derived):
         source = provide(entry.of, scale)
-        recipe, unpacked = source.recipe, folder if entry.kind == "tenfold" else source.folder
+        recipe, unpacked = source.recipe, source.folder if entry.kind in ("tar", "zip") else folder
     else:
         recipe, unpacked = scaled(entry, scale), folder
     fingerprint = hashlib.sha256(repr(recipe).encode() + sample(recipe.layout)).hexdigest()[:16]

@@ -203,6 +203,25 @@ def ghcn_csv(d: Dialect) -> Terms:
     }
 
 
+def ghcn_wide(_: Dialect) -> Terms:
+    def good(element: str) -> str:
+        return f"CASE WHEN {cut(2, 2, element + '_ATTRIBUTES')} = ',' THEN {element} END"
+
+    celsius = "round(({} - 32) * 5 / 9.0, 1)"
+    return {"year": cut(1, 4, '"DATE"'), **extremes(good("TMAX"), good("TMIN"), "true", celsius)}
+
+
+def ssod(_: Dialect) -> Terms:
+    mean = "mean_temperature"
+    return {"year": '"Year"', **extremes(mean, mean, f"{mean} > -9999", "{}")}
+
+
+def lcd(_: Dialect) -> Terms:
+    """By the year as written, which spares the others the change from local time to UTC."""
+    temp = "HourlyDryBulbTemperature"
+    return {"year": cut(1, 4, '"DATE"'), **extremes(temp, temp, f"{temp} IS NOT NULL", "{}")}
+
+
 def stations(_: Dialect) -> Terms:
     return {"country": "CTRY"}
 
@@ -279,6 +298,21 @@ LAYOUTS = {
     ),
     "ghcn-dly": Layout("ghcn_daily", ghcn_dly, ours=DAILY_EXTREMES),
     "ghcn-csv": Layout("ghcn_daily", ghcn_csv, GHCN_COLUMNS, header=False, ours=DAILY_EXTREMES),
+    "ghcn-wide": Layout(
+        "ghcn_daily",
+        ghcn_wide,
+        {"DATE": "text"}
+        | dict.fromkeys(["TMAX", "TMIN"], "float?")
+        | dict.fromkeys(["TMAX_ATTRIBUTES", "TMIN_ATTRIBUTES"], "text"),
+        ours=DAILY_EXTREMES,
+    ),
+    "ssod": Layout("gsod", ssod, {"Year": "int", "mean_temperature": "float"}),
+    "lcd": Layout(
+        "isd",
+        lcd,
+        {"DATE": "text", "HourlyDryBulbTemperature": "float?"},
+        ours={"year": "extract(year FROM local_date)"},
+    ),
     "stations": Layout("stations", stations, {"CTRY": "text"}),
     "classic": Layout("bike", classic, {"tripduration": "int"}),
     "quoted": Layout("bike", quoted, {"tripduration": "int", "start station name": "text"}),

@@ -213,6 +213,17 @@ FILES = [
     # Neither peer reads these archives, so they and the floor get the same files gzipped.
     Workload("files/zips", "bike-zips", MINUTES),
     Workload("files/gsod-tar", "gsod-tar", YEARLY),
+    Workload("files/zstd", "isd-zst", YEARLY, NEAR_FLOOR),
+    # DuckDB does not read xz, and neither peer reads bzip2.
+    Workload("files/xz", "isd-xz", YEARLY, NEAR_FLOOR, ("floor", "clickhouse")),
+    Workload(
+        "files/bzip2",
+        "isd-bz2",
+        "SELECT count(temp_quality) FROM $table",
+        NEAR_FLOOR,
+        ("floor",),
+        expected="$lines",
+    ),
     Workload("files/one-large-gzip", "isd-one-gz", YEARLY),
     Workload(
         "files/quoted-csv",

@@ -1,7 +1,7 @@
 /*
  * daily.c
- *	  Writes the layouts that describe whole days, GSOD and GHCN-daily, and
- *	  the station list.
+ *	  Writes the layouts that describe whole days, GSOD, SSOD and GHCN-daily,
+ *	  and the station list.
  */
 #include "generate.h"
 
@@ -188,6 +188,70 @@ write_ghcn_csv(const Job *job)
 			}
 		}
 	free(days);
+}
+
+/* As Climate Data Online exports it, in standard units and with the flags. */
+void
+write_ghcn_wide(const Job *job)
+{
+	static const int decimals[] = {0, 0, 0, 2, 1, 1};
+	Day day = {.air = start_weather(job)};
+	const struct tm *t = &day.air.clock;
+
+	emit("\"STATION\",\"NAME\",\"DATE\"");
+	for (int element = 0; element < lengthof(elements); element++)
+		emit(",\"%s\",\"%s_ATTRIBUTES\"", elements[element], elements[element]);
+	emit("\n");
+	for (long number = 0; number < job->count; number++)
+	{
+		advance_day(&day, job, number);
+		emit("\"USW000%05d\",\"%s, CO US\",\"%d-%02d-%02d\"", job->wban, day.air.station.name,
+			 t->tm_year + 1900, t->tm_mon + 1, t->tm_mday);
+		for (int element = 0; element < lengthof(elements); element++)
+		{
+			Observation seen = observe(&day, element);
+			double value = element < 3	? fahrenheit(seen.value / 10.0) :
+						   element == 3 ? seen.value / 254.0 :
+										  seen.value / 25.4;
+
+			if (seen.value == GHCN_MISSING)
+				emit(",,");
+			else
+				emit(",\"%.*f\",\",%s,W\"", decimals[element], value, seen.quality);
+		}
+		emit("\n");
+	}
+}
+
+void
+write_ssod(const Job *job)
+{
+	static const char *const means[] = {"temperature",		  "dew_point_temperature",
+										"sea_level_pressure", "station_level_pressure",
+										"visibility",		  "wind_speed"};
+	Day day = {.air = start_weather(job)};
+	const Weather *air = &day.air;
+	const struct tm *t = &air->clock;
+
+	emit("STATION,Station_name,DATE,Year,Month,Day,LATITUDE,LONGITUDE,ELEVATION");
+	for (int i = 0; i < lengthof(means); i++)
+		emit(",mean_%s,mean_%s_Measurement_Code", means[i], means[i]);
+	emit(",max_wind_speed,max_wind_gust,max_temperature,max_temperature_Measurement_Code,"
+		 "min_temperature,min_temperature_Measurement_Code,total_precipitation,"
+		 "total_precipitation_Measurement_Code,snow_depth,observed_pres_wx\n");
+	for (long number = 0; number < job->count; number++)
+	{
+		advance_day(&day, job, number);
+		emit("USW000%05d,%s,%d-%02d-%02d,%d,%d,%d,%.4f,%.4f,%d.0,", job->wban, air->station.name,
+			 t->tm_year + 1900, t->tm_mon + 1, t->tm_mday, t->tm_year + 1900, t->tm_mon + 1,
+			 t->tm_mday, air->station.latitude, air->station.longitude, air->station.elevation_m);
+		emit("%.1f,24,%.1f,24,%.1f,24,%.1f,24,%.1f,24,%.1f,24,%.1f,%.1f,%.1f,*,%.1f,*,%.1f,24,%.1f,"
+			 "0%d0000\n",
+			 chance(0.002) ? -9999.9 : air->temp_c, air->dew_point_c, air->sea_level_hpa,
+			 air->station_hpa, air->visibility_mi * 1.609, air->wind_ms, air->wind_ms + 3,
+			 air->gust_ms > 0 ? air->gust_ms : -9999.9, day.high_c, day.low_c, day.rain_mm,
+			 day.snow_depth_mm > 0 ? day.snow_depth_mm : -9999.9, day.rain_mm > 0);
+	}
 }
 
 void

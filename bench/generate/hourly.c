@@ -1,7 +1,7 @@
 /*
  * hourly.c
  *	  Writes the layouts with a line for each report: ISD, its CSV form,
- *	  ISD-Lite and GHCN-hourly.
+ *	  ISD-Lite, GHCN-hourly and LCD.
  *
  * The reports are those of a US airport: a METAR each hour, specials in bad
  * weather, a SYNOP every six hours and a summary of each day.
@@ -457,4 +457,46 @@ write_ghcn_hourly(const Job *job)
 				emit("|%s%.0d%s", ghcn_variables[i].name, number, parts[part]);
 	emit("\n");
 	for_each_report(job, write_ghcn_line);
+}
+
+/* LCD's columns of days, months and stations, which the hourly rows leave empty. */
+#define LCD_OTHER_COLUMNS 100
+
+static void
+write_lcd_line(const Report *report)
+{
+	const Weather *air = &report->air;
+	const char *temp = report->fields[TMP];
+	char gaps[LCD_OTHER_COLUMNS + 1] = "";
+
+	emit("USW000%05d,%s,%.4f,%.4f,%d.0,\"%s, CO US\",%s,343,", report->job->wban,
+		 format_clock(report, "%Y-%m-%dT%H:%M:%S"), air->station.latitude, air->station.longitude,
+		 air->station.elevation_m, air->station.name, report_types[report->kind]);
+	if (report->kind == SUMMARY)
+		emit(",,,,,,,,,%.1f,%.1f,%.1f", report->high_c, report->low_c, report->rain_mm);
+	else
+	{
+		emit("%.1f,", air->dew_point_c);
+		if (temp[6] != '9' && strchr("2367", temp[6]) == NULL)
+			emit("%.1f", strtod(temp, NULL) / 10);
+		emit(",%.1f,BKN:%02d %.2f,%.1f,%.1f,%.3f,%d,%.1f,,,", air->rain_mm, air->oktas,
+			 air->cloud_base_ft * 0.003048, air->sea_level_hpa, air->station_hpa,
+			 air->visibility_mi * 1.60934, air->wind_deg, air->wind_ms);
+	}
+	memset(gaps, ',', LCD_OTHER_COLUMNS);
+	emit("%s,%s\n", gaps, report->fields[REM]);
+}
+
+void
+write_lcd(const Job *job)
+{
+	emit("STATION,DATE,LATITUDE,LONGITUDE,ELEVATION,NAME,REPORT_TYPE,SOURCE,"
+		 "HourlyDewPointTemperature,HourlyDryBulbTemperature,HourlyPrecipitation,"
+		 "HourlySkyConditions,HourlySeaLevelPressure,HourlyStationPressure,HourlyVisibility,"
+		 "HourlyWindDirection,HourlyWindSpeed,DailyMaximumDryBulbTemperature,"
+		 "DailyMinimumDryBulbTemperature,DailyPrecipitation");
+	for (int i = 0; i < LCD_OTHER_COLUMNS; i++)
+		emit(",Other%d", i);
+	emit(",REM\n");
+	for_each_report(job, write_lcd_line);
 }
