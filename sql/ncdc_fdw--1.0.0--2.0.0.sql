@@ -5,13 +5,111 @@
 SET LOCAL search_path = pg_catalog, pg_temp;
 
 
+-- Schedules.  These come first, since every scan reads them.  src/catalog/ knows their columns' order.
+
+-- A regclass that reads an unknown name as no table, so that a partial dump can be restored.
+CREATE TYPE ncdc.table_ref;
+CREATE FUNCTION ncdc.table_ref_in(cstring) RETURNS ncdc.table_ref
+	LANGUAGE C STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'ncdc_table_ref_in';
+CREATE FUNCTION ncdc.table_ref_out(ncdc.table_ref) RETURNS cstring
+	LANGUAGE internal STABLE STRICT PARALLEL SAFE AS 'regclassout';
+CREATE FUNCTION ncdc.table_ref_receive(internal) RETURNS ncdc.table_ref
+	LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'regclassrecv';
+CREATE FUNCTION ncdc.table_ref_send(ncdc.table_ref) RETURNS bytea
+	LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'regclasssend';
+CREATE TYPE ncdc.table_ref (INPUT = ncdc.table_ref_in, OUTPUT = ncdc.table_ref_out,
+							RECEIVE = ncdc.table_ref_receive, SEND = ncdc.table_ref_send, LIKE = oid);
+CREATE CAST (ncdc.table_ref AS oid) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (ncdc.table_ref AS regclass) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (oid AS ncdc.table_ref) WITHOUT FUNCTION AS ASSIGNMENT;
+CREATE CAST (regclass AS ncdc.table_ref) WITHOUT FUNCTION AS ASSIGNMENT;
+
+-- Users' views may depend on ncdc.summaries, so it is not dropped while the table changes.
+CREATE OR REPLACE VIEW ncdc.summaries AS
+SELECT NULL::regclass AS source, NULL::regclass AS summary, NULL::interval AS every, state,
+	   refreshed_at, next_refresh_at, last_error, rows_rejected, values_rejected, files_rejected,
+	   0 AS bucket_s, 0 AS overflow_s, NULL::text[] AS group_by
+FROM ncdc.states;
+DROP TRIGGER schedule_added ON ncdc.schedules;
+
+-- A source has one row, for its summary, its cache or both.
+ALTER TABLE ncdc.schedules
+	ALTER source TYPE ncdc.table_ref,
+	ALTER summary TYPE ncdc.table_ref,
+	ALTER summary DROP NOT NULL,
+	ALTER bucket_s SET DEFAULT 60,
+	ALTER overflow_s SET DEFAULT 120000,
+	ALTER group_by SET DEFAULT '{}',
+	ADD is_cached boolean NOT NULL DEFAULT false,
+	ADD cache_columns text[],
+	ADD cache_every interval;
+SELECT pg_extension_config_dump('ncdc.schedules',
+	'WHERE source::pg_catalog.oid IN (SELECT oid FROM pg_catalog.pg_class)');
+
+-- Of the summary as it was last published; NULL if the index has changed since.
+ALTER TABLE ncdc.states ADD digest bigint;
+
+-- No entry of the old index is current.  Tables may have been dropped since the library changed.
+DROP TRIGGER refuse_writes ON ncdc.file_index;
+DROP FUNCTION ncdc.refuse_writes;
+DELETE FROM ncdc.file_index;
+DELETE FROM ncdc.schedules
+WHERE source NOT IN (SELECT oid FROM pg_class) OR summary NOT IN (SELECT oid FROM pg_class);
+DELETE FROM ncdc.states WHERE source NOT IN (SELECT source::oid FROM ncdc.schedules);
+DELETE FROM ncdc.history WHERE source NOT IN (SELECT source::oid FROM ncdc.schedules);
+
+CREATE FUNCTION ncdc.filter_write() RETURNS trigger
+	LANGUAGE C AS 'MODULE_PATHNAME', 'ncdc_filter_write';
+REVOKE ALL ON FUNCTION ncdc.filter_write FROM PUBLIC;
+CREATE TRIGGER refuse_writes BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON ncdc.file_index
+	EXECUTE FUNCTION ncdc.filter_write();
+CREATE TRIGGER filter_write BEFORE INSERT OR UPDATE OR DELETE ON ncdc.file_index
+	FOR EACH ROW EXECUTE FUNCTION ncdc.filter_write();
+CREATE TRIGGER filter_write BEFORE INSERT OR UPDATE OR DELETE ON ncdc.states
+	FOR EACH ROW EXECUTE FUNCTION ncdc.filter_write();
+CREATE TRIGGER filter_write BEFORE INSERT OR UPDATE OR DELETE ON ncdc.history
+	FOR EACH ROW EXECUTE FUNCTION ncdc.filter_write();
+CREATE TRIGGER filter_write BEFORE INSERT OR UPDATE OR DELETE ON ncdc.schedules
+	FOR EACH ROW EXECUTE FUNCTION ncdc.filter_write();
+CREATE TRIGGER schedule_added AFTER INSERT OR UPDATE OF source, summary ON ncdc.schedules
+	FOR EACH ROW EXECUTE FUNCTION ncdc.schedule_added();
+ALTER TABLE ncdc.file_index ENABLE ALWAYS TRIGGER refuse_writes, ENABLE REPLICA TRIGGER filter_write;
+ALTER TABLE ncdc.states ENABLE REPLICA TRIGGER filter_write;
+ALTER TABLE ncdc.history ENABLE REPLICA TRIGGER filter_write;
+ALTER TABLE ncdc.schedules ENABLE ALWAYS TRIGGER filter_write, ENABLE ALWAYS TRIGGER schedule_added;
+
+-- How the refreshes of each source are going, for the views that users read.
+CREATE VIEW ncdc.statuses AS
+SELECT s.source::regclass,
+	   -- A refresh that is marked as running, but is not, waits for the scheduler to notice.
+	   CASE WHEN a.is_running THEN 'running'
+			WHEN t.state = 'running' AND p.problem IS NOT NULL THEN 'pending'
+			ELSE coalesce(t.state, 'pending') END AS state,
+	   t.refreshed_at, t.next_refresh_at,
+	   coalesce(CASE WHEN least(s.every, s.cache_every) IS NOT NULL AND NOT a.is_running
+					  AND coalesce(t.next_refresh_at <= clock_timestamp(), true) THEN p.problem END,
+				t.last_error) AS last_error,
+	   t.rows_rejected, t.values_rejected, t.files_rejected
+FROM ncdc.schedules s LEFT JOIN ncdc.states t ON t.source = s.source,
+	 LATERAL (SELECT s.source::regclass IN
+				  (SELECT source FROM ncdc.activities() WHERE activity = 'refresh')) AS a (is_running),
+	 ncdc.scheduler_problem() AS p (problem)
+WHERE has_table_privilege(s.source::oid, 'SELECT');
+
+CREATE OR REPLACE VIEW ncdc.summaries WITH (security_barrier) AS
+SELECT t.source, s.summary::regclass, s.every, t.state, t.refreshed_at, t.next_refresh_at,
+	   t.last_error, t.rows_rejected, t.values_rejected, t.files_rejected,
+	   s.bucket_s, s.overflow_s, s.group_by
+FROM ncdc.schedules s JOIN ncdc.statuses t ON t.source = s.source
+WHERE s.summary IS NOT NULL;
+COMMENT ON VIEW ncdc.refreshes IS 'The latest 50 refreshes of each source';
+COMMENT ON FUNCTION ncdc.refresh IS 'Refreshes a summary and a cache now, and waits';
+
+
 -- Tables.
 
 
 -- Views that are safe to join.
-
-
--- Summaries.
 
 
 -- The cache.
@@ -31,3 +129,38 @@ REVOKE ALL ON FUNCTION ncdc.sweep_disk FROM PUBLIC;
 
 
 -- Privileges.
+
+-- Default privileges may have granted something on what is ours alone.
+DO $$
+DECLARE
+	grantee text;
+BEGIN
+	FOR grantee IN SELECT DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
+				   FROM pg_class c, aclexplode(c.relacl) a
+				   WHERE c.oid = 'ncdc.statuses'::regclass AND a.grantee <> c.relowner
+	LOOP
+		EXECUTE 'REVOKE ALL ON ncdc.statuses FROM ' || grantee;
+	END LOOP;
+END
+$$;
+
+
+-- Last: summaries gain this version's columns.  One that cannot must not stop the update.
+
+CREATE FUNCTION ncdc.update_summary(source regclass) RETURNS void
+	LANGUAGE C STRICT AS 'MODULE_PATHNAME', 'ncdc_update_summary';
+DO $$
+DECLARE
+	one regclass;
+BEGIN
+	FOR one IN SELECT source::regclass FROM ncdc.schedules LOOP
+		BEGIN
+			PERFORM ncdc.update_summary(one);
+		EXCEPTION WHEN OTHERS THEN
+			RAISE WARNING 'the summary of % was left as it is: %', one, SQLERRM
+				USING HINT = 'Mend that, and call ncdc.refresh.';
+		END;
+	END LOOP;
+END
+$$;
+DROP FUNCTION ncdc.update_summary;

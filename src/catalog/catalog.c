@@ -1,6 +1,6 @@
 /*
  * catalog.c
- *		The extension's own tables, and the locks that guard a summary.
+ *		The extension's own tables, and the locks that guard a source's rows in them.
  */
 #include "catalog/catalog.h"
 
@@ -11,7 +11,7 @@
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
-#include "commands/extension.h"
+#include "catalog/pg_extension.h"
 #include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -21,23 +21,60 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "catalog/table_store.h"
+#define CATALOG_VERSION "2.0.0"
 
 /* SQL's advisory locks have 1 or 2 in this place, so no user can take ours. */
 #define LOCK_CLASS 0x6e63
 
+CatalogState
+catalog_state(void)
+{
+	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
+	CatalogState state = CATALOG_ABSENT;
+	SysScanDesc scan;
+	ScanKeyData key;
+	HeapTuple row;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("ncdc_fdw"));
+	scan = systable_beginscan(extensions, ExtensionNameIndexId, true, NULL, 1, &key);
+	if ((row = systable_getnext(scan)) != NULL)
+	{
+		bool is_null;
+		Datum version =
+			heap_getattr(row, Anum_pg_extension_extversion, RelationGetDescr(extensions), &is_null);
+
+		state = strcmp(TextDatumGetCString(version), CATALOG_VERSION) == 0 ? CATALOG_CURRENT :
+																			 CATALOG_OUTDATED;
+	}
+	systable_endscan(scan);
+	table_close(extensions, AccessShareLock);
+	return state;
+}
+
+bool
+require_current_catalog(void)
+{
+	CatalogState state = catalog_state();
+
+	if (state == CATALOG_OUTDATED)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg(UPDATE_NEEDED),
+				errhint("Run that as a superuser. Tables, summaries and schedules are kept."));
+	return state == CATALOG_CURRENT;
+}
+
 Oid
 catalog_table(const char *name)
 {
-	if (!OidIsValid(get_extension_oid("ncdc_fdw", true)))
+	if (!require_current_catalog())
 		return InvalidOid;
 	return get_relname_relid(name, get_namespace_oid(EXTENSION_SCHEMA, false));
 }
 
-List *
+static List *
 catalog_tables(void)
 {
-	if (!OidIsValid(catalog_table("schedules")))
+	if (catalog_state() != CATALOG_CURRENT)
 		return NIL;
 	return list_make4_oid(catalog_table("schedules"), catalog_table("states"),
 						  catalog_table("history"), catalog_table("file_index"));
@@ -112,38 +149,61 @@ load_schedule(Oid source, Schedule *schedule)
 
 	if (!read_catalog_row("schedules", source, values, nulls))
 		return false;
-	*schedule = (Schedule){source,
-						   DatumGetObjectId(values[SCHEDULE_SUMMARY]),
-						   DatumGetInt32(values[SCHEDULE_BUCKET]),
-						   DatumGetInt32(values[SCHEDULE_OVERFLOW]),
-						   text_array_to_list(values[SCHEDULE_GROUP_BY]),
-						   !nulls[SCHEDULE_EVERY]};
+	*schedule =
+		(Schedule){.source = source,
+				   .summary = nulls[SCHEDULE_SUMMARY] ? InvalidOid :
+														DatumGetObjectId(values[SCHEDULE_SUMMARY]),
+				   .bucket_s = DatumGetInt32(values[SCHEDULE_BUCKET]),
+				   .overflow_s = DatumGetInt32(values[SCHEDULE_OVERFLOW]),
+				   .group_by = text_array_to_list(values[SCHEDULE_GROUP_BY]),
+				   .is_periodic = !nulls[SCHEDULE_EVERY] || !nulls[SCHEDULE_CACHE_EVERY],
+				   .is_cached = DatumGetBool(values[SCHEDULE_IS_CACHED]),
+				   .cache_columns = nulls[SCHEDULE_CACHE_COLUMNS] ?
+										NIL :
+										text_array_to_list(values[SCHEDULE_CACHE_COLUMNS])};
 	return true;
 }
 
-bool
-load_current_schedule(Oid source, Schedule *schedule)
-{
-	bool found;
-
-	PushActiveSnapshot(GetTransactionSnapshot());
-	found = load_schedule(source, schedule);
-	PopActiveSnapshot();
-	return found;
-}
-
-uint64
-catalog_sql(const char *sql, const Argument *arguments)
+static uint64
+run_as_extension_owner(Snapshot snapshot, const char *sql, const Argument *arguments)
 {
 	Identity identity = become_role(relation_owner(catalog_table("schedules")));
-	uint64 count = run_sql(sql, arguments);
+	uint64 count = run_sql_under(snapshot, sql, arguments);
 
 	restore_identity(identity);
 	return count;
 }
 
+uint64
+catalog_sql(const char *sql, const Argument *arguments)
+{
+	return run_as_extension_owner(InvalidSnapshot, sql, arguments);
+}
+
+uint64
+catalog_sql_now(const char *sql, const Argument *arguments)
+{
+	Snapshot latest = RegisterSnapshot(GetLatestSnapshot());
+	uint64 count = run_as_extension_owner(latest, sql, arguments);
+
+	UnregisterSnapshot(latest);
+	return count;
+}
+
+List *
+find_tables(const char *sql)
+{
+	uint64 count = catalog_sql_now(sql, NULL);
+	List *found = NIL;
+
+	for (uint64 row = 0; row < count; row++)
+		found = lappend(found, list_make2_oid(DatumGetObjectId(result_value(row, 0, NULL)),
+											  DatumGetObjectId(result_value(row, 1, NULL))));
+	return found;
+}
+
 LOCKTAG
-summary_lock_tag(Oid source, SummaryLock lock)
+source_lock_tag(Oid source, SourceLock lock)
 {
 	LOCKTAG tag;
 
@@ -152,9 +212,9 @@ summary_lock_tag(Oid source, SummaryLock lock)
 }
 
 bool
-lock_summary(Oid source, SummaryLock lock, bool waits)
+lock_source(Oid source, SourceLock lock, bool waits)
 {
-	LOCKTAG tag = summary_lock_tag(source, lock);
+	LOCKTAG tag = source_lock_tag(source, lock);
 
 	if (LockAcquire(&tag, ExclusiveLock, false, !waits) == LOCKACQUIRE_NOT_AVAIL)
 		return false;
@@ -163,27 +223,51 @@ lock_summary(Oid source, SummaryLock lock, bool waits)
 }
 
 void
+unlock_schedule(const Schedule *schedule, LOCKMODE mode)
+{
+	LOCKTAG editing = source_lock_tag(schedule->source, LOCK_EDIT);
+
+	LockRelease(&editing, ExclusiveLock, false);
+	if (OidIsValid(schedule->summary) && mode != NoLock)
+		UnlockRelationOid(schedule->summary, mode);
+}
+
+/* DROP TABLE takes the summary first, so this holds neither lock while it waits for the other. */
+bool
+lock_schedule(Oid source, LOCKMODE mode, bool waits, Schedule *schedule)
+{
+	if (!lock_source(source, LOCK_EDIT, waits))
+		return false;
+	for (;;)
+	{
+		CommandCounterIncrement();
+		PushActiveSnapshot(GetLatestSnapshot());
+		if (!load_schedule(source, schedule))
+			*schedule = (Schedule){source};
+		PopActiveSnapshot();
+		if (!OidIsValid(schedule->summary) || ConditionalLockRelationOid(schedule->summary, mode))
+			return true;
+
+		unlock_schedule(schedule, NoLock);
+		if (!waits)
+			return false;
+		LockRelationOid(schedule->summary, mode);
+		if (lock_source(source, LOCK_EDIT, false))
+			continue;
+		UnlockRelationOid(schedule->summary, mode);
+		lock_source(source, LOCK_EDIT, true);
+	}
+}
+
+void
 tie_to_source(Oid summary, Oid source)
 {
 	ObjectAddress dependent = {RelationRelationId, summary};
 	ObjectAddress referenced = {RelationRelationId, source};
 
-	if (catalog_sql("SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = $1"
-					"  AND refclassid = classid AND refobjid = $2",
-					ARGUMENTS(OID_ARGUMENT(summary), OID_ARGUMENT(source))) == 0)
+	if (catalog_sql_now("SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = $1"
+						"  AND refclassid = classid AND refobjid = $2",
+						ARGUMENTS(OID_ARGUMENT(summary), OID_ARGUMENT(source))) == 0)
 		recordDependencyOn(&dependent, &referenced, DEPENDENCY_AUTO);
 	CommandCounterIncrement();
-}
-
-void
-forget_summary(Oid source)
-{
-	lock_summary(source, LOCK_EDIT, true);
-	catalog_sql("WITH schedule AS (DELETE FROM ncdc.schedules WHERE source = $1),"
-				"     state AS (DELETE FROM ncdc.states WHERE source = $1) "
-				"DELETE FROM ncdc.history WHERE source = $1",
-				ARGUMENTS(OID_ARGUMENT(source)));
-	PushActiveSnapshot(GetTransactionSnapshot());
-	index_remove(source, NULL);
-	PopActiveSnapshot();
 }

@@ -1,6 +1,10 @@
 /*
  * catalog.h
- *		The extension's own tables, and the locks that guard a summary.
+ *		The extension's own tables, and the locks that guard a source's rows in them.
+ *
+ * Locks are taken in this order: the source, LOCK_EDIT together with the summary,
+ * LOCK_REFRESH, the extension's tables.  The worker starts with LOCK_REFRESH, and
+ * therefore waits for none of those before it.
  */
 #ifndef NCDC_CATALOG_H
 #define NCDC_CATALOG_H
@@ -18,55 +22,86 @@ enum
 	SCHEDULE_BUCKET,
 	SCHEDULE_OVERFLOW,
 	SCHEDULE_GROUP_BY,
+	SCHEDULE_IS_CACHED,
+	SCHEDULE_CACHE_COLUMNS,
+	SCHEDULE_CACHE_EVERY,
 	SCHEDULE_COLUMNS
 };
 
+/* What a refresh keeps for a source: a summary, a cache, or both. */
 typedef struct Schedule
 {
 	Oid source;
-	Oid summary;
+	Oid summary; /* InvalidOid if there is only a cache */
 	int bucket_s;
 	int overflow_s;
 	List *group_by; /* of C strings */
 	bool is_periodic;
+	bool is_cached;
+	List *cache_columns; /* of C strings; NIL for the default ones */
 } Schedule;
 
-typedef enum SummaryLock
+typedef enum SourceLock
 {
 	LOCK_REFRESH, /* for a whole refresh */
-	LOCK_EDIT,	  /* for a transaction that changes the summary's settings, state or index */
+	LOCK_EDIT,	  /* for a transaction that changes the source's schedule, state or index */
 	LOCK_RESTORE  /* by a session that is restoring a dump */
-} SummaryLock;
+} SourceLock;
 
-extern Oid catalog_table(const char *name); /* InvalidOid without the extension */
+typedef enum CatalogState
+{
+	CATALOG_ABSENT,
+	CATALOG_OUTDATED, /* the library is new, and the extension has not been updated */
+	CATALOG_CURRENT
+} CatalogState;
 
-extern List *catalog_tables(void);
+extern CatalogState catalog_state(void);
 
-/* Locks them all, and holds none while it waits: DROP EXTENSION takes them in any order. */
+#define UPDATE_NEEDED "a newer ncdc_fdw is installed: run ALTER EXTENSION ncdc_fdw UPDATE"
+
+/* Raises an error if it is outdated, as all that read it do.  False if it is absent. */
+extern bool require_current_catalog(void);
+
+/* InvalidOid without the extension. */
+extern Oid catalog_table(const char *name);
+
+/* Locks its tables, and holds none while it waits: DROP EXTENSION takes them in any order. */
 extern void lock_catalog(void);
 
-/* Reads the source's row of such a table without SQL; false if it has none. */
+/* Reads the source's row of such a table under the active snapshot; false if it has none. */
 extern bool read_catalog_row(const char *name, Oid source, Datum *values, bool *nulls);
 extern bool load_schedule(Oid source, Schedule *schedule);
-extern bool load_current_schedule(Oid source, Schedule *schedule); /* under a new snapshot */
+
+/* The array must hold no NULL. */
 extern List *text_array_to_list(Datum array);
 
 /* run_sql as the extension's owner. */
 extern uint64 catalog_sql(const char *sql, const Argument *arguments);
+
+/* The same for one statement, which sees all that has committed, whatever the isolation level. */
+extern uint64 catalog_sql_now(const char *sql, const Argument *arguments);
+
+/* Runs such a query of two OIDs, and returns a list of two for each row. */
+extern List *find_tables(const char *sql);
 
 #define OID_ARGUMENT(id)                                                                           \
 	{                                                                                              \
 		OIDOID, ObjectIdGetDatum(id)                                                               \
 	}
 
-extern LOCKTAG summary_lock_tag(Oid source, SummaryLock lock);
+extern LOCKTAG source_lock_tag(Oid source, SourceLock lock);
 
 /* Until the transaction ends.  Returns false only if it must not wait. */
-extern bool lock_summary(Oid source, SummaryLock lock, bool waits);
+extern bool lock_source(Oid source, SourceLock lock, bool waits);
+
+/*
+ * Takes LOCK_EDIT, and the summary in that mode, and loads the latest schedule.  Without
+ * one, that has neither summary nor cache.  Returns false only if it must not wait.
+ */
+extern bool lock_schedule(Oid source, LOCKMODE mode, bool waits, Schedule *schedule);
+extern void unlock_schedule(const Schedule *schedule, LOCKMODE mode);
 
 /* Makes the summary go when its source does.  pg_upgrade does not carry this over. */
 extern void tie_to_source(Oid summary, Oid source);
-
-extern void forget_summary(Oid source);
 
 #endif

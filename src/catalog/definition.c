@@ -12,22 +12,42 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-static void
-add_column(Definition *definition, const char *name, const char *type, const char *comment,
-		   const char *expression)
+const SummaryColumn *
+summary_column(const Definition *definition, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, definition->columns)
+		if (strcmp(((SummaryColumn *) lfirst(cell))->name, name) == 0)
+			return lfirst(cell);
+	return NULL;
+}
+
+static SummaryColumn *
+append_column(Definition *definition, const char *name, const char *type, const char *comment,
+			  const char *expression)
 {
 	SummaryColumn *column = palloc(sizeof(SummaryColumn));
 
 	*column = (SummaryColumn){name, type, comment, expression};
 	definition->columns = lappend(definition->columns, column);
+	return column;
+}
+
+/* A column of group_by keeps its name, as "date" may. */
+static void
+add_column(Definition *definition, const char *name, const char *type, const char *comment,
+		   const char *expression)
+{
+	if (summary_column(definition, name) == NULL)
+		append_column(definition, name, type, comment, expression);
 }
 
 static void
 add_key_column(Definition *definition, const char *name, const char *type, const char *comment,
 			   const char *expression)
 {
-	add_column(definition, name, type, comment, expression);
-	((SummaryColumn *) llast(definition->columns))->is_key = true;
+	append_column(definition, name, type, comment, expression)->is_key = true;
 }
 
 /* Returns its name in "parts". */
@@ -110,6 +130,9 @@ define_yearly(Definition *definition, const Schema *schema, const Schedule *sche
 {
 	const char *station = add_key(definition, schema->columns[COLUMN_STATION]);
 
+	add_column(definition, "date", "date", "1 January of the year, for charts",
+			   psprintf("make_date(nullif(%s, 0), 1, 1)",
+						add_key(definition, schema->columns[COLUMN_YEAR])));
 	add_temperatures(definition, schema->columns[COLUMN_TEMP_C]);
 	add_daily_extreme(definition, schema->columns[COLUMN_HIGH_C], "high", "max",
 					  "Highest high_c in degrees Celsius");
@@ -149,6 +172,8 @@ define_durations(Definition *definition, const Schema *schema, const Schedule *s
 						" CASE WHEN (%s) = 0 THEN 'negative' END, 'unknown')",
 						from, per_unit, to, per_unit, unit, unit, to));
 	add_column(definition, "trips", "bigint", "Number of trips", "sum(row_count)");
+	add_column(definition, "total_s", "bigint", "Sum of those trips' durations in seconds",
+			   psprintf("sum(%s::bigint * row_count)", seconds));
 }
 
 static void
@@ -168,12 +193,13 @@ static const struct
 {
 	const char *suffix;
 	const char *key; /* a column that it always groups by */
+	const char *telltale;
 	void (*define)(Definition *definition, const Schema *schema, const Schedule *schedule);
 } kinds[] = {
-	[SUMMARY_YEARLY] = {"yearly", "year", define_yearly},
-	[SUMMARY_DURATIONS] = {"durations", NULL, define_durations},
-	[SUMMARY_DAILY] = {"daily", "day", define_daily},
-	[SUMMARY_COUNTS] = {"counts", "word", define_counts},
+	[SUMMARY_YEARLY] = {"yearly", "year", "first_date", define_yearly},
+	[SUMMARY_DURATIONS] = {"durations", NULL, "trips", define_durations},
+	[SUMMARY_DAILY] = {"daily", "day", "day", define_daily},
+	[SUMMARY_COUNTS] = {"counts", "word", "occurrences", define_counts},
 };
 
 bool
@@ -222,8 +248,8 @@ add_to_hash(uint64 hash, const void *bytes, size_t size)
 	return hash_bytes_extended(bytes, (int) size, hash);
 }
 
-static uint64
-sign(const Table *table, const Grouping *grouping)
+uint64
+reading_signature(const Table *table)
 {
 	const ReadOptions *reading = &table->reading;
 	const TimeZone *zone = table->schema->zone;
@@ -231,12 +257,20 @@ sign(const Table *table, const Grouping *grouping)
 	uint64 hash = add_to_hash(PARSER_VERSION, &reading->options, sizeof(Options));
 
 	hash = add_to_hash(hash, reading->headers, reading->header_count * sizeof(HeaderColumn));
-	hash = add_to_hash(hash, grouping->keys, grouping->key_count * sizeof(Input));
-	hash = add_to_hash(hash, grouping->measures, grouping->measure_count * sizeof(Input));
 	hash = add_to_hash(hash, bounds, strlen(bounds));
 
 	/* A zone's rules change with updates of the time zone database. */
 	return zone != NULL ? add_to_hash(hash, zone->periods, zone->count * sizeof(ZonePeriod)) : hash;
+}
+
+static uint64
+sign(const Table *table, const Grouping *grouping)
+{
+	uint64 hash = reading_signature(table);
+
+	hash = add_to_hash(hash, grouping->keys, grouping->key_count * sizeof(Input));
+	hash = add_to_hash(hash, grouping->measures, grouping->measure_count * sizeof(Input));
+	return hash;
 }
 
 const char *
@@ -248,7 +282,7 @@ define_summary(const Table *table, const Schedule *schedule, Definition *definit
 
 	if (format->summary == SUMMARY_NONE)
 		return psprintf("format %s has no summary", format->name);
-	*definition = (Definition){kinds[format->summary].suffix};
+	*definition = (Definition){kinds[format->summary].suffix, kinds[format->summary].telltale};
 	if ((obstacle = add_group_by(definition, table, schedule->group_by, key)) != NULL)
 		return obstacle;
 	if (key != NULL)
@@ -263,6 +297,6 @@ load_definition(const Table *table, Definition *definition)
 {
 	Schedule schedule;
 
-	return load_schedule(table->id, &schedule) &&
+	return load_schedule(table->id, &schedule) && OidIsValid(schedule.summary) &&
 		   define_summary(table, &schedule, definition) == NULL;
 }

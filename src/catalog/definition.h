@@ -23,6 +23,7 @@ typedef struct SummaryColumn
 typedef struct Definition
 {
 	const char *suffix;
+	const char *telltale; /* a column that every table of this kind has, and no other */
 	Grouping grouping;
 	const char *measure_names[MAX_MEASURES]; /* in "parts", with _count, _sum, _min and _max */
 	List *columns;							 /* those of group_by come first */
@@ -30,12 +31,18 @@ typedef struct Definition
 	uint64 signature;
 } Definition;
 
+/* A hash of all that decides what the table's files read as. */
+extern uint64 reading_signature(const Table *table);
+
 /* Returns what stands in the way, or NULL. */
 extern const char *define_summary(const Table *table, const Schedule *schedule,
 								  Definition *definition);
 
 /* False if the table has no summary, or no longer fits it. */
 extern bool load_definition(const Table *table, Definition *definition);
+
+extern const SummaryColumn *summary_column(const Definition *definition,
+										   const char *name); /* or NULL */
 
 /* Whether some kind of summary has this key without being asked. */
 extern bool is_own_key(const char *name);

@@ -1,43 +1,36 @@
 /*
  * lifecycle.c
- *		Keeping summaries in step with what happens to their sources: DDL and restores.
+ *		Keeping schedules in step with DDL on their sources and summaries.
  */
 #include "summary/state.h"
 
-#include "catalog/pg_class.h"
 #include "commands/event_trigger.h"
 #include "commands/extension.h"
-#include "commands/trigger.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 
+#include "commands/restore.h"
 #include "scheduler/scheduler.h"
-
-/* Each is a list of a source and its summary. */
-static List *
-find_schedules(const char *sql)
-{
-	uint64 count = catalog_sql(sql, NULL);
-	List *found = NIL;
-
-	for (uint64 row = 0; row < count; row++)
-		found = lappend(found, list_make2_oid(DatumGetObjectId(result_value(row, 0, NULL)),
-											  DatumGetObjectId(result_value(row, 1, NULL))));
-	return found;
-}
+#include "summary/schedule.h"
+#include "summary/summary_table.h"
 
 static void
 follow_drop(void)
 {
 	ListCell *cell;
 
-	foreach(cell, find_schedules("SELECT DISTINCT source, summary "
-								 "FROM ncdc.schedules, pg_event_trigger_dropped_objects() "
-								 "WHERE classid = 'pg_class'::regclass AND objsubid = 0"
-								 "  AND objid IN (source, summary)"))
-		forget_summary(linitial_oid(lfirst(cell)));
+	foreach(cell, find_tables("SELECT source, objid "
+							  "FROM ncdc.schedules, pg_event_trigger_dropped_objects() "
+							  "WHERE classid = 'pg_class'::regclass AND objsubid = 0"
+							  "  AND objid IN (source, summary)"))
+	{
+		Oid source = linitial_oid(lfirst(cell));
+
+		if (lsecond_oid(lfirst(cell)) == source)
+			forget_schedule(source);
+		else
+			unschedule_summary(source);
+	}
 }
 
 static bool
@@ -63,7 +56,7 @@ follow_renamed_key(Oid source, Oid summary, const RenameStmt *rename)
 	catalog_sql(psprintf("ALTER TABLE %s RENAME %s TO %s", qualified_name(summary),
 						 quote_identifier(rename->subname), quote_identifier(rename->newname)),
 				NULL);
-	lock_summary(source, LOCK_EDIT, true);
+	lock_source(source, LOCK_EDIT, true);
 	catalog_sql(
 		"UPDATE ncdc.schedules SET group_by = array_replace(group_by, $2, $3) WHERE source = $1",
 		ARGUMENTS(OID_ARGUMENT(source), TEXT_ARGUMENT(rename->subname),
@@ -76,17 +69,20 @@ follow_alter(Node *statement)
 {
 	ListCell *cell;
 
-	foreach(cell, find_schedules("SELECT DISTINCT source, summary "
-								 "FROM ncdc.schedules, pg_event_trigger_ddl_commands() "
-								 "WHERE classid = 'pg_class'::regclass AND objid = source"))
+	follow_enabled_triggers();
+	foreach(cell, find_tables("SELECT DISTINCT source::oid, coalesce(summary::oid, 0) "
+							  "FROM ncdc.schedules, pg_event_trigger_ddl_commands() "
+							  "WHERE classid = 'pg_class'::regclass AND objid = source"))
 	{
 		Oid source = linitial_oid(lfirst(cell));
+		Oid summary = lsecond_oid(lfirst(cell));
 
-		if (changes_owner(statement))
-			give_to_owner(lsecond_oid(lfirst(cell)), source);
-		if (IsA(statement, RenameStmt) && ((RenameStmt *) statement)->renameType == OBJECT_COLUMN)
-			follow_renamed_key(source, lsecond_oid(lfirst(cell)), (RenameStmt *) statement);
-		lock_summary(source, LOCK_EDIT, true);
+		if (OidIsValid(summary) && changes_owner(statement))
+			give_to_owner(summary, source);
+		if (OidIsValid(summary) && IsA(statement, RenameStmt) &&
+			((RenameStmt *) statement)->renameType == OBJECT_COLUMN)
+			follow_renamed_key(source, summary, (RenameStmt *) statement);
+		lock_source(source, LOCK_EDIT, true);
 		record_request(source, false);
 		call_worker_at_commit();
 	}
@@ -103,7 +99,7 @@ ncdc_follow_ddl(PG_FUNCTION_ARGS)
 		elog(ERROR, "not called as an event trigger");
 
 	/* A restore of the extension's own objects has not made them all yet. */
-	if (IsBinaryUpgrade || creating_extension || !OidIsValid(catalog_table("schedules")))
+	if (IsBinaryUpgrade || creating_extension || catalog_state() != CATALOG_CURRENT)
 		PG_RETURN_VOID();
 	SPI_connect();
 	if (strcmp(event->event, "sql_drop") == 0)
@@ -112,47 +108,4 @@ ncdc_follow_ddl(PG_FUNCTION_ARGS)
 		follow_alter(event->parsetree);
 	SPI_finish();
 	PG_RETURN_VOID();
-}
-
-SQL_FUNCTION(ncdc_schedule_added);
-
-Datum
-ncdc_schedule_added(PG_FUNCTION_ARGS)
-{
-	TriggerData *trigger = (TriggerData *) fcinfo->context;
-	TupleDesc descriptor;
-	bool is_null;
-	Oid source;
-	Oid summary;
-	HeapTuple row;
-	LOCKTAG restoring;
-
-	if (!CALLED_AS_TRIGGER(fcinfo) ||
-		RelationGetRelid(trigger->tg_relation) != catalog_table("schedules"))
-		elog(ERROR, "not called as the trigger of ncdc.schedules");
-	descriptor = RelationGetDescr(trigger->tg_relation);
-	row = TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple : trigger->tg_trigtuple;
-	source = DatumGetObjectId(SPI_getbinval(row, descriptor, SCHEDULE_SOURCE + 1, &is_null));
-	summary = DatumGetObjectId(SPI_getbinval(row, descriptor, SCHEDULE_SUMMARY + 1, &is_null));
-
-	/* pg_write_all_data reaches this table, and must not get to claim others' tables by it. */
-	if (!owns_relation(source, GetUserId()) || !owns_relation(summary, GetUserId()))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("must be owner of a schedule's source and of its summary"));
-	SPI_connect();
-	tie_to_source(summary, source);
-	SPI_finish();
-
-	/*
-	 * Only ncdc.summarize holds LOCK_EDIT here, so this is a restore.  It may not
-	 * have loaded the summary's rows yet, and they would double a refresh's.
-	 */
-	restoring = summary_lock_tag(source, LOCK_EDIT);
-	if (!lock_is_held(&restoring, ExclusiveLock))
-	{
-		restoring = summary_lock_tag(source, LOCK_RESTORE);
-		(void) LockAcquire(&restoring, ExclusiveLock, true, false);
-		call_worker_at_commit();
-	}
-	return PointerGetDatum(NULL);
 }

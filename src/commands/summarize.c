@@ -5,36 +5,26 @@
 #include "summary/refresh.h"
 
 #include "access/htup_details.h"
-#include "access/xlog.h"
-#include "catalog/namespace.h"
 #include "funcapi.h"
-#include "storage/lmgr.h"
-#include "tcop/utility.h"
-#include "utils/acl.h"
 #include "utils/array.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
-#include "utils/timestamp.h"
 
 #include "scheduler/scheduler.h"
+#include "summary/schedule.h"
+#include "summary/summary_table.h"
 
-#define LONGEST_SCHEDULE_US (INT64CONST(36525) * DAY_US)
-
-static void
-require_owner(Oid source, const char *command)
+enum
 {
-	PreventCommandDuringRecovery(command);
-	PreventCommandIfReadOnly(command);
-	require_our_table(source);
-	if (!owns_relation(source, GetUserId()))
-		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, get_rel_name(source));
-}
+	ARGUMENT_SOURCE,
+	ARGUMENT_EVERY,
+	ARGUMENT_BUCKET,
+	ARGUMENT_OVERFLOW,
+	ARGUMENT_GROUP_BY
+};
 
 static void
 report_no_summary(Oid source)
 {
-	require_our_table(source);
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 			errmsg("foreign table \"%s\" has no summary", get_rel_name(source)),
 			errhint("ncdc.summarize makes one."));
@@ -49,48 +39,49 @@ reject_argument(const char *message)
 static Schedule
 read_arguments(FunctionCallInfo fcinfo)
 {
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(2) || PG_ARGISNULL(3) || PG_ARGISNULL(4) ||
-		array_contains_nulls(PG_GETARG_ARRAYTYPE_P(4)))
+	if (PG_ARGISNULL(ARGUMENT_SOURCE) || PG_ARGISNULL(ARGUMENT_BUCKET) ||
+		PG_ARGISNULL(ARGUMENT_OVERFLOW) || PG_ARGISNULL(ARGUMENT_GROUP_BY) ||
+		array_contains_nulls(PG_GETARG_ARRAYTYPE_P(ARGUMENT_GROUP_BY)))
 		reject_argument("of the arguments of ncdc.summarize, only every may be null");
-	if (PG_GETARG_INT32(2) <= 0 || PG_GETARG_INT32(3) <= 0)
+	if (PG_GETARG_INT32(ARGUMENT_BUCKET) <= 0 || PG_GETARG_INT32(ARGUMENT_OVERFLOW) <= 0)
 		reject_argument("bucket_s and overflow_s must be greater than zero");
-	if (!PG_ARGISNULL(1) &&
-		(DatumGetBool(DirectFunctionCall2(interval_le, PG_GETARG_DATUM(1),
-										  IntervalPGetDatum(&(Interval){0}))) ||
-		 DatumGetBool(DirectFunctionCall2(interval_gt, PG_GETARG_DATUM(1),
-										  IntervalPGetDatum(&(Interval){LONGEST_SCHEDULE_US})))))
-		reject_argument("every must be greater than zero and at most 100 years, or null");
-	return (Schedule){PG_GETARG_OID(0), InvalidOid, PG_GETARG_INT32(2), PG_GETARG_INT32(3),
-					  text_array_to_list(PG_GETARG_DATUM(4))};
-}
-
-static bool
-same_names(List *a, List *b)
-{
-	ListCell *left;
-	ListCell *right;
-
-	forboth(left, a, right, b)
-		if (strcmp(lfirst(left), lfirst(right)) != 0)
-			return false;
-	return list_length(a) == list_length(b);
+	require_valid_interval(fcinfo->args[ARGUMENT_EVERY]);
+	return (Schedule){.source = PG_GETARG_OID(ARGUMENT_SOURCE),
+					  .bucket_s = PG_GETARG_INT32(ARGUMENT_BUCKET),
+					  .overflow_s = PG_GETARG_INT32(ARGUMENT_OVERFLOW),
+					  .group_by = text_array_to_list(PG_GETARG_DATUM(ARGUMENT_GROUP_BY))};
 }
 
 /* Returns whether the summary's rows, if it had any, no longer count. */
 static bool
-create_or_change(Schedule *schedule, const Definition *definition)
+create_or_change(const Table *table, Schedule *schedule, const Definition *definition)
 {
 	Schedule old;
-	bool exists;
+	Identity identity;
+	bool is_outdated;
 
-	/* Altering the table comes after LOCK_EDIT, but everyone locks the table first. */
-	if (load_schedule(schedule->source, &old) && !same_names(old.group_by, schedule->group_by))
-		LockRelationOid(old.summary, AccessExclusiveLock);
-	lock_summary(schedule->source, LOCK_EDIT, true);
-	exists = load_current_schedule(schedule->source, &old);
-	schedule->summary = exists ? old.summary : create_summary(schedule->source, definition);
-	return !exists || regroup_summary(&old, definition) || old.bucket_s != schedule->bucket_s ||
-		   old.overflow_s != schedule->overflow_s;
+	/* Two calls that each strengthened their lock on the summary would wait for each other. */
+	lock_schedule(table->id, RowExclusiveLock, true, &old);
+	if (OidIsValid(old.summary) && has_other_keys(old.summary, old.group_by, definition))
+	{
+		unlock_schedule(&old, RowExclusiveLock);
+		lock_schedule(table->id, AccessExclusiveLock, true, &old);
+	}
+	is_outdated = !OidIsValid(old.summary) || old.bucket_s != schedule->bucket_s ||
+				  old.overflow_s != schedule->overflow_s;
+	if (!OidIsValid(old.summary))
+	{
+		identity = become_role(GetUserId());
+		old.group_by = schedule->group_by;
+		old.summary = create_summary(table, definition, &old.group_by);
+		restore_identity(identity);
+	}
+	schedule->summary = old.summary;
+
+	identity = become_role(relation_owner(table->id));
+	is_outdated |= conform_summary(old.summary, old.group_by, definition);
+	restore_identity(identity);
+	return is_outdated;
 }
 
 SQL_FUNCTION(ncdc_summarize);
@@ -101,38 +92,22 @@ ncdc_summarize(PG_FUNCTION_ARGS)
 	Schedule schedule = read_arguments(fcinfo);
 	Definition definition;
 	const char *obstacle;
-	Identity identity;
 	Table *table;
-	bool outdated;
+	bool is_outdated;
 
-	require_owner(schedule.source, "ncdc.summarize()");
-	LockRelationOid(schedule.source, AccessShareLock);
-	require_our_table(schedule.source);
-	if (isAnyTempNamespace(get_rel_namespace(schedule.source)))
-		reject_argument("a temporary table cannot have a summary");
+	begin_change(schedule.source, "ncdc.summarize()");
 	table = describe_table(schedule.source);
 	require_testable_bounds(table);
 	if ((obstacle = define_summary(table, &schedule, &definition)) != NULL)
 		reject_argument(obstacle);
 
 	SPI_connect();
-	identity = become_role(GetUserId());
-	outdated = create_or_change(&schedule, &definition);
-	restore_identity(identity);
-	catalog_sql(
-		"INSERT INTO ncdc.schedules VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (source) DO UPDATE"
-		"  SET (every, bucket_s, overflow_s, group_by) = ($3, $4, $5, $6)",
-		ARGUMENTS(OID_ARGUMENT(schedule.source), OID_ARGUMENT(schedule.summary),
-				  {INTERVALOID, PG_GETARG_DATUM(1), PG_ARGISNULL(1)}, {INT4OID, PG_GETARG_DATUM(2)},
-				  {INT4OID, PG_GETARG_DATUM(3)}, {TEXTARRAYOID, PG_GETARG_DATUM(4)}));
-	record_request(schedule.source, outdated);
+	is_outdated = create_or_change(table, &schedule, &definition);
+	schedule_summary(&schedule, PG_GETARG_DATUM(ARGUMENT_GROUP_BY), fcinfo->args[ARGUMENT_EVERY],
+					 is_outdated);
 	SPI_finish();
-
-	if (!PG_ARGISNULL(1))
-		call_worker_at_commit();
-	if (!PG_ARGISNULL(1) && !launcher_is_preloaded())
-		ereport(WARNING, errmsg("the schedule will stop at the next restart of the server"),
-				errhint("Add ncdc_fdw to shared_preload_libraries."));
+	if (!PG_ARGISNULL(ARGUMENT_EVERY))
+		start_schedule_at_commit();
 	PG_RETURN_OID(schedule.summary);
 }
 
@@ -143,28 +118,21 @@ ncdc_refresh(PG_FUNCTION_ARGS)
 {
 	Refresh refresh = {PG_GETARG_OID(0), true, (MemoryContext) arena_create(current_arena())};
 	const RefreshCounts *counts = &refresh.counts;
-	LOCKTAG editing = summary_lock_tag(refresh.source, LOCK_EDIT);
 	TupleDesc descriptor;
-	Outcome outcome;
+	Schedule schedule;
 
-	require_owner(refresh.source, "ncdc.refresh()");
-
-	/*
-	 * A transaction that is changing the summary may refresh it next, so it goes first.
-	 * A worker that is refreshing gives way.
-	 */
-	LockRelationOid(refresh.source, AccessShareLock);
-	lock_summary(refresh.source, LOCK_EDIT, true);
-	LockRelease(&editing, ExclusiveLock, false);
-	lock_summary(refresh.source, LOCK_REFRESH, true);
-	while ((outcome = refresh_step(&refresh)) == REFRESH_CONTINUES)
+	/* A worker that is refreshing gives up when its step ends, as it cannot get LOCK_EDIT. */
+	begin_change(refresh.source, "ncdc.refresh()");
+	lock_schedule(refresh.source, RowExclusiveLock, true, &schedule);
+	lock_source(refresh.source, LOCK_REFRESH, true);
+	while (refresh_step(&refresh))
 		continue;
-	if (outcome != REFRESH_DONE)
+	if (refresh.step != REFRESH_DONE)
 		report_no_summary(refresh.source);
 	MemoryContextDelete(refresh.context);
 
 	/* This ends a back-off, and without preloading takes up the schedules after a restart. */
-	if (refresh.is_periodic)
+	if (schedule.is_periodic)
 		call_worker_at_commit();
 
 	get_call_result_type(fcinfo, NULL, &descriptor);
@@ -183,13 +151,14 @@ ncdc_unsummarize(PG_FUNCTION_ARGS)
 	Oid source = PG_GETARG_OID(0);
 	Schedule schedule;
 
-	require_owner(source, "ncdc.unsummarize()");
-	if (!load_schedule(source, &schedule))
+	begin_change(source, "ncdc.unsummarize()");
+	lock_schedule(source, AccessExclusiveLock, true, &schedule);
+	if (!OidIsValid(schedule.summary))
 		report_no_summary(source);
 	SPI_connect();
 	if (get_rel_name(schedule.summary) != NULL)
 		run_sql(psprintf("DROP TABLE %s", qualified_name(schedule.summary)), NULL);
-	forget_summary(source);
+	unschedule_summary(source);
 	SPI_finish();
 	PG_RETURN_VOID();
 }

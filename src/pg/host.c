@@ -59,8 +59,6 @@ arena_resize(Arena *arena, void *memory, size_t size)
 	return memory != NULL ? repalloc_huge(memory, size) : arena_alloc(arena, size);
 }
 
-void (*reading_watchdog)(void);
-
 void
 host_fail(const char *condition, const char *file, int line)
 {
@@ -71,15 +69,13 @@ void
 host_check_interrupts(void)
 {
 	CHECK_FOR_INTERRUPTS();
-	if (reading_watchdog != NULL && InterruptHoldoffCount == 0)
-		reading_watchdog();
 }
 
 void
 wait_briefly(int64 milliseconds)
 {
-	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-					 Min(milliseconds, WATCHDOG_MS), PG_WAIT_EXTENSION);
+	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, milliseconds,
+					 PG_WAIT_EXTENSION);
 	ResetLatch(MyLatch);
 	host_check_interrupts();
 }

@@ -18,11 +18,9 @@ current_arena(void)
 	return (Arena *) CurrentMemoryContext;
 }
 
-/* If set, this is called with each check for interrupts while files are read. */
-extern void (*reading_watchdog)(void);
-#define WATCHDOG_MS 100
+#define POLL_MS 100
 
-/* Sleeps until the latch is set, for WATCHDOG_MS at most, and then checks for interrupts. */
+/* Sleeps until the latch is set or the time is up, and then checks for interrupts. */
 extern void wait_briefly(int64 milliseconds);
 
 /* A text or bytea datum; 0 for NULL_TEXT. */

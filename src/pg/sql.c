@@ -13,6 +13,13 @@
 
 #define MAX_ARGUMENTS 12
 
+void
+set_until_restored(const char *name, const char *value)
+{
+	(void) set_config_option(name, value, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+							 false);
+}
+
 Identity
 become_role(Oid role)
 {
@@ -21,8 +28,7 @@ become_role(Oid role)
 	GetUserIdAndSecContext(&before.user, &before.security_context);
 	SetUserIdAndSecContext(role, before.security_context | SECURITY_RESTRICTED_OPERATION);
 	before.settings_level = NewGUCNestLevel();
-	(void) set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
-							 GUC_ACTION_SAVE, true, 0, false);
+	set_until_restored("search_path", "pg_catalog, pg_temp");
 	return before;
 }
 
@@ -35,6 +41,12 @@ restore_identity(Identity identity)
 
 uint64
 run_sql(const char *sql, const Argument *arguments)
+{
+	return run_sql_under(InvalidSnapshot, sql, arguments);
+}
+
+uint64
+run_sql_under(Snapshot snapshot, const char *sql, const Argument *arguments)
 {
 	Oid types[MAX_ARGUMENTS];
 	Datum values[MAX_ARGUMENTS];
@@ -49,7 +61,11 @@ run_sql(const char *sql, const Argument *arguments)
 		values[count] = arguments[count].value;
 		nulls[count] = arguments[count].is_null ? 'n' : ' ';
 	}
-	if ((result = SPI_execute_with_args(sql, count, types, values, nulls, false, 0)) < 0)
+	result = snapshot == InvalidSnapshot ?
+				 SPI_execute_with_args(sql, count, types, values, nulls, false, 0) :
+				 SPI_execute_snapshot(SPI_prepare(sql, count, types), values, nulls, snapshot,
+									  InvalidSnapshot, false, true, 0);
+	if (result < 0)
 		elog(ERROR, "%s: %s", SPI_result_code_string(result), sql);
 	MemoryContextSwitchTo(caller);
 	return SPI_processed;

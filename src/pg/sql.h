@@ -46,8 +46,12 @@ typedef struct Identity
 extern Identity become_role(Oid role);
 extern void restore_identity(Identity identity);
 
+/* Changes a setting between those two. */
+extern void set_until_restored(const char *name, const char *value);
+
 /* Inside SPI_connect.  The arguments may be NULL.  Returns the number of rows. */
 extern uint64 run_sql(const char *sql, const Argument *arguments);
+extern uint64 run_sql_under(Snapshot snapshot, const char *sql, const Argument *arguments);
 extern Datum result_value(uint64 row, int column, bool *is_null);
 
 /* Lets SQL read the rows as a table of that name. */

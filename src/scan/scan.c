@@ -30,6 +30,7 @@ scan_create(Oid table)
 {
 	FileScan *scan = palloc0(sizeof(FileScan));
 
+	require_current_catalog();
 	scan->table = describe_table(table);
 	scan->context = CurrentMemoryContext;
 	scan->pass_context = (MemoryContext) arena_create(current_arena());

@@ -317,7 +317,7 @@ workers_read(FileScan *scan, const ScanJob *job, Work *work, Groups *groups, Rec
 	if (parallel_leader_participation || launched == 0)
 		take_part(workers, job, work);
 	for (receive_all(workers); workers->unfinished > 0; receive_all(workers))
-		wait_briefly(WATCHDOG_MS);
+		wait_briefly(POLL_MS);
 	WaitForParallelWorkersToFinish(workers->parallel);
 	DestroyParallelContext(workers->parallel);
 	ExitParallelMode();

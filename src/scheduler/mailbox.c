@@ -9,6 +9,8 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "catalog/catalog.h"
+
 #define LAUNCHER_RESTART_SECONDS 1
 #define NO_SLOT "no background worker can start, as all of max_worker_processes are in use"
 
@@ -163,6 +165,15 @@ call_worker_at_commit(void)
 	registered = wants_worker = true;
 }
 
+void
+start_schedule_at_commit(void)
+{
+	call_worker_at_commit();
+	if (!preloaded)
+		ereport(WARNING, errmsg("the schedule will stop at the next restart of the server"),
+				errhint("Add ncdc_fdw to shared_preload_libraries."));
+}
+
 SQL_FUNCTION(ncdc_scheduler_problem);
 
 /* Why a refresh that is due has not started, or NULL. */
@@ -171,6 +182,8 @@ ncdc_scheduler_problem(PG_FUNCTION_ARGS)
 {
 	const SharedState *state = shared_state();
 
+	if (catalog_state() == CATALOG_OUTDATED)
+		PG_RETURN_TEXT_P(cstring_to_text(UPDATE_NEEDED));
 	if (state->lacks_worker)
 		PG_RETURN_TEXT_P(cstring_to_text(NO_SLOT));
 	if (!preloaded && !wants_worker && !state->launcher_was_asked)

@@ -19,12 +19,13 @@
 #define BUSY_RETRY_MS 1000
 
 /* One that says "running" comes first: it may be left over from a worker that died. */
-#define JOBS_SQL                                                                                      \
-	"SELECT source, state = 'running',"                                                               \
-	"       CASE WHEN state = 'running' THEN '-infinity'"                                             \
-	"            ELSE coalesce(next_refresh_at, '-infinity') END "                                    \
-	"FROM (SELECT source::oid, every FROM ncdc.schedules) AS s LEFT JOIN ncdc.states USING (source) " \
-	"WHERE (every IS NOT NULL OR state = 'running') AND source <> ALL ($1) "                          \
+#define JOBS_SQL                                                                                   \
+	"SELECT source, state = 'running',"                                                            \
+	"       CASE WHEN state = 'running' THEN '-infinity'"                                          \
+	"            ELSE coalesce(next_refresh_at, '-infinity') END "                                 \
+	"FROM (SELECT source::oid, least(every, cache_every) AS every FROM ncdc.schedules)"            \
+	"  AS s LEFT JOIN ncdc.states USING (source) "                                                 \
+	"WHERE (every IS NOT NULL OR state = 'running') AND source <> ALL ($1) "                       \
 	"  AND ($2 = 0 OR source = $2) ORDER BY 3 LIMIT 1"
 
 typedef struct DueRefresh
@@ -45,13 +46,13 @@ begin(void)
 {
 	SetCurrentStatementStartTimestamp();
 	StartTransactionCommand();
-	lock_catalog();
 }
 
 static void
 begin_with_sql(void)
 {
 	begin();
+	lock_catalog();
 	PushActiveSnapshot(GetTransactionSnapshot());
 	SPI_connect();
 }
@@ -84,7 +85,7 @@ first_job(List *tried, Oid source)
 	ids = palloc(list_length(tried) * sizeof(Datum));
 	foreach(cell, tried)
 		ids[foreach_current_index(cell)] = ObjectIdGetDatum(lfirst_oid(cell));
-	if (OidIsValid(catalog_table("schedules")) &&
+	if (catalog_state() == CATALOG_CURRENT &&
 		catalog_sql(JOBS_SQL, ARGUMENTS({OIDARRAYOID, PointerGetDatum(construct_array(
 														  ids, list_length(tried), OIDOID,
 														  sizeof(Oid), true, TYPALIGN_INT))},
@@ -98,18 +99,18 @@ first_job(List *tried, Oid source)
 	return job;
 }
 
-/* NULL for one that gave way to a change, and is simply due again. */
+/* NULL for one that gave up because of a change, and is simply due again. */
 static void
-record_interruption(Oid source, const char *error)
+record_interruption(Oid source, const char *error, bool backs_off)
 {
 	Schedule schedule;
 
 	begin_with_sql();
-	if (lock_summary(source, LOCK_EDIT, false))
+	if (catalog_state() == CATALOG_CURRENT && lock_source(source, LOCK_EDIT, false))
 	{
 		PushActiveSnapshot(GetTransactionSnapshot());
 		if (error != NULL)
-			record_failure(source, error);
+			record_failure(source, error, backs_off);
 		else if (load_schedule(source, &schedule))
 			record_request(source, false);
 		PopActiveSnapshot();
@@ -117,19 +118,33 @@ record_interruption(Oid source, const char *error)
 	commit_sql();
 }
 
+/* A lock may be free at any moment, so that is no reason to back off. */
+static void
+record_error(Oid source, const ErrorData *error)
+{
+	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+		record_interruption(source, "another session holds a lock on the summary or its rows",
+							false);
+	else
+		record_interruption(source,
+							error->hint != NULL ? psprintf("%s. %s", error->message, error->hint) :
+												  error->message,
+							true);
+}
+
 static void
 refresh_in_steps(Refresh *refresh)
 {
-	Outcome outcome;
+	bool goes_on;
 
 	do
 	{
 		begin();
-		outcome = refresh_step(refresh);
+		goes_on = refresh_step(refresh);
 		commit();
-	} while (outcome == REFRESH_CONTINUES);
-	if (outcome == REFRESH_GIVEN_UP && refresh->steps > 0)
-		record_interruption(refresh->source, NULL);
+	} while (goes_on);
+	if (refresh->step == REFRESH_GIVEN_UP && refresh->has_started)
+		record_interruption(refresh->source, NULL, false);
 }
 
 static void
@@ -146,11 +161,9 @@ run_refresh(Oid source)
 	PG_CATCH();
 	{
 		HOLD_INTERRUPTS();
-		stop_giving_way();
 		MemoryContextSwitchTo(TopMemoryContext);
 		error = CopyErrorData();
-		if (error->sqlerrcode != ERRCODE_GAVE_WAY)
-			EmitErrorReport();
+		EmitErrorReport();
 		FlushErrorState();
 		AbortOutOfAnyTransaction();
 		RESUME_INTERRUPTS();
@@ -160,17 +173,14 @@ run_refresh(Oid source)
 	MemoryContextSwitchTo(TopMemoryContext);
 	MemoryContextDelete(context);
 	if (error != NULL)
-		record_interruption(source,
-							error->sqlerrcode == ERRCODE_GAVE_WAY ? NULL :
-							error->hint != NULL ? psprintf("%s. %s", error->message, error->hint) :
-												  error->message);
+		record_error(source, error);
 	pgstat_report_activity(STATE_IDLE, NULL);
 }
 
 static bool
-try_session_lock(Oid source, SummaryLock lock)
+try_session_lock(Oid source, SourceLock lock)
 {
-	LOCKTAG tag = summary_lock_tag(source, lock);
+	LOCKTAG tag = source_lock_tag(source, lock);
 
 	return LockAcquire(&tag, ExclusiveLock, true, true) != LOCKACQUIRE_NOT_AVAIL;
 }
@@ -186,8 +196,8 @@ try_job(DueRefresh job)
 		/* Another process may have done it before the lock was free. */
 		job = first_job(NIL, source);
 		if (job.says_running)
-			record_interruption(job.source,
-								"the refresh was interrupted by a crash, a restart or a signal");
+			record_interruption(
+				job.source, "the refresh was interrupted by a crash, a restart or a signal", true);
 		else if (job.due <= GetCurrentTimestamp())
 			run_refresh(job.source);
 		job = first_job(NIL, source);
@@ -210,6 +220,7 @@ ncdc_worker_main(Datum database)
 	/* The database's owner can set these. */
 	SetConfigOption("search_path", "pg_catalog, pg_temp", PGC_SUSET, PGC_S_OVERRIDE);
 	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
+	SetConfigOption("lock_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
 	SetConfigOption("default_transaction_read_only", "off", PGC_SUSET, PGC_S_OVERRIDE);
 
 	for (job = first_job(tried, InvalidOid); job.due <= GetCurrentTimestamp();

@@ -1,8 +1,6 @@
 /*
  * publish.c
- *		Replacing a summary's rows with what the index adds up to.
- *
- * DELETE and INSERT in one transaction are atomic, and make no reader wait.
+ *		Adding up the index, and making a summary's rows equal to the result.
  */
 #include "summary/publish.h"
 
@@ -121,44 +119,18 @@ gather_parts(FileScan *scan, const Definition *definition, Parts *parts)
 	return published;
 }
 
-static char *
-insert_statement(const char *summary, const Definition *definition)
-{
-	StringInfoData names;
-	StringInfoData expressions;
-	StringInfoData keys;
-	ListCell *cell;
-
-	initStringInfo(&names);
-	initStringInfo(&expressions);
-	initStringInfo(&keys);
-	foreach(cell, definition->columns)
-	{
-		const SummaryColumn *column = lfirst(cell);
-		const char *comma = names.len > 0 ? ", " : "";
-
-		appendStringInfo(&names, "%s%s", comma, quote_identifier(column->name));
-		appendStringInfo(&expressions, "%s%s", comma, column->expression);
-		if (column->is_key)
-			appendStringInfo(&keys, "%s%d", comma, foreach_current_index(cell) + 1);
-	}
-	return psprintf("INSERT INTO %s (%s) SELECT %s FROM parts GROUP BY %s ORDER BY %s", summary,
-					names.data, expressions.data, keys.data, keys.data);
-}
-
 Published
 publish_summary(FileScan *scan, const Schedule *schedule, const Definition *definition)
 {
-	const char *summary = qualified_name(schedule->summary);
 	Parts parts = {scan->table->schema, &definition->grouping,
 				   .rows = tuplestore_begin_heap(false, false, work_mem)};
 	Published published;
 
 	describe_parts(&parts, definition);
 	published = gather_parts(scan, definition, &parts);
-	empty_summary(schedule->summary);
 	register_rows("parts", parts.rows, parts.descriptor);
-	run_sql(insert_statement(summary, definition), NULL);
+	if (!is_subscribed(schedule->summary))
+		merge_into_summary(schedule->summary, definition);
 	tuplestore_end(parts.rows);
 	return published;
 }

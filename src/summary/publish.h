@@ -1,6 +1,6 @@
 /*
  * publish.h
- *		Replacing a summary's rows with what the index adds up to.
+ *		Adding up the index, and making a summary's rows equal to the result.
  */
 #ifndef NCDC_PUBLISH_H
 #define NCDC_PUBLISH_H
@@ -8,7 +8,7 @@
 #include "catalog/table_store.h"
 #include "scan/scan.h"
 #include "catalog/profile.h"
-#include "summary/summary_table.h"
+#include "summary/summary_rows.h"
 
 typedef struct Published
 {
@@ -16,7 +16,7 @@ typedef struct Published
 	Profile profile;
 } Published;
 
-/* Inside SPI_connect, as the source's owner. */
+/* Inside SPI_connect, as the source's owner.  Every entry must have the definition's signature. */
 extern Published publish_summary(FileScan *scan, const Schedule *schedule,
 								 const Definition *definition);
 

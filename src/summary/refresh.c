@@ -1,21 +1,26 @@
 /*
  * refresh.c
- *		Bringing a summary and its index up to date, in steps.
+ *		Bringing a source's index and summary up to date, in steps.
  */
 #include "summary/refresh.h"
 
 #include "access/xact.h"
+#include "common/hashfn.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "pg/spill.h"
-#include "scan/workers.h"
+#include "summary/schedule.h"
+#include "summary/summary_table.h"
 
 /* A step reads for some tenths of a second, and has enough files to keep its workers busy. */
 #define EFFORT_OF_STEP 1e9
 #define FILES_FOR_EACH_WORKER 4
+
+/* How long the worker waits to write a summary.  Other sources wait for the worker. */
+#define PATIENCE "500ms"
 
 #define MILLISECOND_NS 1000000
 
@@ -24,6 +29,23 @@ typedef struct StaleFile
 	int file;
 	bool has_entry;
 } StaleFile;
+
+/* What a step finds once it holds the locks. */
+typedef struct Current
+{
+	Schedule schedule;
+	Definition definition; /* if there is a summary */
+	uint64 settings;
+} Current;
+
+/* What a step has read, and not yet stored. */
+typedef struct Reading
+{
+	const StaleFile *files;
+	int count;
+	Spill *parts;	 /* of entries, labelled with their file */
+	Spill *segments; /* of groups, likewise */
+} Reading;
 
 static int64
 now_ns(void)
@@ -41,11 +63,20 @@ files_in(Entry entry)
 	return files;
 }
 
-static void
-forget_entry(Refresh *refresh, const IndexCursor *index, Entry entry)
+/* Removes the entries of files that are gone, up to that path or to the end.  True if any were. */
+static bool
+forget_entries(Refresh *refresh, IndexCursor *index, const char *before)
 {
-	refresh->counts.files_removed += files_in(entry);
-	index_remove(refresh->source, index->entry_path.bytes);
+	bool found = false;
+	Entry entry;
+
+	while (index_next_entry(index, before, &entry))
+	{
+		refresh->counts.files_removed += files_in(entry);
+		index_remove(refresh->source, index->entry_path.bytes);
+		found = true;
+	}
+	return found;
 }
 
 static bool
@@ -75,15 +106,14 @@ find_stale_files(Refresh *refresh, const Definition *definition)
 	Pruner *pruner = scan_pruner(scan);
 	const Listing *listing = scan->listing;
 	IndexCursor *index = open_index_for(refresh->source, definition);
+	bool has_removed = false;
 	Entry entry;
 
-	refresh->stale.arena = (Arena *) refresh->context;
 	for (int file = 0; file < listing->count; file++)
 	{
 		if (is_passed_over(&listing->files[file]))
 			continue;
-		while (index_next_entry(index, listing_path(listing, &listing->files[file]), &entry))
-			forget_entry(refresh, index, entry);
+		has_removed |= forget_entries(refresh, index, listing_path(listing, &listing->files[file]));
 		entry = index_entry(index, listing_path(listing, &listing->files[file]));
 		if (entry_is_current(pruner, file, entry, definition->signature))
 		{
@@ -97,9 +127,10 @@ find_stale_files(Refresh *refresh, const Definition *definition)
 			scan->activity->progress.bytes_total += listing->files[file].stamp.size;
 		}
 	}
-	while (index_next_entry(index, NULL, &entry))
-		forget_entry(refresh, index, entry);
+	has_removed |= forget_entries(refresh, index, NULL);
 	close_index(index);
+	if (has_removed)
+		record_index_change(refresh->source);
 }
 
 static bool
@@ -125,8 +156,6 @@ take_stale_files(Refresh *refresh, int64 *settled_ns)
 		const ListedFile *file = &listing->files[stale.file];
 
 		work_add(&work, stale.file);
-		if (stale.has_entry)
-			index_remove(refresh->source, listing_path(listing, file));
 
 		/* A time in the future comes from another machine's clock, and is not waited for. */
 		if (file->stamp.changed_ns <= now)
@@ -136,88 +165,108 @@ take_stale_files(Refresh *refresh, int64 *settled_ns)
 }
 
 static void
-spill_entry_part(void *spill, int file, bool is_part, Text body)
+receive_entry(void *reading, int file, bool is_part, Text body)
 {
-	spill_put(spill, 2 * (int64) file + is_part, body);
+	spill_put(is_part ? ((Reading *) reading)->parts : ((Reading *) reading)->segments, file, body);
 }
 
+static Reading
+read_stale_files(Refresh *refresh)
+{
+	int first = refresh->next_stale;
+	int64 settled_ns = 0;
+	Work *work = take_stale_files(refresh, &settled_ns);
+	Reading reading = {(StaleFile *) refresh->stale.bytes + first, refresh->next_stale - first,
+					   spill_create(), spill_create()};
+	ScanJob *job = &refresh->job;
+
+	/* Read any sooner, a file would have to be read again by every query. */
+	while ((job->started_ns = now_ns()) < settled_ns)
+		wait_briefly((settled_ns - job->started_ns) / MILLISECOND_NS + 1);
+	workers_read(refresh->scan, job, work, NULL, receive_entry, &reading);
+	return reading;
+}
+
+/* Numbers each file's rows from "first_number" on. */
 static void
-store_entries(const Refresh *refresh, const Work *work, Spill *spill)
+store_spill(const Refresh *refresh, const Reading *reading, Spill *spill, int first_number)
 {
 	const Listing *listing = refresh->scan->listing;
 	IndexWriter *writer = open_index_writer(refresh->source);
-	int first = work->tasks[0].file;
-	int *numbered = palloc0(sizeof(int) * (work->tasks[work->count - 1].file - first + 1) * 2);
+	int first_file = reading->files[0].file;
+	int *stored = palloc0(sizeof(int) * (reading->files[reading->count - 1].file - first_file + 1));
 
 	for (size_t i = 0; i < spill_count(spill); i++)
 	{
-		int64 label = spill_label(spill, i);
-		Text body = spill_get(spill, i);
+		int64 file = spill_label(spill, i);
 
 		CHECK_FOR_INTERRUPTS();
-		index_add(writer, listing_path(listing, &listing->files[label / 2]),
-				  (label % 2 == 1 ? 0 : FIRST_SEGMENT) + numbered[label - 2 * (int64) first]++,
-				  body);
+		index_add(writer, listing_path(listing, &listing->files[file]),
+				  first_number + stored[file - first_file]++, spill_get(spill, i));
 	}
 	close_index_writer(writer);
 }
 
 static void
-read_stale_files(Refresh *refresh, const Definition *definition)
+store_entries(const Refresh *refresh, const Reading *reading)
 {
-	ScanJob job = {definition->grouping, JOB_INDEX, .signature = definition->signature};
-	int64 settled_ns = 0;
-	Work *work = take_stale_files(refresh, &settled_ns);
-	Spill *spill = spill_create();
+	const Listing *listing = refresh->scan->listing;
 
-	/* Read any sooner, a file would have to be read again by every query. */
-	while ((job.started_ns = now_ns()) < settled_ns)
-		wait_briefly((settled_ns - job.started_ns) / MILLISECOND_NS + 1);
-	workers_read(refresh->scan, &job, work, NULL, spill_entry_part, spill);
-	store_entries(refresh, work, spill);
-	spill_end(spill);
+	for (const StaleFile *stale = reading->files; stale < reading->files + reading->count; stale++)
+		if (stale->has_entry)
+			index_remove(refresh->source, listing_path(listing, &listing->files[stale->file]));
+	store_spill(refresh, reading, reading->parts, 0);
+	store_spill(refresh, reading, reading->segments, FIRST_SEGMENT);
+	record_index_change(refresh->source);
+}
+
+static uint64
+current_digest(const Current *current)
+{
+	CommandCounterIncrement();
+	UpdateActiveSnapshotCommandId();
+	return summary_digest(current->schedule.summary, &current->definition);
+}
+
+/* Does nothing if neither the index, the settings nor the table has changed since the last time. */
+static void
+update_summary(Refresh *refresh, const Current *current)
+{
+	const Schedule *schedule = &current->schedule;
+	FileScan *scan = refresh->scan;
+	Identity identity = become_role(refresh->owner);
+
+	if (!refresh->waits)
+		set_until_restored("lock_timeout", PATIENCE);
+	if (conform_summary(schedule->summary, schedule->group_by, &current->definition) ||
+		!is_published(refresh->source, current_digest(current)))
+	{
+		bool had_some = had_files(refresh, schedule);
+		Published published = publish_summary(scan, schedule, &current->definition);
+
+		if (scan->listing->count > 0 &&
+			published.counts[DATA_TEXTS] + published.counts[BAD_FILES] == 0)
+			report_no_data(&scan->counters, &scan->table->reading);
+		if (had_some && published.counts[DATA_TEXTS] == 0)
+			report_lost_files(refresh);
+		record_published(refresh->source, &published, current->definition.signature,
+						 current_digest(current));
+	}
+	restore_identity(identity);
+	tie_to_source(schedule->summary, refresh->source);
 }
 
 static void
-finish(Refresh *refresh, const Schedule *schedule, const Definition *definition)
+finish(Refresh *refresh, const Current *current)
 {
 	FileScan *scan = refresh->scan;
-	bool had_some = had_files(refresh, schedule);
-	Published published = publish_summary(scan, schedule, definition);
 
-	if (scan->listing->count > 0 && published.counts[DATA_TEXTS] + published.counts[BAD_FILES] == 0)
-		report_no_data(&scan->counters, &scan->table->reading);
-	if (had_some && published.counts[DATA_TEXTS] == 0)
-		report_lost_files(refresh);
+	if (OidIsValid(current->schedule.summary))
+		update_summary(refresh, current);
 	refresh->counts.files_read = scan->counters.counts[FILES_READ];
 	refresh->counts.rows_read = scan->counters.counts[ROWS_READ];
-	record_success(refresh->source, &refresh->counts, &published, definition->signature);
-	tie_to_source(schedule->summary, refresh->source);
+	record_success(refresh->source, &refresh->counts);
 	scan_finish(scan);
-}
-
-static bool
-lock_relation(const Refresh *refresh, Oid id, LOCKMODE mode)
-{
-	if (!refresh->waits)
-		return ConditionalLockRelationOid(id, mode);
-	LockRelationOid(id, mode);
-	return true;
-}
-
-/* The order is that of DROP, which comes to LOCK_EDIT last. */
-static bool
-take_locks(const Refresh *refresh, Schedule *schedule)
-{
-	Oid summary;
-
-	if (!lock_relation(refresh, refresh->source, AccessShareLock) ||
-		!load_current_schedule(refresh->source, schedule))
-		return false;
-	summary = schedule->summary;
-	return lock_relation(refresh, summary, RowExclusiveLock) &&
-		   lock_summary(refresh->source, LOCK_EDIT, refresh->waits) &&
-		   load_current_schedule(refresh->source, schedule) && schedule->summary == summary;
 }
 
 void
@@ -231,7 +280,7 @@ require_testable_bounds(const Table *table)
 }
 
 static void
-start_scan(Refresh *refresh)
+start_scan(Refresh *refresh, const Current *current)
 {
 	MemoryContext caller = MemoryContextSwitchTo(refresh->context);
 	FileScan *scan = refresh->scan = scan_create(refresh->source);
@@ -240,67 +289,141 @@ start_scan(Refresh *refresh)
 	scan_start_pass(scan, NULL, NIL);
 	scan_show_progress(scan, NULL, true);
 	MemoryContextSwitchTo(caller);
+
+	refresh->settings = current->settings;
+	refresh->stale.arena = (Arena *) refresh->context;
+	if (!OidIsValid(current->schedule.summary))
+		return;
+	require_plain_summary(current->schedule.summary);
+	require_same_kind(current->schedule.summary, &current->definition);
+	refresh->job = (ScanJob){.grouping = current->definition.grouping,
+							 .kind = JOB_INDEX,
+							 .signature = current->definition.signature};
 }
 
-static Outcome
-step_as_owner(Refresh *refresh, const Schedule *schedule)
+static void
+compare_listing(Refresh *refresh, const Current *current)
 {
-	Definition definition;
-	const char *obstacle = define_summary(describe_table(refresh->source), schedule, &definition);
+	if (!OidIsValid(current->schedule.summary))
+		return;
+	find_stale_files(refresh, &current->definition);
+	if (refresh->scan->listing->count == 0 && had_files(refresh, &current->schedule))
+		report_lost_files(refresh);
+}
+
+static void
+load_settings(Current *current)
+{
+	const Schedule *schedule = &current->schedule;
+	const Table *table = describe_table(schedule->source);
+	const char *obstacle = OidIsValid(schedule->summary) ?
+							   define_summary(table, schedule, &current->definition) :
+							   NULL;
+	ListCell *cell;
 
 	if (obstacle != NULL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", obstacle),
 				errhint("Call ncdc.summarize again, or ncdc.unsummarize."));
-	if (refresh->scan == NULL)
-	{
-		refresh->signature = definition.signature;
-		require_plain_summary(schedule->summary);
-		require_same_kind(schedule->summary, &definition);
-		start_scan(refresh);
-		find_stale_files(refresh, &definition);
-		if (refresh->scan->listing->count == 0 && had_files(refresh, schedule))
-			report_lost_files(refresh);
-	}
-	else if (definition.signature != refresh->signature)
-		return REFRESH_GIVEN_UP;
-
-	if (has_stale_files(refresh))
-		read_stale_files(refresh, &definition);
-	if (has_stale_files(refresh))
-		return REFRESH_CONTINUES;
-	CommandCounterIncrement();
-	UpdateActiveSnapshotCommandId();
-	finish(refresh, schedule, &definition);
-	return REFRESH_DONE;
+	current->settings = hash_combine64(
+		OidIsValid(schedule->summary) ? current->definition.signature : reading_signature(table),
+		2 * (uint64) schedule->summary + schedule->is_cached);
+	foreach(cell, schedule->cache_columns)
+		current->settings =
+			hash_bytes_extended(lfirst(cell), (int) strlen(lfirst(cell)) + 1, current->settings);
 }
 
-/* The first step only says that the refresh has begun, so that a crash leaves a trace. */
-Outcome
-refresh_step(Refresh *refresh)
+/* The part of a step that holds the locks.  Returns the next step. */
+static RefreshStep
+store(Refresh *refresh, Current *current, const Reading *reading)
 {
-	Outcome outcome = REFRESH_CONTINUES;
-	Schedule schedule;
-
-	if (!take_locks(refresh, &schedule))
+	if (refresh->step == REFRESH_START)
+	{
+		record_start(refresh->source);
+		refresh->has_started = true;
+		return REFRESH_DESCRIBE;
+	}
+	load_settings(current);
+	if (refresh->step == REFRESH_DESCRIBE)
+	{
+		start_scan(refresh, current);
+		return REFRESH_LIST;
+	}
+	if (current->settings != refresh->settings)
 		return REFRESH_GIVEN_UP;
-	refresh->is_periodic = schedule.is_periodic;
-	CommandCounterIncrement();
+	if (refresh->step == REFRESH_PUBLISH)
+	{
+		finish(refresh, current);
+		return REFRESH_DONE;
+	}
+	if (refresh->step == REFRESH_LIST)
+		compare_listing(refresh, current);
+	else
+		store_entries(refresh, reading);
+	return has_stale_files(refresh) ? REFRESH_READ : REFRESH_PUBLISH;
+}
+
+static bool
+take_locks(const Refresh *refresh, Schedule *schedule)
+{
+	lock_catalog();
+	return catalog_state() == CATALOG_CURRENT &&
+		   ConditionalLockRelationOid(refresh->source, AccessShareLock) &&
+		   lock_schedule(refresh->source, RowExclusiveLock, refresh->waits, schedule) &&
+		   (OidIsValid(schedule->summary) || schedule->is_cached);
+}
+
+static RefreshStep
+lock_and_store(Refresh *refresh, const Reading *reading)
+{
+	RefreshStep next = REFRESH_GIVEN_UP;
+	Current current;
+
+	if (!take_locks(refresh, &current.schedule))
+		return next;
 	PushCopiedSnapshot(GetTransactionSnapshot());
 	UpdateActiveSnapshotCommandId();
 	SPI_connect();
-	if (refresh->steps++ == 0)
-		record_start(refresh->source);
+
+	/* Event triggers can be turned off, and then a drop leaves the schedule behind. */
+	if (get_rel_name(refresh->source) == NULL)
+		forget_schedule(refresh->source);
+	else if (OidIsValid(current.schedule.summary) && get_rel_name(current.schedule.summary) == NULL)
+		unschedule_summary(refresh->source);
 	else
 	{
-		Identity identity = become_role(relation_owner(refresh->source));
+		Identity identity = become_role(refresh->owner = relation_owner(refresh->source));
 
-		if (!refresh->waits)
-			start_giving_way(&schedule);
-		outcome = step_as_owner(refresh, &schedule);
-		stop_giving_way();
+		next = store(refresh, &current, reading);
 		restore_identity(identity);
 	}
 	SPI_finish();
 	PopActiveSnapshot();
-	return outcome;
+	return next;
+}
+
+bool
+refresh_step(Refresh *refresh)
+{
+	Reading reading = {0};
+
+	NCDC_ASSERT(refresh->step < REFRESH_DONE);
+	if (refresh->step == REFRESH_LIST || refresh->step == REFRESH_READ)
+	{
+		Identity identity = become_role(refresh->owner);
+
+		PushActiveSnapshot(GetTransactionSnapshot());
+		if (refresh->step == REFRESH_LIST)
+			scan_listing(refresh->scan);
+		else
+			reading = read_stale_files(refresh);
+		PopActiveSnapshot();
+		restore_identity(identity);
+	}
+	refresh->step = lock_and_store(refresh, &reading);
+	if (reading.count > 0)
+	{
+		spill_end(reading.parts);
+		spill_end(reading.segments);
+	}
+	return refresh->step < REFRESH_DONE;
 }

@@ -1,47 +1,53 @@
 /*
  * refresh.h
- *		Bringing a summary and its index up to date, in steps.
+ *		Bringing a source's index and summary up to date, in steps.
  *
- * The background worker commits after each step, so that an interrupted refresh
- * keeps the files that it finished.  Only the last step touches the summary.
+ * A step first does its slow work on files, for which it takes no lock.  Then it
+ * locks, checks that the settings still hold, and stores the result.  The worker
+ * commits after each step, so DDL never waits for a file, and an interrupted
+ * refresh keeps the files that it finished.  Only the last step touches the summary.
  */
 #ifndef NCDC_REFRESH_H
 #define NCDC_REFRESH_H
 
+#include "scan/workers.h"
 #include "summary/state.h"
 
-typedef enum Outcome
+typedef enum RefreshStep
 {
-	REFRESH_CONTINUES,
-	REFRESH_DONE,
-	REFRESH_GIVEN_UP /* the summary is gone, has been changed, or is being changed */
-} Outcome;
+	REFRESH_START,	  /* only says that it has begun, so that a crash leaves a trace */
+	REFRESH_DESCRIBE, /* loads the settings */
+	REFRESH_LIST,	  /* lists the files, and finds those that are new or changed */
+	REFRESH_READ,	  /* reads some of those */
+	REFRESH_PUBLISH,
 
-/* Ends a step that must not wait, when another session waits for it.  It is no failure. */
-#define ERRCODE_GAVE_WAY ERRCODE_OBJECT_IN_USE
+	REFRESH_DONE,
+	REFRESH_GIVEN_UP /* the schedule is gone, has been changed, or is being changed */
+} RefreshStep;
 
 typedef struct Refresh
 {
 	Oid source;
 	bool waits;			   /* for locks; the worker must not, as their holder may wait for it */
 	MemoryContext context; /* which outlives the transactions */
-	int steps;
-	bool is_periodic;
+	RefreshStep step;	   /* the next */
+	bool has_started;
 
+	/* From REFRESH_DESCRIBE on. */
+	Oid owner;
+	uint64 settings; /* a hash of all that the stored results depend on */
 	FileScan *scan;
-	uint64 signature;
+	ScanJob job;
 	ByteBuffer stale; /* of StaleFile */
 	int next_stale;
 	RefreshCounts counts;
 } Refresh;
 
+/* Raises an error for a partition whose rows the engine cannot tell from its siblings'. */
 extern void require_testable_bounds(const Table *table);
 
-/* The caller holds LOCK_REFRESH, and is in a transaction. */
-extern Outcome refresh_step(Refresh *refresh);
-
-/* give_way.c: between these, reading raises ERRCODE_GAVE_WAY if a session waits for it. */
-extern void start_giving_way(const Schedule *schedule);
-extern void stop_giving_way(void);
+/* Takes the next step; false after the last.  The caller is in a transaction and holds
+ * LOCK_REFRESH; if it waits, it has also locked the source and its schedule. */
+extern bool refresh_step(Refresh *refresh);
 
 #endif

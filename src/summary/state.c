@@ -1,13 +1,12 @@
 /*
  * state.c
- *		How a summary's refreshes are going, and when the next is due.
+ *		How a source's refreshes are going, and when the next is due.
  */
 #include "summary/state.h"
 
 #include "utils/builtins.h"
 
 #define HISTORY_LENGTH "50"
-#define EVERY "(SELECT every FROM ncdc.schedules WHERE source = $1)"
 #define INT8_ARGUMENT(number)                                                                      \
 	{                                                                                              \
 		INT8OID, Int64GetDatum(number)                                                             \
@@ -18,18 +17,18 @@
 	}
 
 void
-record_request(Oid source, bool outdated)
+record_request(Oid source, bool is_outdated)
 {
 	catalog_sql(
 		"INSERT INTO ncdc.states AS old (source, state, next_refresh_at) "
-		"SELECT $1, 'pending', CASE WHEN " EVERY " IS NOT NULL THEN clock_timestamp() END "
+		"SELECT $1, 'pending', CASE WHEN " REFRESH_INTERVAL_SQL
+		" IS NOT NULL THEN clock_timestamp() END "
 		"ON CONFLICT (source) DO UPDATE"
 		"  SET state = CASE WHEN $2 OR old.state = 'running' THEN 'pending' ELSE old.state END,"
 		"      failures = 0, next_refresh_at = excluded.next_refresh_at",
-		ARGUMENTS(OID_ARGUMENT(source), {BOOLOID, BoolGetDatum(outdated)}));
+		ARGUMENTS(OID_ARGUMENT(source), {BOOLOID, BoolGetDatum(is_outdated)}));
 }
 
-/* Under REPEATABLE READ this fails if another refresh has ended since the snapshot. */
 void
 record_start(Oid source)
 {
@@ -58,36 +57,58 @@ add_history(Oid source, const RefreshCounts *counts, const char *error)
 }
 
 void
-record_success(Oid source, const RefreshCounts *counts, const Published *published,
-			   uint64 signature)
+record_index_change(Oid source)
+{
+	catalog_sql("UPDATE ncdc.states SET digest = NULL WHERE source = $1",
+				ARGUMENTS(OID_ARGUMENT(source)));
+}
+
+void
+record_published(Oid source, const Published *published, uint64 signature, uint64 digest)
 {
 	const double *shares = published->profile.shares;
 
-	catalog_sql("UPDATE ncdc.states SET state = 'ok', failures = 0, last_error = NULL,"
-				"  refreshed_at = clock_timestamp(), next_refresh_at = clock_timestamp() + " EVERY
-				","
-				"  rows_rejected = $2, signature = $3,"
+	catalog_sql("UPDATE ncdc.states SET signature = $2, digest = $3,"
 				"  station_share = $4, year_share = $5, date_share = $6,"
-				"  values_rejected = $7, files_rejected = $8 "
+				"  rows_rejected = $7, values_rejected = $8, files_rejected = $9 "
 				"WHERE source = $1",
-				ARGUMENTS(OID_ARGUMENT(source), INT8_ARGUMENT(published->counts[BROKEN_RECORDS]),
-						  INT8_ARGUMENT((int64) signature), FLOAT8_ARGUMENT(shares[0]),
+				ARGUMENTS(OID_ARGUMENT(source), INT8_ARGUMENT((int64) signature),
+						  INT8_ARGUMENT((int64) digest), FLOAT8_ARGUMENT(shares[0]),
 						  FLOAT8_ARGUMENT(shares[1]), FLOAT8_ARGUMENT(shares[2]),
+						  INT8_ARGUMENT(published->counts[BROKEN_RECORDS]),
 						  INT8_ARGUMENT(published->counts[BAD_VALUES]),
 						  INT8_ARGUMENT(published->counts[BAD_FILES])));
+}
+
+bool
+is_published(Oid source, uint64 digest)
+{
+	return catalog_sql("SELECT FROM ncdc.states WHERE source = $1 AND digest = $2",
+					   ARGUMENTS(OID_ARGUMENT(source), INT8_ARGUMENT((int64) digest))) > 0;
+}
+
+void
+record_success(Oid source, const RefreshCounts *counts)
+{
+	catalog_sql("UPDATE ncdc.states SET state = 'ok', failures = 0, last_error = NULL,"
+				"  refreshed_at = clock_timestamp(),"
+				"  next_refresh_at = clock_timestamp() + " REFRESH_INTERVAL_SQL
+				" WHERE source = $1",
+				ARGUMENTS(OID_ARGUMENT(source)));
 	add_history(source, counts, NULL);
 }
 
 /* The wait doubles from about four seconds up to the schedule's own, or ten minutes. */
 void
-record_failure(Oid source, const char *error)
+record_failure(Oid source, const char *error, bool backs_off)
 {
-	catalog_sql("UPDATE ncdc.states SET state = 'failed', failures = failures + 1, last_error = $2,"
-				"  next_refresh_at = clock_timestamp() + ("
-				"    SELECT least(least(every, '2 s') * 2 ^ least(failures + 1, 30),"
-				"                 greatest(every, '10 min')) * (1 + random() / 10)"
-				"    FROM ncdc.schedules WHERE source = $1 AND every IS NOT NULL) "
-				"WHERE source = $1",
-				ARGUMENTS(OID_ARGUMENT(source), TEXT_ARGUMENT(error)));
-	add_history(source, &(RefreshCounts){0}, error);
+	if (catalog_sql("UPDATE ncdc.states SET state = 'failed', last_error = $2,"
+					"  failures = failures + $3::integer, next_refresh_at = clock_timestamp() + ("
+					"    SELECT least(least(every, '2 s') * 2 ^ least(failures + 1, 30),"
+					"                 greatest(every, '10 min')) * (1 + random() / 10)"
+					"    FROM " REFRESH_INTERVAL_SQL " AS s (every) WHERE every IS NOT NULL) "
+					"WHERE source = $1 AND state = 'running'",
+					ARGUMENTS(OID_ARGUMENT(source), TEXT_ARGUMENT(error),
+							  {BOOLOID, BoolGetDatum(backs_off)})) > 0)
+		add_history(source, &(RefreshCounts){0}, error);
 }

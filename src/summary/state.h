@@ -1,13 +1,17 @@
 /*
  * state.h
- *		How a summary's refreshes are going, and when the next is due.
+ *		How a source's refreshes are going, and when the next is due.
  *
- * All of these run inside SPI_connect, under the summary's LOCK_EDIT.
+ * All of these run inside SPI_connect, under the source's LOCK_EDIT.
  */
 #ifndef NCDC_STATE_H
 #define NCDC_STATE_H
 
 #include "summary/publish.h"
+
+/* Of the source $1: one refresh serves summary and cache, at the shorter interval. */
+#define REFRESH_INTERVAL_SQL                                                                       \
+	"(SELECT least(every, cache_every) FROM ncdc.schedules WHERE source = $1)"
 
 typedef struct RefreshCounts
 {
@@ -17,11 +21,26 @@ typedef struct RefreshCounts
 	int64 rows_read;
 } RefreshCounts;
 
-/* Makes it due now, if it has a schedule.  "outdated" means that its rows no longer count. */
-extern void record_request(Oid source, bool outdated);
+/* Makes it due now, if it is periodic.  "is_outdated" says that the last one no longer counts. */
+extern void record_request(Oid source, bool is_outdated);
+
+/* Under REPEATABLE READ this raises 40001 if another refresh has done anything since the snapshot.
+ */
 extern void record_start(Oid source);
-extern void record_success(Oid source, const RefreshCounts *counts, const Published *published,
-						   uint64 signature);
-extern void record_failure(Oid source, const char *error);
+
+/* Goes with each change of the index: the summary must be published again. */
+extern void record_index_change(Oid source);
+
+/* The digest is summary_digest's, just after publishing. */
+extern void record_published(Oid source, const Published *published, uint64 signature,
+							 uint64 digest);
+
+/* Whether the summary had this digest when it was last published, from the index as it is. */
+extern bool is_published(Oid source, uint64 digest);
+
+extern void record_success(Oid source, const RefreshCounts *counts);
+
+/* Does nothing if a new request has come since the start.  Backing off doubles the pause. */
+extern void record_failure(Oid source, const char *error, bool backs_off);
 
 #endif

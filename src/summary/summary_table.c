@@ -1,104 +1,28 @@
 /*
  * summary_table.c
- *		The table that users read: making it, changing it, and keeping others' code off it.
+ *		The table that users read: making it, and fitting its columns to its definition.
  */
 #include "summary/summary_table.h"
 
-#include "access/genam.h"
-#include "access/table.h"
-#include "access/transam.h"
 #include "commands/defrem.h"
-#include "commands/trigger.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 
-static bool
-has_computed_index(Relation summary)
-{
-	bool found = false;
-	ListCell *cell;
+#include "summary/summary_rows.h"
 
-	foreach(cell, RelationGetIndexList(summary))
-	{
-		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
-
-		found |=
-			RelationGetIndexExpressions(index) != NIL || RelationGetIndexPredicate(index) != NIL;
-		index_close(index, AccessShareLock);
-	}
-	return found;
-}
-
-/* What would run code when the table is written; an earlier owner may have left it there. */
-static const char *
-find_code(Relation summary)
-{
-	TupleDesc descriptor = RelationGetDescr(summary);
-	const TupleConstr *constraints = descriptor->constr;
-
-	for (int i = 0; summary->trigdesc != NULL && i < summary->trigdesc->numtriggers; i++)
-		if (summary->trigdesc->triggers[i].tgenabled == TRIGGER_FIRES_ALWAYS ||
-			summary->trigdesc->triggers[i].tgenabled == TRIGGER_FIRES_ON_REPLICA)
-			return "a trigger that is enabled for replicas";
-	for (int i = 0; i < descriptor->natts; i++)
-		if (TupleDescAttr(descriptor, i)->atttypid >= FirstNormalObjectId)
-			return "a column of a type that is not built in";
-	if (constraints != NULL && constraints->num_check + constraints->num_defval > 0)
-		return "a check constraint, default or generated column";
-	if (summary->rd_rules != NULL || summary->rd_rel->relforcerowsecurity ||
-		summary->rd_rel->relispartition)
-		return "a rule, forced row security or partition bounds";
-	if (RelationGetStatExtList(summary) != NIL)
-		return "extended statistics";
-	if (summary->rd_rel->relowner != GetUserId())
-		return "another owner than its source";
-	return has_computed_index(summary) ? "an index with an expression or condition" : NULL;
-}
-
-void
-require_plain_summary(Oid id)
-{
-	Relation summary = table_open(id, RowExclusiveLock);
-	const char *code = find_code(summary);
-
-	if (code != NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("summary \"%s\" has %s", RelationGetRelationName(summary), code),
-				errdetail("A refresh runs no code that is attached to the summary."),
-				errhint("Undo that, and put any logic of your own in a view."));
-	table_close(summary, NoLock);
-}
+/* A table's comment starts so.  It tells a restored summary from a user's table of that name. */
+#define MARK "A summary that ncdc_fdw keeps"
 
 void
 require_same_kind(Oid id, const Definition *definition)
 {
-	ListCell *cell;
-
-	for_each_from(cell, definition->columns, definition->group_by_count)
-	{
-		const SummaryColumn *column = lfirst(cell);
-
-		if (get_attnum(id, column->name) <= 0)
-			ereport(
-				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+	if (get_attnum(id, definition->telltale) <= 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("summary \"%s\" does not fit the format of its source", get_rel_name(id)),
 				errdetail("That format has a summary of the kind \"%s\", with a column \"%s\".",
-						  definition->suffix, column->name),
+						  definition->suffix, definition->telltale),
 				errhint("Call ncdc.unsummarize, then ncdc.summarize."));
-	}
-}
-
-void
-empty_summary(Oid id)
-{
-	require_plain_summary(id);
-
-	/* This keeps ordinary triggers, which any grantee may add, from firing. */
-	(void) set_config_option("session_replication_role", "replica", PGC_SUSET, PGC_S_SESSION,
-							 GUC_ACTION_SAVE, true, 0, false);
-	run_sql(psprintf("DELETE FROM ONLY %s", qualified_name(id)), NULL);
 }
 
 void
@@ -123,19 +47,61 @@ comment_on(const char *summary, const SummaryColumn *column)
 			NULL);
 }
 
-Oid
-create_summary(Oid source, const Definition *definition)
+static bool
+is_in_group_by(const Definition *definition, const SummaryColumn *column)
 {
-	Oid schema = get_rel_namespace(source);
-	char *name = makeObjectName(get_rel_name(source), NULL, definition->suffix);
+	for (int i = 0; i < definition->group_by_count; i++)
+		if (list_nth(definition->columns, i) == column)
+			return true;
+	return false;
+}
+
+/* Returns its group_by: those of its columns that are the source's, and not the kind's own. */
+static List *
+take_up(Oid id, const Table *source, const Definition *definition)
+{
+	List *group_by = NIL;
+	uint64 count;
+
+	if (catalog_sql("SELECT FROM pg_class WHERE oid = $1 AND relkind = 'r' AND relowner = $2"
+					"  AND starts_with(obj_description(oid, 'pg_class'), '" MARK "')"
+					"  AND NOT EXISTS (SELECT FROM ncdc.schedules WHERE summary = $1)",
+					ARGUMENTS(OID_ARGUMENT(id), OID_ARGUMENT(relation_owner(source->id)))) == 0)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+				errmsg("relation \"%s\" already exists", get_rel_name(id)),
+				errhint("The summary needs that name. Drop or rename the other relation."));
+	LockRelationOid(id, RowExclusiveLock);
+	count = catalog_sql("SELECT attname::text FROM pg_attribute"
+						"  WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped",
+						ARGUMENTS(OID_ARGUMENT(id)));
+	for (uint64 row = 0; row < count; row++)
+	{
+		char *name = TextDatumGetCString(result_value(row, 0, NULL));
+		const SummaryColumn *column = summary_column(definition, name);
+
+		if (column != NULL ? is_in_group_by(definition, column) :
+							 get_attnum(source->id, name) > 0 ||
+								 format_column(source->schema->format, name) != NULL)
+			group_by = lappend(group_by, name);
+	}
+	return group_by;
+}
+
+Oid
+create_summary(const Table *source, const Definition *definition, List **group_by)
+{
+	Oid schema = get_rel_namespace(source->id);
+	char *name = makeObjectName(get_rel_name(source->id), NULL, definition->suffix);
 	char *summary = quote_qualified_identifier(get_namespace_name(schema), name);
+	Oid id = get_relname_relid(name, schema);
 	StringInfoData columns;
 	ListCell *cell;
 
-	if (OidIsValid(get_relname_relid(name, schema)))
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
-				errmsg("relation \"%s\" already exists", name),
-				errhint("The summary needs that name. Drop or rename the other relation."));
+	if (OidIsValid(id))
+	{
+		*group_by = take_up(id, source, definition);
+		return id;
+	}
 	initStringInfo(&columns);
 	foreach(cell, definition->columns)
 		appendStringInfo(&columns, "%s%s", columns.len > 0 ? ", " : "",
@@ -145,55 +111,90 @@ create_summary(Oid source, const Definition *definition)
 	run_sql(
 		psprintf(
 			"CREATE TABLE %s (%s); ALTER TABLE %s REPLICA IDENTITY FULL; COMMENT ON TABLE %s IS "
-			"'A summary that ncdc_fdw keeps; each refresh replaces its rows'",
+			"'" MARK "; a refresh undoes any write to it'",
 			summary, columns.data, summary, summary),
 		NULL);
 	foreach(cell, definition->columns)
 		comment_on(summary, lfirst(cell));
-	if (relation_owner(source) != GetUserId())
-		give_to_owner(get_relname_relid(name, schema), source);
-	return get_relname_relid(name, schema);
+	id = get_relname_relid(name, schema);
+	if (relation_owner(source->id) != GetUserId())
+		give_to_owner(id, source->id);
+	return id;
 }
 
 static bool
-has_column(const Definition *definition, const char *name)
+has_name(List *names, const char *name)
 {
 	ListCell *cell;
 
-	foreach(cell, definition->columns)
-		if (strcmp(((SummaryColumn *) lfirst(cell))->name, name) == 0)
+	foreach(cell, names)
+		if (strcmp(lfirst(cell), name) == 0)
 			return true;
 	return false;
 }
 
-bool
-regroup_summary(const Schedule *old, const Definition *definition)
+/* A column of group_by may have been given another field. */
+static bool
+has_other_type(Oid id, const SummaryColumn *column)
 {
-	const char *summary = qualified_name(old->summary);
-	Identity identity = become_role(relation_owner(old->source));
-	bool changed = false;
+	AttrNumber number = get_attnum(id, column->name);
+
+	return number > 0 &&
+		   strcmp(format_type_be_qualified(get_atttype(id, number)), column->type) != 0;
+}
+
+bool
+has_other_keys(Oid id, List *former_group_by, const Definition *definition)
+{
 	ListCell *cell;
 
-	require_plain_summary(old->summary);
-	require_same_kind(old->summary, definition);
-	foreach(cell, old->group_by)
-		if (!has_column(definition, lfirst(cell)) && get_attnum(old->summary, lfirst(cell)) > 0)
-		{
+	foreach(cell, former_group_by)
+	{
+		const SummaryColumn *column = summary_column(definition, lfirst(cell));
+
+		if (column == NULL || !column->is_key)
+			return true;
+	}
+	for (int i = 0; i < definition->group_by_count; i++)
+	{
+		const SummaryColumn *column = list_nth(definition->columns, i);
+
+		if (!has_name(former_group_by, column->name) || has_other_type(id, column))
+			return true;
+	}
+	return false;
+}
+
+bool
+conform_summary(Oid id, List *former_group_by, const Definition *definition)
+{
+	const char *summary = qualified_name(id);
+	bool has_changed = has_other_keys(id, former_group_by, definition);
+	ListCell *cell;
+
+	require_plain_summary(id);
+	require_same_kind(id, definition);
+	if (has_changed && !is_subscribed(id))
+		empty_summary(id);
+	foreach(cell, former_group_by)
+		if (summary_column(definition, lfirst(cell)) == NULL && get_attnum(id, lfirst(cell)) > 0)
 			run_sql(
 				psprintf("ALTER TABLE %s DROP COLUMN %s", summary, quote_identifier(lfirst(cell))),
 				NULL);
-			changed = true;
-		}
 	foreach(cell, definition->columns)
-		if (get_attnum(old->summary, ((SummaryColumn *) lfirst(cell))->name) <= 0)
-		{
-			run_sql(psprintf("ALTER TABLE %s ADD COLUMN %s", summary, column_clause(lfirst(cell))),
+	{
+		const SummaryColumn *column = lfirst(cell);
+
+		if (get_attnum(id, column->name) <= 0)
+			run_sql(psprintf("ALTER TABLE %s ADD COLUMN %s", summary, column_clause(column)), NULL);
+		else if (is_in_group_by(definition, column) && has_other_type(id, column))
+			run_sql(psprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s USING NULL", summary,
+							 quote_identifier(column->name), column->type),
 					NULL);
-			comment_on(summary, lfirst(cell));
-			changed = true;
-		}
-	if (changed)
-		empty_summary(old->summary);
-	restore_identity(identity);
-	return changed;
+		else
+			continue;
+		comment_on(summary, column);
+		has_changed = true;
+	}
+	return has_changed;
 }

@@ -220,8 +220,9 @@ def test_a_summary_needs_the_right_to_create_and_belongs_to_the_owner(db):
     assert db.value("SELECT tableowner FROM pg_tables WHERE tablename = 't_yearly'") == "keeper"
 
 
-def test_a_refresh_has_the_rights_of_the_owner(db):
+def test_a_refresh_has_the_rights_of_the_owner(db, folder):
     summarize(db)
+    write_years(folder, [1953])
     db.execute("REVOKE INSERT ON t_yearly FROM keeper")
     assert db.error("SELECT ncdc.refresh('t')")[0] == DENIED
     db.execute("SELECT ncdc.summarize('t')")

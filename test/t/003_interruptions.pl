@@ -73,7 +73,7 @@ $hold->{run}->kill_kill;
 $node->becomes(
 	q{SELECT files_read, files_unchanged FROM ncdc.refreshes WHERE state = 'ok'
 	  ORDER BY finished_at LIMIT 1},
-	'2|4', 'after a crash it goes on from the files that it had finished');
+	'0|6', 'after a crash it goes on from the files that it had finished');
 is($node->sql('SELECT year, readings FROM large_yearly'), '1960|750000', 'and counts each once');
 
 done_testing();

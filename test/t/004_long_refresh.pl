@@ -46,7 +46,7 @@ for my $statement (
 	start_long_refresh('changed');
 	my (undef, undef, $error) =
 	  $node->psql('changed', "SET lock_timeout = '5 s'; SET client_min_messages = error; $statement");
-	is($error, '', "the worker gives way to $statement");
+	is($error, '', "the worker does not hold up $statement");
 	$node->sql('DROP DATABASE changed');
 }
 

@@ -1,0 +1,124 @@
+/*
+ * schedule.c
+ *		Adding, changing and removing what the refreshes of a source keep.
+ */
+#include "summary/schedule.h"
+
+#include "catalog/namespace.h"
+#include "storage/lmgr.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "summary/state.h"
+
+#define LONGEST_INTERVAL_US (INT64CONST(36525) * DAY_US)
+
+void
+begin_change(Oid source, const char *command)
+{
+	PreventCommandDuringRecovery(command);
+	PreventCommandIfReadOnly(command);
+	require_our_table(source);
+	if (!owns_relation(source, GetUserId()))
+		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, get_rel_name(source));
+	LockRelationOid(source, AccessShareLock);
+	require_our_table(source); /* it may have been dropped during the wait */
+	if (isAnyTempNamespace(get_rel_namespace(source)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a temporary table cannot have a summary or a cache"));
+}
+
+static bool
+is_longer(Datum interval, int64 microseconds)
+{
+	return DatumGetBool(
+		DirectFunctionCall2(interval_gt, interval, IntervalPGetDatum(&(Interval){microseconds})));
+}
+
+void
+require_valid_interval(NullableDatum every)
+{
+	if (!every.isnull &&
+		(!is_longer(every.value, 0) || is_longer(every.value, LONGEST_INTERVAL_US)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("every must be greater than zero and at most 100 years, or null"));
+}
+
+void
+schedule_summary(const Schedule *schedule, Datum group_by, NullableDatum every, bool is_outdated)
+{
+	lock_source(schedule->source, LOCK_EDIT, true);
+	catalog_sql(
+		"INSERT INTO ncdc.schedules VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (source) "
+		"DO UPDATE SET (summary, every, bucket_s, overflow_s, group_by) = ($2, $3, $4, $5, $6)",
+		ARGUMENTS(OID_ARGUMENT(schedule->source), OID_ARGUMENT(schedule->summary),
+				  {INTERVALOID, every.value, every.isnull},
+				  {INT4OID, Int32GetDatum(schedule->bucket_s)},
+				  {INT4OID, Int32GetDatum(schedule->overflow_s)}, {TEXTARRAYOID, group_by}));
+	record_request(schedule->source, is_outdated);
+}
+
+void
+schedule_cache(Oid source, NullableDatum columns, NullableDatum every)
+{
+	bool is_outdated;
+
+	lock_source(source, LOCK_EDIT, true);
+	is_outdated =
+		catalog_sql(
+			"SELECT FROM ncdc.schedules"
+			"  WHERE source = $1 AND is_cached AND cache_columns IS NOT DISTINCT FROM $2",
+			ARGUMENTS(OID_ARGUMENT(source), {TEXTARRAYOID, columns.value, columns.isnull})) == 0;
+	catalog_sql("INSERT INTO ncdc.schedules (source, is_cached, cache_columns, cache_every) "
+				"VALUES ($1, true, $2, $3) ON CONFLICT (source) "
+				"DO UPDATE SET (is_cached, cache_columns, cache_every) = (true, $2, $3)",
+				ARGUMENTS(OID_ARGUMENT(source), {TEXTARRAYOID, columns.value, columns.isnull},
+						  {INTERVALOID, every.value, every.isnull}));
+	record_request(source, is_outdated);
+}
+
+/* A drop under an old snapshot must also remove what has been added since. */
+static void
+unschedule(Oid source, const char *settings)
+{
+	const Argument *argument = ARGUMENTS(OID_ARGUMENT(source));
+
+	lock_source(source, LOCK_EDIT, true);
+	catalog_sql_now(psprintf("UPDATE ncdc.schedules SET %s WHERE source = $1", settings), argument);
+	catalog_sql_now(
+		"WITH gone AS (DELETE FROM ncdc.schedules"
+		"              WHERE source = $1 AND summary IS NULL AND NOT is_cached RETURNING source),"
+		"     state AS (DELETE FROM ncdc.states WHERE source = $1 AND EXISTS (TABLE gone)) "
+		"DELETE FROM ncdc.history WHERE source = $1 AND EXISTS (TABLE gone)",
+		argument);
+	catalog_sql_now("UPDATE ncdc.states SET digest = NULL, next_refresh_at ="
+					"  coalesce(refreshed_at, clock_timestamp()) + " REFRESH_INTERVAL_SQL
+					" WHERE source = $1",
+					argument);
+}
+
+void
+unschedule_summary(Oid source)
+{
+	unschedule(source, "summary = NULL, every = NULL, group_by = DEFAULT");
+	PushActiveSnapshot(GetLatestSnapshot());
+	index_remove(source, NULL);
+	PopActiveSnapshot();
+}
+
+void
+unschedule_cache(Oid source)
+{
+	unschedule(source, "is_cached = false, cache_columns = NULL, cache_every = NULL");
+}
+
+void
+forget_schedule(Oid source)
+{
+	unschedule_cache(source);
+	unschedule_summary(source);
+}
