@@ -24,6 +24,7 @@ override with_llvm = no
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+SHLIB_LINK += -lm
 ifeq ($(WITH_ISAL),yes)
 override CPPFLAGS += -DHAVE_ISAL
 SHLIB_LINK += -lisal

@@ -114,6 +114,12 @@ typedef struct Settings
 	int64_t duration_unit_us; /* 0 for unknown */
 } Settings;
 
+typedef struct StationZone
+{
+	Text station;
+	TimeZone *zone;
+} StationZone;
+
 /* The columns of one table, by id. */
 typedef struct Schema
 {
@@ -123,7 +129,9 @@ typedef struct Schema
 	const Column *columns[MAX_COLUMNS];
 	const struct Field *header_fields;
 	int header_field_count;
-	TimeZone *zone; /* NULL without the option */
+	TimeZone *zone;				/* NULL without the option */
+	StationZone *station_zones; /* in order of station */
+	int station_zone_count;
 } Schema;
 
 static inline bool

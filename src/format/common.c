@@ -7,7 +7,7 @@
 #define USAF_LENGTH 6
 #define WBAN_LENGTH 5
 #define STATION_LENGTH (USAF_LENGTH + 1 + WBAN_LENGTH)
-#define DEGREES_AN_HOUR INT64_C(15000000) /* at DEGREE_DECIMALS */
+#define ONE_DEGREE INT64_C(1000000) /* at DEGREE_DECIMALS */
 
 /* Restores the zeros that a spreadsheet drops. */
 static bool
@@ -83,14 +83,10 @@ decode_elevation(Batch *batch, Vector *out)
 			out->values[row] = NULL_VALUE;
 }
 
-/* Higher codes say that the sky cannot be seen. */
-void
-decode_oktas(Batch *batch, Vector *out)
+static inline bool
+is_beyond(int64_t angle, int64_t degrees)
 {
-	decode_decimal(batch, out);
-	for (int row = 0; row < batch->count; row++)
-		if (out->values[row] > MAX_OKTAS)
-			out->values[row] = NULL_VALUE;
+	return angle != NULL_VALUE && (angle < -degrees * ONE_DEGREE || angle > degrees * ONE_DEGREE);
 }
 
 void
@@ -101,7 +97,11 @@ derive_coordinate(Batch *batch, Vector *out)
 	const int64_t *wanted = out->column->id == COLUMN_LATITUDE ? latitudes : longitudes;
 
 	for (int row = 0; row < batch->count; row++)
-		out->values[row] = (latitudes[row] | longitudes[row]) != 0 ? wanted[row] : NULL_VALUE;
+		out->values[row] = (latitudes[row] | longitudes[row]) != 0 &&
+								   !is_beyond(latitudes[row], 90) &&
+								   !is_beyond(longitudes[row], 180) ?
+							   wanted[row] :
+							   NULL_VALUE;
 }
 
 void
@@ -136,69 +136,6 @@ derive_instant_from_parts(Batch *batch, Vector *out)
 						 batch_text(batch, record_batch(batch)->records[row]),
 						 "not a valid date or time", NULL);
 	}
-}
-
-void
-derive_local_time(Batch *batch, Vector *out)
-{
-	TimeZone *zone = batch->schema->zone;
-	const int64_t *instants = zone != NULL ? batch_values(batch, COLUMN_OBSERVED_AT) : NULL;
-
-	for (int row = 0; row < batch->count; row++)
-		out->values[row] = zone != NULL && instants[row] != NULL_VALUE ?
-							   instants[row] + zone_period(zone, instants[row]).offset :
-							   NULL_VALUE;
-}
-
-static int64_t
-solar_offset(int64_t longitude)
-{
-	return floor_divide(longitude + DEGREES_AN_HOUR / 2, DEGREES_AN_HOUR) * HOUR_US;
-}
-
-void
-derive_local_date(Batch *batch, Vector *out)
-{
-	const Schema *schema = batch->schema;
-	const int64_t *instants = batch_values(batch, COLUMN_OBSERVED_AT);
-	const int64_t *longitudes = NULL;
-	const Text *types = NULL;
-
-	if (schema->zone == NULL && schema->columns[COLUMN_WRITTEN_LONGITUDE] != NULL)
-		longitudes = batch_values(batch, COLUMN_WRITTEN_LONGITUDE);
-	if (schema->columns[COLUMN_REPORT_TYPE] != NULL)
-		types = batch_texts(batch, COLUMN_REPORT_TYPE);
-
-	for (int row = 0; row < batch->count; row++)
-	{
-		int64_t instant = instants[row];
-
-		out->values[row] = NULL_VALUE;
-		if (instant == NULL_VALUE)
-			continue;
-
-		/* A summary is stamped 23:59 standard time, which in summer is the next day. */
-		if (types != NULL && (is_daily_report(types[row]) || text_is(types[row], "SOM")))
-			instant -= DAY_US / 2;
-		if (schema->zone != NULL)
-			out->values[row] =
-				floor_divide(instant + zone_period(schema->zone, instant).offset, DAY_US);
-		else if (longitudes != NULL && longitudes[row] != NULL_VALUE)
-			out->values[row] = floor_divide(instant + solar_offset(longitudes[row]), DAY_US);
-	}
-}
-
-bool
-is_daily_report(Text type)
-{
-	return text_is(type, "SOD");
-}
-
-bool
-is_routine_report(Text type)
-{
-	return !text_begins(type, "FM-16") && !text_begins(type, "FM16") &&
-		   !text_begins(type, "SAOSP") && !is_daily_report(type) && !text_is(type, "SOM");
 }
 
 bool

@@ -44,17 +44,6 @@
 			   .calendar = true),                                                                  \
 		YEAR_AND_MONTH_COLUMNS(of)
 
-#define REPORT_TIME_COLUMNS                                                                        \
-	COLUMN(COLUMN_OBSERVED_AT, "observed_at", TYPE_TIMESTAMPTZ, 0, "Time of the report",           \
-		   .indexed = true, .calendar = true),                                                     \
-		CALENDAR_COLUMNS("of the report in UTC"),                                                  \
-		COLUMN(COLUMN_LOCAL_TIME, "local_time", TYPE_TIMESTAMP, 0,                                 \
-			   "The station's clock; NULL without the option timezone", derive_local_time,         \
-			   .indexed = true),                                                                   \
-		COLUMN(COLUMN_LOCAL_DATE, "local_date", TYPE_DATE, 0,                                      \
-			   "The station's day, by the option timezone or else by its longitude",               \
-			   derive_local_date, .indexed = true)
-
 #define TEMP_COLUMN(scale, what)                                                                   \
 	COLUMN(COLUMN_TEMP_C, "temp_c", TYPE_DECIMAL, scale, what " in degrees Celsius",               \
 		   .indexed = true)
@@ -82,14 +71,9 @@
 	MEASURE(COLUMN_WIND_GUST, "wind_gust_ms", scale, "Strongest gust in metres per second (m/s)")
 #define VISIBILITY_COLUMN(scale)                                                                   \
 	MEASURE(COLUMN_VISIBILITY, "visibility_m", scale, "Visibility in metres")
-#define CEILING_COLUMN                                                                             \
-	MEASURE(COLUMN_CEILING, "ceiling_m", 0, "Cloud ceiling in metres; 22000 means unlimited")
 #define CLOUD_COVER_COLUMN                                                                         \
 	MEASURE(COLUMN_CLOUD_COVER, "cloud_cover_oktas", 0,                                            \
-			"Total cloud cover in oktas (eighths); NULL if the sky is obscured")
-#define HOURLY_PRECIP_COLUMN                                                                       \
-	MEASURE(COLUMN_PRECIP, "precip_mm", 1,                                                         \
-			"The past hour's precipitation in millimetres (mm), on routine reports; a trace is 0")
+			"Cloud cover in oktas (eighths); NULL if the sky is obscured")
 #define SNOW_DEPTH_COLUMN(scale)                                                                   \
 	MEASURE(COLUMN_SNOW_DEPTH, "snow_depth_cm", scale, "Snow depth in centimetres (cm)")
 #define REPORT_TYPE_COLUMN(examples)                                                               \
@@ -125,14 +109,17 @@
 		STEP((first) + 2, "day", TYPE_INTEGER), STEP((first) + 3, "hour", TYPE_INTEGER),           \
 		STEP((first) + 4, "minute", TYPE_INTEGER)
 
-/* The flag, if the layout has one, holds the WBAN number. */
+/* Yields USAF-WBAN.  The flag, if the layout has one, holds the WBAN number. */
 extern void decode_usaf_wban(Batch *batch, Vector *out);
+
+/* As decode_decimal, with NULL for the fillers of station lists. */
 extern void decode_elevation(Batch *batch, Vector *out);
-extern void decode_oktas(Batch *batch, Vector *out);
+
+/* From the written position.  Both are NULL at 0, 0, or if either is not on the globe. */
 extern void derive_coordinate(Batch *batch, Vector *out);
-extern void derive_instant_from_parts(Batch *batch, Vector *out); /* input is the first part */
-extern void derive_local_time(Batch *batch, Vector *out);
-extern void derive_local_date(Batch *batch, Vector *out);
+
+/* The input is the first of the TIME_PART_COLUMNS.  A layout may lack the minute. */
+extern void derive_instant_from_parts(Batch *batch, Vector *out);
 
 /* pandas saves a column of whole numbers with ".0" if it has a gap. */
 static inline Text
@@ -143,10 +130,7 @@ without_point_zero(Text id)
 			   id;
 }
 
-/* Reports whose precipitation covers a whole hour, and overlaps no other's. */
-extern bool is_routine_report(Text type);
-extern bool is_daily_report(Text type);
-
+/* Whether the text starts with eleven characters that are shaped like USW00094789. */
 extern bool starts_with_ghcn_id(Text text);
 
 #endif

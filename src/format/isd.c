@@ -6,7 +6,7 @@
 
 static const Column columns[] = {
 	USAF_STATION_COLUMN,
-	REPORT_TIME_COLUMNS,
+	REPORT_TIME_COLUMNS(false),
 	TEMP_COLUMN(1, "Air temperature"),
 	TEMP_QUALITY_COLUMN,
 	DEW_POINT_COLUMN(1),
@@ -14,11 +14,11 @@ static const Column columns[] = {
 	WIND_DIRECTION_COLUMN,
 	WIND_SPEED_COLUMN(1),
 	VISIBILITY_COLUMN(0),
-	CEILING_COLUMN,
+	CEILING_COLUMNS,
 	POSITION_COLUMNS,
 	REPORT_TYPE_COLUMN("FM-15 (routine), FM-16 (special) or SOD (daily summary)"),
 	HIGH_AND_LOW_COLUMNS(1, ", on SOD rows"),
-	HOURLY_PRECIP_COLUMN,
+	RAIN_COLUMNS,
 	MEASURE(COLUMN_DAILY_PRECIP, "daily_precip_mm", 1,
 			"The day's precipitation in millimetres (mm), on SOD rows; a trace is 0"),
 	SNOW_DEPTH_COLUMN(0),
@@ -29,15 +29,19 @@ static const Column columns[] = {
 	{COLUMN_ADDITIONAL, "additional", TYPE_JSON, 0,
 	 "Every additional group by its identifier, with commas between its fields",
 	 .mostly_distinct = true},
-	{COLUMN_SIGNPOSTS, "signposts", TYPE_BIGINT, .derive = derive_signposts},
+	{COLUMN_SIGNPOSTS, "signposts", TYPE_TEXT, .derive = derive_signposts},
+	RAIN_COVERAGE_COLUMNS,
+	MEASURE(COLUMN_PERIOD_HIGH, "period_high_c", 1,
+			"Highest temperature in degrees Celsius of a period that fits the day closed"),
+	MEASURE(COLUMN_PERIOD_LOW, "period_low_c", 1,
+			"Lowest temperature in degrees Celsius of a period that fits the day closed"),
+	MEASURE(COLUMN_SNOWFALL, "snowfall_cm", 1,
+			"The day's snowfall in centimetres (cm), on SOD rows; a trace is 0"),
+	HAS_CEILING_COLUMN,
+	HUMIDITY_COLUMN,
+	WEATHER_FLAG_COLUMNS,
 	FILE_COLUMN,
 };
-
-static bool
-is_one_hour(const char *group)
-{
-	return memcmp(group, "01", 2) == 0;
-}
 
 static bool
 is_one_day(const char *group)
@@ -45,54 +49,69 @@ is_one_day(const char *group)
 	return memcmp(group, "24", 2) == 0;
 }
 
-/* The period is not looked at: files write a day as both 240 and 024. */
-static bool
-is_maximum(const char *group)
-{
-	return group[3] == 'M' || group[3] == 'P';
-}
+#define GROUP(column, source, ...)                                                                 \
+	FIELD(column, decode_group_value, .note = (source), .detail = &(const GroupValue){__VA_ARGS__})
 
-static bool
-is_minimum(const char *group)
-{
-	return group[3] == 'N' || group[3] == 'O';
-}
-
-#define GROUP(column, sentinel, source, ...)                                                       \
-	FIELD(column, decode_group_value, .missing = (sentinel), .note = (source),                     \
-		  .detail = &(const GroupValue){__VA_ARGS__})
-
+/* An SOD row's extremes go by kind alone: files write a day as both 240 and 024. */
 #define ADDITIONAL_FIELDS                                                                          \
-	GROUP(COLUMN_HIGH_C, 9999, "KA1 to KA4, kind M or P", "KA", 4, 5, 9, is_maximum,               \
-		  is_daily_report),                                                                        \
-		GROUP(COLUMN_LOW_C, 9999, "KA1 to KA4, kind N or O", "KA", 4, 5, 9, is_minimum,            \
-			  is_daily_report),                                                                    \
-		GROUP(COLUMN_PRECIP, 9999, "AA1 to AA4, period 01", "AA", 2, 4, 7, is_one_hour,            \
-			  is_routine_report, true),                                                            \
-		GROUP(COLUMN_DAILY_PRECIP, 9999, "AA1 to AA4, period 24", "AA", 2, 4, 7, is_one_day,       \
-			  is_daily_report, true),                                                              \
-		GROUP(COLUMN_SNOW_DEPTH, 9999, "AJ1", "AJ", 0, 4, 5),                                      \
-		GROUP(COLUMN_WIND_GUST, 9999, "OC1", "OC", 0, 4, 4),                                       \
-		GROUP(COLUMN_STATION_PRESSURE, 99999, "MA1", "MA", 6, 5, 11),                              \
-		GROUP(COLUMN_CLOUD_COVER, 99, "GF1", "GF", 0, 2, 4, .largest = MAX_OKTAS),                 \
+	GROUP(COLUMN_HIGH_C, "KA1 to KA4, kind M or P", FAMILY_KA, {EXTREME_PLACE}, true, is_maximum), \
+		GROUP(COLUMN_LOW_C, "KA1 to KA4, kind N or O", FAMILY_KA, {EXTREME_PLACE}, true,           \
+			  is_minimum),                                                                         \
+		GROUP(COLUMN_DAILY_PRECIP, "AA1 to AA4, period 24", FAMILY_AA, {RAIN_DEPTH_PLACE}, true,   \
+			  is_one_day),                                                                         \
+		GROUP(COLUMN_SNOWFALL, "AN1", FAMILY_AN, {3, 4, 8, 9999, '3'}, true),                      \
+		GROUP(COLUMN_SNOW_DEPTH, "AJ1", FAMILY_AJ, {0, 4, 5, 9999}),                               \
+		GROUP(COLUMN_WIND_GUST, "OC1", FAMILY_OC, {0, 4, 4, 9999}),                                \
+		GROUP(COLUMN_STATION_PRESSURE, "MA1", FAMILY_MA, {6, 5, 11, 99999}),                       \
+		FIELD(COLUMN_AMOUNTS, decode_amounts, .note = "AA1 to AA4"),                               \
+		FIELD(COLUMN_PERIOD_HIGH, decode_period_extreme, .note = "KA1 to KA4, kind M or P"),       \
+		FIELD(COLUMN_PERIOD_LOW, decode_period_extreme, .note = "KA1 to KA4, kind N or O"),        \
+		FIELD(COLUMN_CLOUD_COVER, decode_cloud_cover, .note = "GF1, else GA and GD"),              \
+		FIELD(COLUMN_WEATHER_FLAGS, decode_weather_codes, .note = "MW and AW"),                    \
 		FIELD(COLUMN_ADDITIONAL, decode_additional, .note = "every group")
 
-/* Some stations count the hours from 0100 to 2400. */
+/* In a fixed-width line, from 1. */
+#define TIME_POSITION 24
+#define TYPE_POSITION 42
+
+static inline bool
+is_summary_line(const char *line)
+{
+	return RARELY(memcmp(line + TYPE_POSITION - 1, "SO", 2) == 0) &&
+		   is_summary_kind(report_kind((Text){line + TYPE_POSITION - 1, 3}));
+}
+
+/* The row's date less the written one.  Some stations count the hours from 0100 to 2400. */
+static inline int
+days_moved(const char *line)
+{
+	const char *time = line + TIME_POSITION - 1;
+
+	if (is_summary_line(line))
+		return memcmp(time, SUMMARY_LAG_DIGITS, 4) < 0 ? -1 : 0;
+	return memcmp(time, "2400", 4) == 0;
+}
+
 static void
 decode_report_day(Batch *batch, Vector *out)
 {
-	const char *times = record_batch(batch)->frame->text + out->binding->flag.source->position - 1;
+	const RecordBatch *rows = record_batch(batch);
+	const char *text = rows->frame->text;
 
 	decode_day(batch, out);
 	for (int row = 0, count = batch->count; row < count; row++)
-		if (RARELY(memcmp(times + record_batch(batch)->records[row].start, "2400", 4) == 0) &&
-			out->values[row] != NULL_VALUE)
-			out->values[row] = days_to_civil(civil_to_days(out->values[row]) + 1);
+	{
+		int moved = days_moved(text + rows->records[row].start);
+
+		if (RARELY(moved != 0) && out->values[row] != NULL_VALUE)
+			out->values[row] = days_to_civil(civil_to_days(out->values[row]) + moved);
+	}
 }
 
 static void
 decode_report_time(Batch *batch, Vector *out)
 {
+	const RecordBatch *rows = record_batch(batch);
 	const int64_t *dates = batch_values(batch, COLUMN_DATE);
 	Span cells[BATCH_ROOM];
 
@@ -107,11 +126,43 @@ decode_report_time(Batch *batch, Vector *out)
 			continue;
 		if (time >= 0 && time <= 2400 && time % 100 < 60)
 			out->values[row] =
-				dates[row] * DAY_US + time / 100 % 24 * HOUR_US + time % 100 * MINUTE_US;
+				(dates[row] - days_moved(rows->frame->text + rows->records[row].start)) * DAY_US +
+				time / 100 * HOUR_US + time % 100 * MINUTE_US;
 		else
 			batch_reject(batch, row, out, PROBLEM_TIME, batch_text(batch, cells[row]),
 						 "not a valid time of day", NULL);
 	}
+}
+
+/* The origin is the type of wind.  Some files write a calm's speed as missing. */
+static void
+decode_wind_speed(Batch *batch, Vector *out)
+{
+	const char *text = record_batch(batch)->frame->text;
+	Span types[BATCH_ROOM];
+	Span qualities[BATCH_ROOM];
+	bool has_qualities = false;
+
+	decode_decimal(batch, out);
+	batch_cells(batch, out->binding->origin, types);
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		if (!RARELY((text[types[row].start] == 'C') & (out->values[row] != 0)) ||
+			types[row].start == types[row].end)
+			continue;
+		if (!has_qualities)
+			batch_cells(batch, out->binding->flag, qualities);
+		has_qualities = true;
+		if (batch->schema->settings.all_quality || !is_bad_quality(text[qualities[row].start]))
+			out->values[row] = 0;
+	}
+}
+
+static void
+decode_wind_direction(Batch *batch, Vector *out)
+{
+	decode_decimal(batch, out);
+	drop_direction_of_calms(batch, out);
 }
 
 /* Each of these numbers has its quality code straight after it. */
@@ -124,15 +175,17 @@ decode_report_time(Batch *batch, Vector *out)
 
 static const Field fixed_fields[] = {
 	{COLUMN_STATION, decode_usaf_wban, AT(5, 11)},
-	{COLUMN_DAY, decode_report_day, AT(16, 8), AT(24, 4)},
-	{COLUMN_OBSERVED_AT, decode_report_time, AT(24, 4), .note = "16-27"},
+	{COLUMN_DAY, decode_report_day, AT(16, 8)},
+	{COLUMN_OBSERVED_AT, decode_report_time, AT(TIME_POSITION, 4), .note = "16-27"},
 	{COLUMN_WRITTEN_LATITUDE, decode_decimal, AT(29, 6), .missing = 99999, .times = 1000},
 	{COLUMN_WRITTEN_LONGITUDE, decode_decimal, AT(35, 7), .missing = 999999, .times = 1000},
-	{COLUMN_REPORT_TYPE, decode_text, AT(42, 5), .detail = "99999"},
+	{COLUMN_REPORT_TYPE, decode_text, AT(TYPE_POSITION, 5), .detail = "99999"},
 	{COLUMN_ELEVATION, decode_elevation, AT(47, 5), .times = 100},
-	MEASURED_AT(COLUMN_WIND_DIRECTION, 61, 3, 999),
-	MEASURED_AT(COLUMN_WIND_SPEED, 66, 4, 9999),
-	MEASURED_AT(COLUMN_CEILING, 71, 5, 99999),
+	{COLUMN_WIND_DIRECTION, decode_wind_direction, AT(61, 3), AT(64, 1), .missing = 999,
+	 .rejects = ISD_BAD_QUALITY},
+	{COLUMN_WIND_SPEED, decode_wind_speed, AT(66, 4), AT(70, 1), AT(65, 1), .missing = 9999,
+	 .rejects = ISD_BAD_QUALITY},
+	MEASURED_AT(COLUMN_WRITTEN_CEILING, 71, 5, 99999),
 	MEASURED_AT(COLUMN_VISIBILITY, 79, 6, 999999),
 	MEASURED_AT(COLUMN_TEMP_C, 88, 5, 9999),
 	{COLUMN_TEMP_QUALITY, decode_text, AT(93, 1)},
@@ -145,14 +198,25 @@ static const Field fixed_fields[] = {
 static const Field csv_fields[] = {
 	{COLUMN_STATION, decode_usaf_wban, HEADER("STATION")},
 	{COLUMN_OBSERVED_AT, decode_instant, HEADER("DATE")},
-	{COLUMN_DAY, derive_day, .input = COLUMN_OBSERVED_AT},
+	{COLUMN_DAY, derive_report_day, .input = COLUMN_OBSERVED_AT},
 	LATITUDE_FIELD(HEADER("LATITUDE"), .missing = 99999000),
 	LONGITUDE_FIELD(HEADER("LONGITUDE"), .missing = 999999000),
 	ELEVATION_FIELD(HEADER("ELEVATION")),
 	{COLUMN_REPORT_TYPE, decode_text, HEADER("REPORT_TYPE"), .detail = "99999"},
-	MEASURED_IN(COLUMN_WIND_DIRECTION, "WND", 1, 999),
-	MEASURED_IN(COLUMN_WIND_SPEED, "WND", 4, 9999),
-	MEASURED_IN(COLUMN_CEILING, "CIG", 1, 99999),
+	{COLUMN_WIND_DIRECTION,
+	 decode_wind_direction,
+	 {"WND", .part = 1},
+	 {"WND", .part = 2},
+	 .missing = 999,
+	 .rejects = ISD_BAD_QUALITY},
+	{COLUMN_WIND_SPEED,
+	 decode_wind_speed,
+	 {"WND", .part = 4},
+	 {"WND", .part = 5},
+	 {"WND", .part = 3},
+	 .missing = 9999,
+	 .rejects = ISD_BAD_QUALITY},
+	MEASURED_IN(COLUMN_WRITTEN_CEILING, "CIG", 1, 99999),
 	MEASURED_IN(COLUMN_VISIBILITY, "VIS", 1, 999999),
 	MEASURED_IN(COLUMN_TEMP_C, "TMP", 1, 9999),
 	{COLUMN_TEMP_QUALITY, decode_text, {"TMP", .part = 2}},
@@ -162,7 +226,7 @@ static const Field csv_fields[] = {
 	ADDITIONAL_FIELDS,
 };
 
-/* The length prefix is often wrong, so it plays no part. */
+/* The length prefix is often wrong, so it plays no part in recognition. */
 static Match
 match_fixed(Line *line)
 {
@@ -175,7 +239,10 @@ match_fixed(Line *line)
 static Match
 match_csv(Line *line)
 {
-	return line_has(line, "STATION") && line_has(line, "DATE") && line_has(line, "TMP|WND") ?
+	return line_has(line, "DATE") &&
+				   (line_has(line, "STATION") ?
+						line_has(line, "TMP|WND") :
+						line_has(line, "TMP") && line_has(line, "WND|DEW|SLP|REPORT_TYPE")) ?
 			   MATCH_HEADER :
 			   MATCH_NONE;
 }
@@ -187,5 +254,10 @@ static const Layout layouts[] = {
 	{"global-hourly CSV", FRAME_SEPARATED, .match = match_csv, FIELDS(csv_fields)},
 };
 
-const Format isd_format = {"isd",		   "a report",		COLUMNS(columns), LAYOUTS(layouts),
-						   SUMMARY_YEARLY, .row_bytes = 350};
+const Format isd_format = {"isd",
+						   "a report",
+						   COLUMNS(columns),
+						   LAYOUTS(layouts),
+						   SUMMARY_YEARLY,
+						   .row_bytes = 350,
+						   .named_decoder = group_decoder};

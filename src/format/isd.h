@@ -1,11 +1,11 @@
 /*
  * isd.h
- *		What ISD's fixed part and its additional section share.
+ *		ISD's quality codes, the shapes of its additional groups, and their decoders.
  */
 #ifndef NCDC_ISD_H
 #define NCDC_ISD_H
 
-#include "format/common.h"
+#include "format/weather.h"
 
 #define ISD_FIXED_LENGTH 105
 
@@ -24,30 +24,83 @@ is_bad_quality(char code)
 
 enum
 {
-	COLUMN_ADDITIONAL = FIRST_OWN_COLUMN,
-	COLUMN_SIGNPOSTS
+	COLUMN_ADDITIONAL = FIRST_OWN_WEATHER_COLUMN,
+	COLUMN_SIGNPOSTS, /* see isd_walk.h */
+	FIRST_OWN_ISD_COLUMN
 };
 
-/* Where a column's number stands in a group.  Offsets count from the end of the identifier. */
-typedef struct GroupValue
+/* Groups that are read together, by the letters of their identifiers. */
+typedef enum Family
 {
-	const char *family; /* the identifier's letters */
+	ALL_FAMILIES,
+	FAMILY_AA,
+	FAMILY_AJ,
+	FAMILY_AN,
+	FAMILY_AW_MW,
+	FAMILY_GA_GD,
+	FAMILY_GF,
+	FAMILY_KA,
+	FAMILY_MA,
+	FAMILY_OC,
+	FAMILY_COUNT
+} Family;
+
+/* Where a number stands in a group.  Offsets count from the end of the identifier. */
+typedef struct GroupNumber
+{
 	int offset;
 	int width;
-	int quality_offset;
+	int quality_offset; /* 0 if it has no code */
+	int missing;
+	char trace; /* the condition code after the number that makes it 0, if any */
+} GroupNumber;
+
+#define RAIN_DEPTH_PLACE 2, 4, 7, 9999, '2'
+#define EXTREME_PLACE 4, 5, 9, 9999
+#define RAIN_DEPTH ((GroupNumber){RAIN_DEPTH_PLACE})
+#define EXTREME ((GroupNumber){EXTREME_PLACE})
+
+/* A column that is the first number of its kind in a record. */
+typedef struct GroupValue
+{
+	Family family;
+	GroupNumber number;
+	bool is_daily;						/* only SOD rows have it */
 	bool (*selects)(const char *group); /* NULL for any of the family */
-	bool (*on_reports)(Text type);		/* NULL for all */
-	bool can_be_trace;
-	int64_t largest; /* higher numbers are codes; 0 for no limit */
 } GroupValue;
 
+/* These take the body of a KA group. */
+static inline bool
+is_maximum(const char *group)
+{
+	return group[3] == 'M' || group[3] == 'P';
+}
+
+static inline bool
+is_minimum(const char *group)
+{
+	return group[3] == 'N' || group[3] == 'O';
+}
+
+/* isd_walk.c */
 extern void derive_signposts(Batch *batch, Vector *out);
+
+/* isd_values.c: each serves both layouts, and needs no location. */
 extern void decode_group_value(Batch *batch, Vector *out); /* the detail is a GroupValue */
-extern void decode_remarks(Batch *batch, Vector *out);
+extern void decode_amounts(Batch *batch, Vector *out);
+extern void decode_period_extreme(Batch *batch, Vector *out);
+extern void decode_cloud_cover(Batch *batch, Vector *out);
+extern void decode_weather_codes(Batch *batch, Vector *out);
+
+/* isd_additional.c */
+extern void decode_remarks(Batch *batch, Vector *out); /* of a fixed-width line */
 extern void decode_remarks_cell(Batch *batch, Vector *out);
 
 /* Yields a line for each group: the identifier, then its fields between commas. */
 extern void decode_additional(Batch *batch, Vector *out);
+
+/* For a column that is named as a group, AJ1, or one of its parts, AJ1.4; otherwise NULL. */
+extern Decoder group_decoder(const char *name);
 
 /* isd_groups.c */
 #define GROUP_ID_LENGTH JSON_KEY_LENGTH
@@ -70,12 +123,19 @@ typedef struct GroupShape
 
 typedef struct GroupTable
 {
-	uint8_t lengths[GROUP_KEYS]; /* with the identifier; 0 if there is no such group */
-	uint8_t numbers[GROUP_KEYS]; /* among the shapes */
+	uint8_t lengths[GROUP_KEYS];   /* with the identifier; 0 if there is no such group */
+	uint8_t numbers[GROUP_KEYS];   /* among the shapes */
+	uint8_t families[FAMILY_KEYS]; /* ALL_FAMILIES for a group that is in none */
 	const GroupShape *shapes;
 } GroupTable;
 
 extern const GroupTable *group_table(void);
+
+/* The letters of the family's groups that come last in a line. */
+extern const char *last_letters(Family family);
+
+/* If the name starts with two letters and a digit, copies those in capitals, and pads them. */
+extern bool take_identifier(Text name, char identifier[sizeof(uint64_t)]);
 
 static inline unsigned
 family_key(const char *identifier)

@@ -100,12 +100,43 @@ static GroupShape shapes[] = {
 	{"WJ", '1', '1', {3, 5, 2, 2, 5, 1, 1}},
 };
 
+/* The first and the last letters of each family. */
+static const char *const family_letters[FAMILY_COUNT][2] = {
+	[FAMILY_AA] = {"AA", "AA"},	   [FAMILY_AJ] = {"AJ", "AJ"},	  [FAMILY_AN] = {"AN", "AN"},
+	[FAMILY_AW_MW] = {"AW", "MW"}, [FAMILY_GA_GD] = {"GA", "GD"}, [FAMILY_GF] = {"GF", "GF"},
+	[FAMILY_KA] = {"KA", "KA"},	   [FAMILY_MA] = {"MA", "MA"},	  [FAMILY_OC] = {"OC", "OC"},
+};
+
 static GroupTable table;
+
+const char *
+last_letters(Family family)
+{
+	NCDC_ASSERT(family != ALL_FAMILIES);
+	return family_letters[family][1];
+}
+
+bool
+take_identifier(Text name, char identifier[sizeof(uint64_t)])
+{
+	if (!text_has_shape(name, "AA9") || !is_letter(name.bytes[0]) || !is_letter(name.bytes[1]))
+		return false;
+	memset(identifier, 0, sizeof(uint64_t));
+	identifier[0] = (char) (name.bytes[0] & ~0x20);
+	identifier[1] = (char) (name.bytes[1] & ~0x20);
+	identifier[2] = name.bytes[2];
+	return true;
+}
 
 const GroupTable *
 group_table(void)
 {
-	for (int i = shapes[0].length == 0 ? 0 : COUNT_OF(shapes); i < COUNT_OF(shapes); i++)
+	if (table.shapes != NULL)
+		return &table;
+	for (int family = ALL_FAMILIES + 1; family < FAMILY_COUNT; family++)
+		table.families[family_key(family_letters[family][0])] =
+			table.families[family_key(family_letters[family][1])] = family;
+	for (int i = 0; i < COUNT_OF(shapes); i++)
 	{
 		GroupShape *shape = &shapes[i];
 		char identifier[] = {shape->letters[0], shape->letters[1], shape->first};

@@ -2,7 +2,7 @@
  * isd_lite.c
  *		ISD-Lite: one report an hour, with the station only in the file's name.
  */
-#include "format/common.h"
+#include "format/weather.h"
 #include "input/names.h"
 
 #define LINE_LENGTH 61
@@ -13,20 +13,24 @@
 
 enum
 {
-	COLUMN_TIME_PARTS = FIRST_OWN_COLUMN
+	COLUMN_PRECIP_6H = FIRST_OWN_WEATHER_COLUMN,
+	COLUMN_TIME_PARTS
 };
 
 static const Column columns[] = {
 	USAF_STATION_COLUMN,
-	REPORT_TIME_COLUMNS,
+	REPORT_TIME_COLUMNS(true),
 	TIME_PART_COLUMNS(COLUMN_TIME_PARTS),
 	TEMP_COLUMN(1, "Air temperature"),
 	DEW_POINT_COLUMN(1),
 	SEA_LEVEL_PRESSURE_COLUMN,
 	WIND_DIRECTION_COLUMN,
 	WIND_SPEED_COLUMN(1),
-	HOURLY_PRECIP_COLUMN,
+	RAIN_COLUMNS,
 	CLOUD_COVER_COLUMN,
+	RAIN_COVERAGE_COLUMNS,
+	STEP(COLUMN_PRECIP_6H, "six-hour precipitation", TYPE_DECIMAL),
+	HUMIDITY_COLUMN,
 	FILE_COLUMN,
 };
 
@@ -54,6 +58,17 @@ decode_direction(Batch *batch, Vector *out)
 	for (int row = 0; row < batch->count; row++)
 		if (out->values[row] == 0)
 			out->values[row] = NULL_VALUE;
+	drop_direction_of_calms(batch, out);
+}
+
+/* Higher codes say that the sky is hidden, or give a class in place of a number. */
+static void
+decode_oktas(Batch *batch, Vector *out)
+{
+	decode_decimal(batch, out);
+	for (int row = 0; row < batch->count; row++)
+		if (out->values[row] > MAX_OKTAS)
+			out->values[row] = NULL_VALUE;
 }
 
 static void
@@ -65,12 +80,30 @@ decode_precipitation(Batch *batch, Vector *out)
 			out->values[row] = 0;
 }
 
+static void
+derive_amounts(Batch *batch, Vector *out)
+{
+	const int64_t *one_hour = batch_values(batch, COLUMN_PRECIP_1H);
+	const int64_t *six_hours = batch_values(batch, COLUMN_PRECIP_6H);
+
+	amounts_start(batch, out);
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		if (one_hour[row] != NULL_VALUE)
+			amounts_add(out, row, (Amount){one_hour[row], 1, REPORT_ROUTINE});
+		if (six_hours[row] != NULL_VALUE)
+			amounts_add(out, row, (Amount){six_hours[row], 6, REPORT_ROUTINE});
+	}
+}
+
 /* Each measurement with its decoder and its place among the eight. */
 #define MEASUREMENTS(X)                                                                            \
 	X(COLUMN_TEMP_C, decode_decimal, 0), X(COLUMN_DEW_POINT_C, decode_decimal, 1),                 \
 		X(COLUMN_SEA_LEVEL_PRESSURE, decode_decimal, 2),                                           \
 		X(COLUMN_WIND_DIRECTION, decode_direction, 3), X(COLUMN_WIND_SPEED, decode_decimal, 4),    \
-		X(COLUMN_CLOUD_COVER, decode_oktas, 5), X(COLUMN_PRECIP, decode_precipitation, 6),         \
+		X(COLUMN_CLOUD_COVER, decode_oktas, 5), X(COLUMN_PRECIP_1H, decode_precipitation, 6),      \
+		X(COLUMN_PRECIP_6H, decode_precipitation, 7),                                              \
+		FIELD(COLUMN_AMOUNTS, derive_amounts, .note = "the last two numbers"),                     \
 		FIELD(COLUMN_STATION, decode_station_in_name, .note = "the file's name"),                  \
 		FIELD(COLUMN_OBSERVED_AT, derive_instant_from_parts, .input = COLUMN_TIME_PARTS,           \
 			  .note = "the first four numbers")

@@ -9,10 +9,13 @@
 #include "catalog/pg_authid.h"
 #include "catalog/pg_foreign_table.h"
 #include "commands/defrem.h"
+#include "common/hashfn.h"
 #include "mb/pg_wchar.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/varlena.h"
+
+#include "pg/station_zones.h"
 
 #define MAX_SPELLING_DISTANCE 3
 #define CHOOSE(option, ...) choose(option, (const char *const[]){__VA_ARGS__, NULL})
@@ -129,14 +132,20 @@ static void
 set_timezone(DefElem *option, Options *options)
 {
 	const char *name = defGetString(option);
-	const char *sign = strpbrk(name, "+-");
 
-	/* PostgreSQL would take "+02" and "UTC+2" for two hours west, as POSIX does. */
-	if (pg_tzset(name) == NULL ||
-		(strchr(name, '/') == NULL && (is_digit(name[0]) || (sign != NULL && is_digit(sign[1])))))
-		ereport(ERROR, invalid_value(option),
-				errhint("Name a time zone in pg_timezone_names, such as America/Denver."));
+	require_time_zone(name, option->defname);
 	strlcpy(options->timezone, name, sizeof(options->timezone));
+}
+
+static void
+set_station_timezones(DefElem *option, Options *options)
+{
+	const char *value = defGetString(option);
+	StationZone *zones;
+
+	if (parse_station_zones(value, &zones) > 0)
+		options->station_zones_hash =
+			hash_bytes_extended((const unsigned char *) value, (int) strlen(value), 0) | 1;
 }
 
 static void
@@ -177,6 +186,7 @@ static const struct
 	{"quality", set_quality},
 	{"encoding", set_encoding},
 	{"timezone", set_timezone},
+	{"station_timezones", set_station_timezones},
 	{"date_order", set_date_order},
 	{"units", set_units},
 	{"duration_unit", set_duration_unit},

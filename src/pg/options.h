@@ -19,6 +19,7 @@ typedef struct Options
 	bool ignores_problems;
 	bool follow_links;
 	char timezone[TZ_STRLEN_MAX + 1];
+	uint64 station_zones_hash; /* 0 without the option */
 	char path[MAX_PATH_BYTES];
 } Options;
 

@@ -18,6 +18,8 @@
 #include "utils/partcache.h"
 #include "utils/rel.h"
 
+#include "pg/station_zones.h"
+
 Oid
 natural_type(const Column *column)
 {
@@ -124,7 +126,8 @@ find_column(Table *table, Form_pg_attribute attribute)
 
 	if (column != NULL && (options == NIL || !field_means_header(format, name)))
 		return column->id;
-	if (options != NIL && format->header_columns)
+	if (options != NIL && (format->header_columns ||
+						   (format->named_decoder != NULL && format->named_decoder(name) != NULL)))
 	{
 		HeaderColumn *header = &reading->headers[reading->header_count];
 
@@ -146,10 +149,13 @@ Schema *
 reading_schema(const ReadOptions *reading)
 {
 	const Options *options = &reading->options;
-
-	return schema_create(
+	Schema *schema = schema_create(
 		current_arena(), options->settings, reading->headers, reading->header_count,
 		options->timezone[0] != '\0' ? time_zone_of(pg_tzset(options->timezone)) : NULL);
+
+	if (options->station_zones_hash != 0)
+		load_station_zones(reading->table, schema);
+	return schema;
 }
 
 static void
@@ -191,7 +197,7 @@ describe_table(Oid id)
 	Table *table = palloc0(sizeof(Table));
 	Relation relation = table_open(id, NoLock);
 
-	table->id = id;
+	table->id = table->reading.table = id;
 	parse_options(GetForeignTable(id)->options, &table->reading.options);
 	if (table->reading.options.settings.format < 0)
 		elog(ERROR, "foreign table %u has no format", id);

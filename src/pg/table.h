@@ -23,6 +23,7 @@ typedef struct Attribute
 /* All that reading a table's files takes.  No pointers: workers get a copy. */
 typedef struct ReadOptions
 {
+	Oid table;
 	Options options;
 	bool may_quote_data; /* in errors */
 	int header_count;

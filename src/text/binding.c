@@ -101,6 +101,8 @@ records_bind(Records *records)
 	for (int i = 0; i < layout->field_count; i++)
 		bind_field(records, &layout->fields[i]);
 	records->header_columns = 0;
-	for (int i = 0; i < schema->header_field_count && records->found.has_header; i++)
-		records->header_columns |= (uint64_t) bind_field(records, &schema->header_fields[i]) << i;
+	for (int i = 0; i < schema->header_field_count; i++)
+		if (records->found.has_header || schema->header_fields[i].value.header == NULL)
+			records->header_columns |= (uint64_t) bind_field(records, &schema->header_fields[i])
+									   << i;
 }

@@ -9,7 +9,7 @@
 #include "text/simd.h"
 
 /* Raise this with any change to what a file reads as; it outdates every index. */
-#define PARSER_VERSION 2
+#define PARSER_VERSION 3
 
 typedef struct Line Line;
 
@@ -111,6 +111,9 @@ typedef struct Format
 	int row_bytes;		 /* typical, for estimates */
 	bool header_columns; /* a table may name any header of a file */
 	bool companion;		 /* of other data sets, whose tables pass it over in silence */
+
+	/* For a field of the source that a table names and that is no header; NULL if there is none. */
+	Decoder (*named_decoder)(const char *name);
 } Format;
 
 #define COLUMNS(array) .columns = (array), .column_count = COUNT_OF(array)

@@ -75,6 +75,8 @@ void
 records_start(Records *records, uint8_t *marks)
 {
 	records->conventions = (FileConventions){0};
+	records->text_number++;
+	records->rows_made = 0;
 	records->rows.path = records->unpacker->path;
 	blocks_start(&records->blocks, records->found.line.dialect,
 				 (int64_t) records->found.data_offset, marks);
@@ -179,5 +181,8 @@ records_next(Records *records)
 			return NULL;
 		records->taken = 0;
 	}
+	records->rows_made += records->rows.batch.count;
+	if (records->follower != NULL)
+		records->follower->see(records->follower, records);
 	return &records->rows.batch;
 }

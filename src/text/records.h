@@ -20,6 +20,12 @@ typedef struct FileConventions
 	int64_t duration_unit_us;
 } FileConventions;
 
+/* Sees each batch before its reader's caller does, and so before any filter. */
+typedef struct Follower
+{
+	void (*see)(struct Follower *follower, struct Records *records);
+} Follower;
+
 typedef struct Records
 {
 	const Schema *schema;
@@ -38,6 +44,10 @@ typedef struct Records
 	Blocks blocks;
 	int taken; /* records of the frame */
 	RecordBatch rows;
+
+	Follower *follower;	 /* a decoder may set it; it stays for later texts */
+	int64_t text_number; /* from 1 */
+	int64_t rows_made;	 /* of this text */
 } Records;
 
 extern Records *records_create(Arena *arena, const Schema *schema, Unpacker *unpacker, Sink *sink);
@@ -56,6 +66,16 @@ extern void records_report(Records *records, Problem *problem, uint32_t start);
 /* lookahead.c: shows the text's batches to a function, quietly, until it returns false. */
 extern void records_look_ahead(Records *records, bool (*look)(Batch *, void *), void *findings,
 							   size_t size);
+
+/* replay.c: whether this reader may pass over blocks, so that a replay can start at any. */
+extern bool records_can_jump(const Records *records);
+
+/*
+ * Quietly shows a function the batches from a block up to and including the current one,
+ * with all their rows.  Returns false, once that is reported, if the text has changed.
+ */
+extern bool records_replay(Records *records, int64_t first, void (*see)(Batch *, void *),
+						   void *context);
 
 /* validate.c: copies the records that are rows, and returns how many. */
 extern int take_sound_records(Records *records, const Span *from, int count, Span *to);

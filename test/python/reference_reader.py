@@ -2,11 +2,13 @@
 
 import csv
 import gzip
+import re
 from datetime import date, datetime, timedelta, timezone
 from decimal import ROUND_FLOOR, ROUND_HALF_UP, Decimal
 
+import reference_rules as rules
+
 BAD_QUALITY = {"2", "3", "6", "7"}
-NOT_ROUTINE = {"FM-16", "FM16", "SAOSP", "SOD", "SOM"}
 
 
 def lines_of(path):
@@ -40,23 +42,26 @@ def calendar(when):
 
 
 def position(latitude, longitude, elevation):
-    if latitude == longitude == 0:
+    if latitude == longitude == 0 or abs(latitude or 0) > 90 or abs(longitude or 0) > 180:
         latitude = longitude = None
     if elevation is not None and not -999 < elevation < 9999:
         elevation = None
     return {"latitude": latitude, "longitude": longitude, "elevation_m": elevation}
 
 
+def solar_clock(clock, longitude):
+    hours = (longitude / 15 + Decimal("0.5")).to_integral_value(ROUND_FLOOR)
+    return clock + timedelta(hours=int(hours))
+
+
 def report_time(clock, longitude, report_type=None):
-    local_date = None
-    if longitude is not None:
-        hours = (longitude / 15 + Decimal("0.5")).to_integral_value(ROUND_FLOOR)
-        # A summary is stamped at the end of its day, by a clock that need not be the sun's.
-        hours -= 6 if report_type in ("SOD", "SOM") else 0
-        local_date = (clock + timedelta(hours=int(hours))).date()
+    utc_date = clock.date()
+    local_date = None if longitude is None else solar_clock(clock, longitude).date()
+    if report_type in rules.SUMMARIES:
+        utc_date = local_date = (clock - timedelta(hours=11, minutes=30)).date()
     return {
         "observed_at": clock.replace(tzinfo=timezone.utc),
-        **calendar(clock.date()),
+        **calendar(utc_date),
         "local_time": None,
         "local_date": local_date,
     }
@@ -72,31 +77,60 @@ def first_known(values):
     return next((value for value in values if value is not None), None)
 
 
-def group_columns(groups, report_type):
+def wind_speed(kind, digits, quality):
+    return measure("0" if kind == "C" else digits, quality, 10)
+
+
+def group_columns(groups, report_type, clock, longitude):
     def family(letters):
         return [body.split(",") for name, body in sorted(groups.items()) if name[:2] == letters]
 
-    def rain(period):
-        return first_known(
-            measure("0" if condition == "2" else depth, quality, 10)
-            for hours, depth, condition, quality in family("AA")
-            if hours == period
+    amounts = [
+        (
+            12 if hours == "99" else int(hours),
+            measure("0" if condition == "2" and depth + quality != "99999" else depth, quality, 10),
+            report_type,
         )
+        for hours, depth, condition, quality in family("AA")
+    ]
+
+    def period_extremes(kinds):
+        end = solar_clock(clock, longitude or Decimal(0))
+        return [
+            value
+            for period, kind, degrees, quality in family("KA")
+            if kind in kinds and period != "999" and report_type not in rules.SUMMARIES
+            if rules.fits_day(end, Decimal(period) / 10, kinds == "NO")
+            if (value := measure(degrees, quality, 10)) is not None
+        ]
+
+    def codes(letters):
+        return [int(code) for code, quality in family(letters) if quality not in BAD_QUALITY]
 
     def extreme(kinds):
         return first_known(measure(f[2], f[3], 10) for f in family("KA") if f[1] in kinds)
 
     daily = report_type == "SOD"
-    cover = first_known(measure(f[0], f[2]) for f in family("GF"))
+    total = first_known(measure(f[0], f[2]) for f in family("GF"))
+    classes = {"0": "00", "1": "02", "2": "04", "3": "07", "4": "08", "5": "09"}
+    layers = [measure(f[0], f[1]) for f in family("GA")] + [
+        measure(classes.get(f[0], "99") if f[1] == "99" else f[1], f[2]) for f in family("GD")
+    ]
+    snowfall = first_known(measure("0" if f[2] == "3" else f[1], f[3], 10) for f in family("AN"))
+    days_rain = first_known(depth for hours, depth, _ in amounts if hours == 24)
     return {
         "high_c": extreme("MP") if daily else None,
         "low_c": extreme("NO") if daily else None,
-        "precip_mm": None if report_type in NOT_ROUTINE else rain("01"),
-        "daily_precip_mm": rain("24") if daily else None,
+        "period_high_c": max(period_extremes("MP"), default=None),
+        "period_low_c": min(period_extremes("NO"), default=None),
+        "amounts": amounts,
+        "daily_precip_mm": days_rain if daily else None,
+        "snowfall_cm": snowfall if daily else None,
+        **rules.weather_flags(codes("MW"), codes("AW"), report_type),
         "snow_depth_cm": first_known(measure(f[0], f[2]) for f in family("AJ")),
         "wind_gust_ms": first_known(measure(f[0], f[1], 10) for f in family("OC")),
         "station_pressure_hpa": first_known(measure(f[2], f[3], 10) for f in family("MA")),
-        "cloud_cover_oktas": cover if cover is not None and cover <= 8 else None,
+        "cloud_cover_oktas": rules.cloud_cover(total, layers),
         "additional": groups or None,
     }
 
@@ -132,37 +166,43 @@ def isd_report(line, groups):
         **position(measure(cut(line, 29, 34), divisor=1000), longitude, number(cut(line, 47, 51))),
         "report_type": report_type,
         "wind_dir_deg": field(61, 63),
-        "wind_speed_ms": field(66, 69, 10),
+        "wind_speed_ms": wind_speed(line[64], cut(line, 66, 69), line[69]),
         "ceiling_m": field(71, 75),
         "visibility_m": field(79, 84),
         "temp_c": field(88, 92, 10),
         "temp_quality": line[92],
         "dew_point_c": field(94, 98, 10),
         "sea_level_pressure_hpa": field(100, 104, 10),
-        **group_columns(groups, report_type),
+        **group_columns(groups, report_type, clock, longitude),
         "remarks": remarks(tail[3:]) if tail.startswith("REM") else None,
     }
 
 
+def of_reports(read):
+    return lambda path: rules.with_rules(read(path))
+
+
+@of_reports
 def isd_csv(path):
     for row in csv.DictReader(lines_of(path)):
         wind = row["WND"].split(",")
+        clock = datetime.fromisoformat(row["DATE"])
         groups = {name: cell for name, cell in row.items() if name[-1].isdigit() and cell}
         place = [number(row[name]) for name in ("LATITUDE", "LONGITUDE", "ELEVATION")]
         yield {
             "station": f"{row['STATION'][:6]}-{row['STATION'][6:]}",
-            **report_time(datetime.fromisoformat(row["DATE"]), place[1], text(row["REPORT_TYPE"])),
+            **report_time(clock, place[1], text(row["REPORT_TYPE"])),
             **position(*place),
             "report_type": text(row["REPORT_TYPE"]),
             "wind_dir_deg": measure(*wind[:2]),
-            "wind_speed_ms": measure(*wind[3:], 10),
+            "wind_speed_ms": wind_speed(*wind[2:]),
             "ceiling_m": measure(*row["CIG"].split(",")[:2]),
             "visibility_m": measure(*row["VIS"].split(",")[:2]),
             "temp_c": measure(*row["TMP"].split(","), 10),
             "temp_quality": row["TMP"][-1],
             "dew_point_c": measure(*row["DEW"].split(","), 10),
             "sea_level_pressure_hpa": measure(*row["SLP"].split(","), 10),
-            **group_columns(groups, text(row["REPORT_TYPE"])),
+            **group_columns(groups, text(row["REPORT_TYPE"]), clock, place[1]),
             "remarks": remarks(row["REM"]),
         }
 
@@ -251,10 +291,11 @@ def gsod_csv(path):
         }
 
 
+@of_reports
 def isd_lite(path):
     for line in lines_of(path):
         cells = [int(cell) for cell in line.split()]
-        temp, dew, pressure, direction, speed, cover, rain, _ = (
+        temp, dew, pressure, direction, speed, cover, one_hour, six_hours = (
             None if cell == -9999 else Decimal(cell) for cell in cells[4:]
         )
         yield {
@@ -265,8 +306,11 @@ def isd_lite(path):
             "sea_level_pressure_hpa": pressure and pressure / 10,
             "wind_dir_deg": direction or None,
             "wind_speed_ms": speed and speed / 10,
-            "cloud_cover_oktas": cover if cover is not None and cover <= 8 else None,
-            "precip_mm": rain and max(rain, 0) / 10,
+            "cloud_cover_oktas": rules.cloud_cover(cover, []),
+            "amounts": [
+                (hours, rain and max(rain, Decimal(0)) / 10, None)
+                for hours, rain in ((1, one_hour), (6, six_hours))
+            ],
         }
 
 
@@ -316,7 +360,15 @@ def ghcn_report(row):
         return None if bad else read(row[name])
 
     place = [number(row[name]) for name in ("LATITUDE", "LONGITUDE", "ELEVATION")]
-    routine = row["precipitation_Report_Type"] not in NOT_ROUTINE
+    periods = {1: "precipitation"} | {n: f"precipitation_{n}_hour" for n in range(3, 25, 3)}
+
+    def codes(pattern):
+        return [
+            value(name, lambda cell: number(cell.partition(":")[2][:2]))
+            for name in row
+            if re.fullmatch(pattern, name)
+        ]
+
     return {
         "station": row["STATION"],
         **report_time(datetime.fromisoformat(row["DATE"]), place[1]),
@@ -332,13 +384,18 @@ def ghcn_report(row):
         "wind_gust_ms": value("wind_gust"),
         "visibility_m": value("visibility") and value("visibility") * 1000,
         "ceiling_m": value("ceiling_height"),
-        "precip_mm": value("precipitation") if routine else None,
+        "amounts": [(n, value(name), row[f"{name}_Report_Type"]) for n, name in periods.items()],
+        **rules.weather_flags(codes(r"pres_wx_MW\d"), codes(r"pres_wx_AW\d"), None),
         "snow_depth_cm": value("snow_depth") and value("snow_depth") / 10,
-        "cloud_cover_oktas": value("sky_condition", lambda cell: number(cell[:2])),
+        "cloud_cover_oktas": rules.cloud_cover(
+            value("sky_condition", lambda cell: number(cell[:2])),
+            codes(r"sky_cover_(layer|summation)_\d"),
+        ),
         "remarks": remarks(row["REM"]),
     }
 
 
+@of_reports
 def ghcn_hourly(path):
     return map(ghcn_report, csv.DictReader(lines_of(path), delimiter="|", quoting=csv.QUOTE_NONE))
 

@@ -116,29 +116,9 @@ class TestIsd:
             ({"AT1": "AU,08,HZ  ,5", "AW7": "61,5", "MA1": "10204,1,09682,1"},)
         ]
 
-    def test_an_unknown_group_ends_the_walk_and_keeps_the_row(self, read):
-        line = isd_line(tail=f"ADDAW1615YQ477{PRESSURE_GROUP}")
-        assert read("temp_c, additional, station_pressure_hpa", line) == [
-            (D("12.3"), {"AW1": "61,5"}, None)
-        ]
-
     def test_named_groups(self, read):
         line = isd_line(tail="ADDAJ100179199999999GF106991999999999999999999OC101341")
         assert read("snow_depth_cm, cloud_cover_oktas, wind_gust_ms", line) == [(17, 6, D("13.4"))]
-
-    def test_rain_comes_from_periods_that_do_not_overlap(self, read):
-        lines = [
-            isd_line(tail="ADDAA106007791AA201002591AA324031091"),
-            isd_line(tail="ADDAA101999921"),
-            isd_line(tail="ADDAA101002593"),
-            isd_line(tail="ADDAA101001391", report_type="FM-16"),
-            isd_line(tail="ADDAA124031091", report_type="SOD"),
-            isd_line(tail="ADDAA124090091", report_type="SOM"),
-        ]
-        assert read("precip_mm, daily_precip_mm", *lines) == [
-            *((D("2.5"), None), (0, None), (None, None)),
-            *((None, None), (None, 31), (None, None)),
-        ]
 
     def test_extremes_go_by_kind_and_come_from_daily_reports(self, read):
         tail = "ADDKA1024N-00611KA2240M+01441"
@@ -328,7 +308,7 @@ class TestIsdLite:
         )
         assert read(columns, *(lines if squeezed else [self.LINES]), name="054321-99999-2008") == [
             ("054321-99999", utc(2008, 5, 6, 2), D("-0.1"), D("-3.4"), 140, 4, 0),
-            ("054321-99999", utc(2008, 5, 6, 9), D("5.7"), None, None, None, D("1.3")),
+            ("054321-99999", utc(2008, 5, 6, 9), D("5.7"), None, None, None, 4),
         ]
 
     def test_hour_24_is_in_one_year_only(self, read):

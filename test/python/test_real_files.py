@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 import reference_reader as reference
 from psycopg.rows import dict_row
+from reference_rules import with_rules
 
 NEEDED_OPTIONS = {
     "bike/citibike/JC-202001-citibike-tripdata.csv": ({"on_error": "ignore"}, "spreadsheet"),
@@ -27,6 +28,7 @@ ISD_FILES = [
     "035480-99999-1943",
     "720538-00164-2021",
     "723030-13714-1973",
+    "725650-03017-1994.gz",
     "725650-03017-2004.gz",
     "725650-03017-2012.gz",
     "hadoop-book/1901.gz",
@@ -65,9 +67,10 @@ def test_weather_figures(db, real_data, pushdown):
     for (file, format, column), years in expected.items():
         db.attach(real_data / file)
         assert db.value("SELECT format FROM ncdc.inspect(%s)", [str(real_data / file)]) == format
+        year = "extract(year FROM observed_at)" if format == "isd" else "year"
         rows = db.rows(
-            f"SELECT year, count(*), count({column}), min({column}), max({column}), sum({column})"
-            " FROM t GROUP BY year ORDER BY year"
+            f"SELECT {year}, count(*), count({column}), min({column}), max({column}), sum({column})"
+            " FROM t GROUP BY 1 ORDER BY 1"
         )
         assert [tuple("" if v is None else str(v) for v in row) for row in rows] == years, file
 
@@ -128,7 +131,7 @@ def test_every_isd_column(db, real_data, file):
         reference.isd_report(line, row["additional"] or {})
         for line, row in zip(reference.lines_of(path), rows, strict=True)
     ]
-    assert_same_rows(rows, expected, path)
+    assert_same_rows(rows, list(with_rules(expected)), path)
 
 
 @pytest.mark.parametrize(
@@ -160,32 +163,11 @@ def test_denver_daily_extremes_exceed_the_hourly_ones(db, real_data):
     assert db.row("SELECT max(temp_c), max(high_c) FROM t") == (Decimal("39.4"), Decimal("40.6"))
 
 
-def test_denver_rain(db, real_data):
-    """The precipitation groups come first in a line, so this needs no table of lengths."""
-    paths = sorted((real_data / "noaa/isd").glob("725650-03017-*"))
-    assert paths
-    for path in paths:
-        hourly, daily = [], []
-        for line in reference.lines_of(path):
-            groups, tail = {}, line[105:].removeprefix("ADD")
-            while tail.startswith("AA"):
-                groups[tail[:3]] = ",".join((tail[3:5], tail[5:9], tail[9], tail[10]))
-                tail = tail[11:]
-            if groups:
-                columns = reference.group_columns(groups, line[41:46].strip())
-                hourly.append(columns["precip_mm"] or 0)
-                daily.append(columns["daily_precip_mm"] or 0)
-        db.attach(path)
-        assert db.row(
-            "SELECT coalesce(sum(precip_mm), 0), coalesce(sum(daily_precip_mm), 0) FROM t"
-        ) == (sum(hourly), sum(daily)), path
-
-
 @pytest.mark.parametrize("options", [{}, {"timezone": "America/Denver"}])
 def test_denver_has_one_daily_report_for_each_local_day(db, real_data, options):
     db.attach(real_data / "noaa/isd/725650-03017-2015.gz", **options)
     reports = db.rows(
-        "SELECT date - local_date, count(*) FROM t WHERE report_type = 'SOD' GROUP BY 1"
+        "SELECT observed_at::date - local_date, count(*) FROM t WHERE report_type = 'SOD' GROUP BY 1"
     )
     assert [days_behind for days_behind, _ in reports] == [1]
 

@@ -1,0 +1,209 @@
+/*
+ * isd_walk.c
+ *		Finding the groups of an ISD record, and the damage that hides them.
+ */
+#include "format/isd_walk.h"
+
+#include "text/records.h"
+
+#define PREFIX_LENGTH 4
+#define NO_START UINT16_MAX
+
+bool
+line_is_cut(const Batch *batch, int row)
+{
+	Text line = batch_text(batch, record_batch(batch)->records[row]);
+	int64_t stated;
+
+	/* The prefix alone proves nothing: real files overstate it, even on lines without a tail. */
+	return !is_line_break(line.bytes[line.length]) && line.length > ISD_FIXED_LENGTH &&
+		   parse_decimal(text_slice(line, 0, PREFIX_LENGTH), 0, ROUND_NEVER, &stated) &&
+		   (int64_t) line.length < ISD_FIXED_LENGTH + stated;
+}
+
+/* Given what follows a line's last whole group. */
+static Damage
+find_damage(const Batch *batch, int row, Text rest)
+{
+	if (text_begins(rest, "REM") || text_begins(rest, "EQD") || text_begins(rest, "QNN"))
+		return DAMAGE_NONE;
+	if (RARELY(!is_line_break(rest.bytes[rest.length])) && line_is_cut(batch, row))
+		return DAMAGE_CUT;
+	if (text_trim(rest).length == 0)
+		return DAMAGE_NONE;
+	return rest.length < GROUP_ID_LENGTH || group_length(group_table(), rest.bytes) > rest.length ?
+			   DAMAGE_CUT :
+			   DAMAGE_UNKNOWN_GROUP;
+}
+
+static ALWAYS_INLINE void
+fill_signposts(const GroupTable *table, const Batch *batch, int row, Signposts *found)
+{
+	Text groups = groups_of(batch, row);
+	size_t limit = LESSER(groups.length, NO_START - 1);
+	size_t last = 0;
+	size_t at = 0;
+
+	memset(found->starts, 0xff, sizeof(found->starts));
+	memset(found->ends, 0, sizeof(found->ends));
+	for (size_t length; (length = group_length(table, groups.bytes + at)) > 0; at += length)
+	{
+		uint8_t family = table->families[family_key(groups.bytes + at)];
+
+		/* A group may lack its last character, a code that can be blank. */
+		if (RARELY(at + length > limit) &&
+			(at + length != groups.length + 1 || limit < groups.length || line_is_cut(batch, row)))
+			break;
+		found->starts[family] = LESSER(found->starts[family], at);
+		found->ends[family] = at + length;
+		last = at;
+		if (RARELY(at + length > limit))
+		{
+			at = limit;
+			break;
+		}
+	}
+	found->starts[ALL_FAMILIES] = 0;
+	found->ends[ALL_FAMILIES] = at;
+	found->last = last;
+	found->damage = find_damage(batch, row, text_from(groups, at));
+}
+
+void
+find_signposts(const Batch *batch, int row, Signposts *found)
+{
+	fill_signposts(group_table(), batch, row, found);
+}
+
+void
+derive_signposts(Batch *batch, Vector *out)
+{
+	const GroupTable *table = group_table();
+	Signposts *posts = (Signposts *) batch_alloc(batch, batch->count * sizeof(Signposts));
+
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		fill_signposts(table, batch, row, &posts[row]);
+		out->texts[row] = (Text){(const char *) &posts[row], sizeof(Signposts)};
+	}
+}
+
+/* Groups come in the order of their identifiers. */
+bool
+report_damage(const GroupWalk *walk, int row)
+{
+	Text groups = groups_of(walk->batch, row);
+	Signposts posts;
+	size_t end;
+
+	find_signposts(walk->batch, row, &posts);
+	end = posts.ends[ALL_FAMILIES];
+	if (walk->sought != NULL && end > 0 &&
+		memcmp(groups.bytes + posts.last, walk->sought, strlen(walk->sought)) > 0)
+		return false;
+	if (posts.damage == DAMAGE_CUT)
+		batch_reject(walk->batch, row, walk->out, PROBLEM_VALUE, text_from(groups, end),
+					 "the line is cut short in its additional section", DOWNLOAD_AGAIN);
+	else
+		batch_reject(walk->batch, row, walk->out, PROBLEM_VALUE, text_from(groups, end),
+					 "an unknown group hides the rest of the additional section",
+					 "Set the option on_error to 'ignore' to read the groups before it.");
+	return true;
+}
+
+void
+reject_group(const GroupWalk *walk, const Group *group)
+{
+	batch_reject(walk->batch, group->row, walk->out, PROBLEM_VALUE, group->written,
+				 "not a valid number in its group of the additional section", NULL);
+}
+
+void
+walk_init(GroupWalk *walk, Batch *batch, const Vector *out, Family family, WalkedRows rows)
+{
+	const Line *header = &record_batch(batch)->owner->found.line;
+
+	walk->batch = batch;
+	walk->out = out;
+	walk->table = group_table();
+	walk->family = family;
+	walk->is_csv = record_batch(batch)->layout->framing != FRAME_LINES;
+	walk->count = 0;
+	walk->sought = family != ALL_FAMILIES ? last_letters(family) : NULL;
+	walk->signposts =
+		!walk->is_csv && rows == ALL_ROWS ? batch_texts(batch, COLUMN_SIGNPOSTS) : NULL;
+	for (int i = 0; walk->is_csv && i < header->count && walk->count < MAX_GROUPS; i++)
+	{
+		char *identifier = walk->identifiers[walk->count];
+
+		if (!take_identifier(header->cells[i], identifier) ||
+			header->cells[i].length > GROUP_ID_LENGTH)
+			continue;
+		if (family == ALL_FAMILIES || (walk->table->families[family_key(identifier)] == family &&
+									   group_length(walk->table, identifier) > 0))
+			walk->cells[walk->count++] = i;
+	}
+}
+
+void
+walk_only(GroupWalk *walk, const char *identifier)
+{
+	int count = walk->count;
+
+	walk->sought = identifier;
+	walk->count = 0;
+	for (int i = 0; i < count && walk->count == 0; i++)
+		if (memcmp(walk->identifiers[i], identifier, GROUP_ID_LENGTH) == 0)
+		{
+			memcpy(walk->identifiers[0], identifier, GROUP_ID_LENGTH);
+			walk->cells[walk->count++] = walk->cells[i];
+		}
+}
+
+/* Takes the commas out of a cell, and restores zeros that a spreadsheet dropped. */
+static const char *
+join_fields(const GroupShape *shape, Text cell, char *body)
+{
+	char *out = body;
+
+	for (const uint8_t *width = shape->widths; *width != 0; out += *width++)
+	{
+		const char *comma = memchr(cell.bytes, ',', cell.length);
+		Text field = {cell.bytes, comma != NULL ? (size_t) (comma - cell.bytes) : cell.length};
+		bool is_number = text_all_digits(field);
+
+		if (field.length > *width)
+			return NULL;
+		memset(out, is_number ? '0' : ' ', *width);
+		memcpy(out + (is_number ? *width - field.length : 0), field.bytes, field.length);
+		cell = text_from(cell, field.length + 1);
+	}
+	return body;
+}
+
+/* A column of an unknown group, which only ALL_FAMILIES has, gives no shape and no body. */
+bool
+next_in_cells(GroupWalk *walk, Group *group)
+{
+	while (group->next < walk->count)
+	{
+		group->written = batch_cell(
+			walk->batch, (Place){&(FieldLocation){0}, walk->cells[group->next]}, group->row);
+		group->identifier = walk->identifiers[group->next++];
+		group->shape = NULL;
+		if (group->written.length == 0 ||
+			(group->written.length < 5 && is_null_word(group->written)))
+			continue;
+		if (memchr(group->written.bytes, '\n', group->written.length) == NULL)
+		{
+			if (group_length(walk->table, group->identifier) == 0)
+				return true;
+			group->shape = group_shape(walk->table, group->identifier);
+			group->body = join_fields(group->shape, group->written, walk->padded);
+			if (group->body != NULL)
+				return true;
+		}
+		reject_group(walk, group);
+	}
+	return false;
+}

@@ -1,0 +1,262 @@
+/*
+ * rain.c
+ *		Counting each millimetre once, although a station's reports overlap.
+ *
+ * A ledger holds the last 24 hours of one station: which are covered by an amount, and
+ * the rain booked to each.  So a row's value depends on the rows before it, and yet must
+ * not depend on filters, on skipped blocks, or on which process reads which block.
+ *
+ * From the first time that a scan asks for rain, the ledger follows its reader and sees
+ * every batch before any filter does.  Where it has missed rows, it reads them a second
+ * time.  In a plain file that rarely takes more than one block: a change of station, a
+ * step back in time or a dry day each make everything earlier irrelevant.
+ */
+#include "format/weather.h"
+#include "text/records.h"
+
+#define LONGEST_PERIOD 24
+#define LEDGER_SLOTS 32 /* a power of two, to index by the hour's low bits */
+#define STATION_BYTES 64
+
+typedef struct Ledger
+{
+	bool is_exact; /* as it would be had it seen the text from its start */
+	char station[STATION_BYTES];
+	size_t station_length;
+	int64_t time;	  /* of the last report, or NULL_VALUE */
+	int64_t hour;	  /* that it closes */
+	int64_t wet_hour; /* the last that had rain, or may have had */
+	uint32_t covered; /* bit n is n hours before "hour" */
+	int64_t booked[LEDGER_SLOTS];
+} Ledger;
+
+typedef struct Accountant
+{
+	Follower follower;
+	Ledger ledger;
+	int64_t text; /* where the ledger stands, in the reader's terms */
+	int64_t block;
+
+	/* For each row of the last batch, as it was before any filter. */
+	bool is_exact;
+	int count;
+	uint32_t starts[BATCH_ROWS];
+	int64_t rain[BATCH_ROWS];
+	int64_t hours[BATCH_ROWS];
+} Accountant;
+
+void
+amounts_start(Batch *batch, Vector *out)
+{
+	char *room = batch_alloc(batch, batch->count * sizeof(Amount[MAX_AMOUNTS]));
+
+	for (int row = 0, count = batch->count; row < count; row++)
+		out->texts[row] = (Text){room + row * sizeof(Amount[MAX_AMOUNTS]), 0};
+}
+
+void
+amounts_add(Vector *out, int row, Amount amount)
+{
+	Amount *amounts = (Amount *) out->texts[row].bytes;
+	size_t at = out->texts[row].length / sizeof(Amount);
+
+	if (at == MAX_AMOUNTS || amount.hours < 1 || amount.hours > LONGEST_PERIOD ||
+		amount.kind == REPORT_SPECIAL || amount.kind == REPORT_MONTHLY)
+		return;
+	for (; at > 0 && amounts[at - 1].hours > amount.hours; at--)
+		amounts[at] = amounts[at - 1];
+	amounts[at] = amount;
+	out->texts[row].length += sizeof(Amount);
+}
+
+void
+derive_hourly_precip(Batch *batch, Vector *out)
+{
+	const Text *amounts = batch_texts(batch, COLUMN_AMOUNTS);
+
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		const Amount *shortest = (const Amount *) amounts[row].bytes;
+
+		out->values[row] =
+			amounts[row].length > 0 && shortest->hours == 1 && shortest->kind != REPORT_DAILY ?
+				shortest->tenths :
+				NULL_VALUE;
+	}
+}
+
+/* Moves the ledger on to a report. */
+static inline void
+advance(Ledger *ledger, Text station, int64_t time)
+{
+	int64_t hour = closing_hour(time);
+	int64_t passed = hour - ledger->hour;
+
+	station = text_slice(station, 0, STATION_BYTES);
+	if (RARELY(ledger->time == NULL_VALUE || time < ledger->time ||
+			   !text_equal(station, (Text){ledger->station, ledger->station_length})))
+	{
+		*ledger = (Ledger){.is_exact = ledger->is_exact || ledger->time != NULL_VALUE,
+						   .station_length = station.length,
+						   .wet_hour = hour};
+		if (station.length > 0)
+			memcpy(ledger->station, station.bytes, station.length);
+	}
+	else
+	{
+		ledger->covered = passed < LEDGER_SLOTS ? ledger->covered << passed : 0;
+		for (int64_t i = 0; i < LESSER(passed, LEDGER_SLOTS); i++)
+			ledger->booked[(hour - i) & (LEDGER_SLOTS - 1)] = 0;
+		ledger->is_exact |= hour - ledger->wet_hour >= LONGEST_PERIOD;
+	}
+	ledger->time = time;
+	ledger->hour = hour;
+}
+
+/* Adds what is new in an amount to its report's rain and hours, which start as NULL. */
+static inline void
+book(Ledger *ledger, Amount amount, int64_t *rain, int64_t *hours)
+{
+	uint32_t period = (UINT32_C(1) << amount.hours) - 1;
+	uint32_t uncovered = period & ~ledger->covered;
+	int64_t fresh = amount.tenths;
+
+	NCDC_ASSERT(amount.hours >= 1 && amount.hours <= LONGEST_PERIOD);
+	if (amount.tenths > 0)
+		ledger->wet_hour = ledger->hour;
+
+	/* Off the synoptic hours, an airways report has other data in that group. */
+	if (amount.kind == REPORT_AIRWAYS && amount.hours == 6 && (ledger->hour + 1) % 3 != 0)
+		return;
+	if (uncovered == 0 && amount.hours > 1 && amount.kind != REPORT_DAILY)
+		return;
+	for (int i = 0; fresh > 0 && i < amount.hours; i++)
+		fresh -= ledger->booked[(ledger->hour - i) & (LEDGER_SLOTS - 1)];
+	fresh = GREATER(fresh, 0);
+	ledger->booked[ledger->hour & (LEDGER_SLOTS - 1)] += fresh;
+	ledger->covered |= period;
+	if (*rain == NULL_VALUE)
+		*rain = *hours = 0;
+	*rain += fresh;
+	*hours += __builtin_popcount(uncovered);
+}
+
+/* Bad values count as absent here.  They are reported for the rows that a query keeps. */
+static void
+book_batch(Accountant *accountant, Batch *batch)
+{
+	QuietMark mark = batch_begin_quiet(batch);
+	const Text *stations = batch_texts(batch, COLUMN_STATION);
+	const int64_t *times = batch_values(batch, COLUMN_REPORT_TIME);
+	const Text *amounts = batch_texts(batch, COLUMN_AMOUNTS);
+	Ledger *ledger = &accountant->ledger;
+
+	accountant->count = batch->count;
+	accountant->block = record_batch(batch)->owner->blocks.block;
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		accountant->starts[row] = record_batch(batch)->records[row].start;
+		accountant->rain[row] = accountant->hours[row] = NULL_VALUE;
+		if (times[row] != NULL_VALUE)
+			advance(ledger, stations[row], times[row]);
+		if (row == 0)
+			accountant->is_exact = ledger->is_exact;
+		for (size_t i = 0; times[row] != NULL_VALUE && i < amounts[row].length / sizeof(Amount);
+			 i++)
+			book(ledger, ((const Amount *) amounts[row].bytes)[i], &accountant->rain[row],
+				 &accountant->hours[row]);
+	}
+	batch_end_quiet(batch, mark);
+}
+
+static void
+book_replayed(Batch *batch, void *accountant)
+{
+	book_batch(accountant, batch);
+}
+
+/* Books the reader's current batch, and as much before it as that takes. */
+static void
+catch_up(Accountant *accountant, Records *records)
+{
+	Ledger known = accountant->ledger;
+	int64_t first = accountant->block + 1;
+
+	if (accountant->text != records->text_number)
+	{
+		known = (Ledger){.is_exact = true, .time = NULL_VALUE};
+		first = 0;
+	}
+	accountant->text = records->text_number;
+	accountant->is_exact = false;
+	for (int64_t back = 1; !accountant->is_exact; back *= 2)
+	{
+		int64_t from = records_can_jump(records) ? records->blocks.block - back : first;
+
+		accountant->ledger = from <= first ? known : (Ledger){.time = NULL_VALUE};
+		if (!records_replay(records, GREATER(from, first), book_replayed, accountant))
+		{
+			accountant->count = 0;
+			return;
+		}
+	}
+}
+
+static void
+follow(Follower *follower, Records *records)
+{
+	Accountant *accountant = (Accountant *) follower;
+	bool is_known_text = accountant->text == records->text_number;
+
+	if (records_can_jump(records) &&
+		records->blocks.block > (is_known_text ? accountant->block + 1 : 0))
+	{
+		catch_up(accountant, records);
+		return;
+	}
+	if (!is_known_text)
+		accountant->ledger = (Ledger){.is_exact = true, .time = NULL_VALUE};
+	accountant->text = records->text_number;
+	book_batch(accountant, &records->rows.batch);
+}
+
+static const Accountant *
+accountant_of(Batch *batch)
+{
+	Records *records = record_batch(batch)->owner;
+	Accountant *accountant = (Accountant *) records->follower;
+
+	if (accountant != NULL)
+		return accountant;
+	accountant = arena_zalloc(records->arena, sizeof(Accountant));
+	accountant->follower.see = follow;
+	records->follower = &accountant->follower;
+	if (records->rows_made == batch->count)
+		follow(records->follower, records);
+	else
+		catch_up(accountant, records);
+	return accountant;
+}
+
+void
+derive_rain(Batch *batch, Vector *out)
+{
+	const Span *records = record_batch(batch)->records;
+	const Accountant *accountant;
+	const int64_t *results;
+
+	/* This reports what book_batch kept quiet about. */
+	batch_column(batch, COLUMN_STATION);
+	batch_column(batch, COLUMN_REPORT_TIME);
+	batch_column(batch, COLUMN_AMOUNTS);
+	if (batch->count == 0)
+		return;
+	accountant = accountant_of(batch);
+	results = out->column->id == COLUMN_PRECIP ? accountant->rain : accountant->hours;
+	for (int row = 0, at = 0, count = batch->count; row < count; row++)
+	{
+		while (at < accountant->count && accountant->starts[at] < records[row].start)
+			at++;
+		out->values[row] = at < accountant->count ? results[at] : NULL_VALUE;
+	}
+}
