@@ -8,6 +8,8 @@
 
 #include "input/names.h"
 
+#define MOST_BLOCKS_IN_A_ROW 16
+
 #define NOTIFY(reader, event, ...)                                                                 \
 	do                                                                                             \
 	{                                                                                              \
@@ -173,7 +175,8 @@ static void
 take_first_part(FileSource *reader)
 {
 	reader->shares_parts = true;
-	reader->part = task_take_part(reader->task);
+	reader->part = task_take_parts(reader->task, 1);
+	reader->spare_blocks = 0;
 	reader->is_first = reader->part == 0;
 }
 
@@ -317,7 +320,7 @@ is_mine(FileSource *reader)
 	int64_t ordinal = GREATER(unpacker->levels[0].ordinal - (unpacker->depth == 0), 0);
 
 	while (reader->shares_parts && reader->part < ordinal)
-		reader->part = task_take_part(reader->task);
+		reader->part = task_take_parts(reader->task, 1);
 	return !reader->shares_parts || reader->part == ordinal;
 }
 
@@ -387,6 +390,27 @@ end_file(FileSource *reader)
 	reader->task = NULL;
 }
 
+/*
+ * A follower reads one block twice after each jump, so its reader takes several in a row.  Not
+ * where there can be quotes: the next reader would have to frame them all to find its place.
+ */
+static void
+take_block(FileSource *reader, int64_t blocks)
+{
+	const Records *records = reader->records;
+
+	if (reader->spare_blocks > 0)
+	{
+		reader->spare_blocks--;
+		reader->part++;
+		return;
+	}
+	if (records->follower != NULL && !records->blocks.frame.dialect.quotes)
+		reader->spare_blocks = LESSER(GREATER(blocks - reader->part, 0) / MOST_BLOCKS_IN_A_ROW,
+									  MOST_BLOCKS_IN_A_ROW - 1);
+	reader->part = task_take_parts(reader->task, reader->spare_blocks + 1);
+}
+
 static bool
 next_block(FileSource *reader)
 {
@@ -395,10 +419,10 @@ next_block(FileSource *reader)
 	if (reader->is_archive || !reader->shares_parts)
 		return records_seek(reader->records, ++reader->block);
 	if (reader->block >= 0)
-		reader->part = task_take_part(reader->task);
+		take_block(reader, blocks);
 	while (reader->part < blocks && reader->marks != NULL &&
 		   (reader->marks[reader->part] & BLOCK_SKIPPED) != 0)
-		reader->part = task_take_part(reader->task);
+		take_block(reader, blocks);
 	return reader->part < blocks && records_seek(reader->records, reader->block = reader->part);
 }
 

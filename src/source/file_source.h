@@ -72,6 +72,7 @@ struct FileSource
 	bool after_damage; /* its last member was damaged */
 	bool had_system_fault;
 	int64_t part;
+	int64_t spare_blocks; /* that follow the part, and are this reader's too */
 
 	/* The current text. */
 	bool in_text;

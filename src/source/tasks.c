@@ -119,9 +119,9 @@ work_next_task(Work *work, int *helping)
 }
 
 int64_t
-task_take_part(Task *task)
+task_take_parts(Task *task, int64_t count)
 {
-	return __atomic_fetch_add(&task->next_part, 1, __ATOMIC_RELAXED);
+	return __atomic_fetch_add(&task->next_part, count, __ATOMIC_RELAXED);
 }
 
 bool

@@ -56,7 +56,7 @@ extern uint8_t *task_marks(Work *work, const Task *task);
 
 /* "helping" starts at 0, and is the process's own.  NULL when nothing is left. */
 extern Task *work_next_task(Work *work, int *helping);
-extern int64_t task_take_part(Task *task);
+extern int64_t task_take_parts(Task *task, int64_t count); /* returns the first */
 extern bool task_take_whole(Task *task); /* false if another process has any part */
 
 #endif

@@ -5,7 +5,7 @@
  * They are those of NOAA's format document of 2018, with AW5 to AW7, which only
  * real files have.  A group does not state its own length.
  */
-#include "format/isd.h"
+#include "isd/isd.h"
 
 static GroupShape shapes[] = {
 	{"AA", '1', '4', {2, 4, 1, 1}},

@@ -4,7 +4,7 @@
  */
 #include <stdio.h>
 
-#include "format/isd.h"
+#include "isd/isd.h"
 #include "text/records.h"
 
 #define SOURCE_CLIMATE_NETWORK 345

@@ -2,7 +2,7 @@
  * isd_additional.c
  *		ISD's additional groups and remarks as they are written.
  */
-#include "format/isd_walk.h"
+#include "isd/isd_walk.h"
 
 #define REMARK_HEAD_LENGTH 6 /* its kind and its length */
 

@@ -2,7 +2,7 @@
  * isd_values.c
  *		The measurements in ISD's additional groups: rain, extremes, cloud, weather and others.
  */
-#include "format/isd_walk.h"
+#include "isd/isd_walk.h"
 
 #define UNSTATED_PERIOD 99
 #define USUAL_PERIOD 12 /* hours, which is what such stations report */

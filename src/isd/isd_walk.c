@@ -2,7 +2,7 @@
  * isd_walk.c
  *		Finding the groups of an ISD record, and the damage that hides them.
  */
-#include "format/isd_walk.h"
+#include "isd/isd_walk.h"
 
 #include "text/records.h"
 

@@ -2,7 +2,7 @@
  * isd.c
  *		NOAA's Integrated Surface Database: fixed-width files and global-hourly CSV.
  */
-#include "format/isd.h"
+#include "isd/isd.h"
 
 static const Column columns[] = {
 	USAF_STATION_COLUMN,

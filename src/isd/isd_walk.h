@@ -10,7 +10,7 @@
 #ifndef NCDC_ISD_WALK_H
 #define NCDC_ISD_WALK_H
 
-#include "format/isd.h"
+#include "isd/isd.h"
 
 #define MARKER_LENGTH 3			 /* of a section, such as ADD */
 #define MAX_GROUPS MAX_JSON_KEYS /* in one record; there are fewer identifiers */
