@@ -119,6 +119,45 @@ COMMENT ON FUNCTION ncdc.distance_km IS 'Great-circle distance in kilometres bet
 
 -- Views that are safe to join.
 
+CREATE OR REPLACE FUNCTION ncdc.create_views(source regclass) RETURNS SETOF regclass
+	LANGUAGE C STRICT AS 'MODULE_PATHNAME', 'ncdc_create_views';
+COMMENT ON FUNCTION ncdc.create_views IS
+	'Creates views with one row for each station and hour, day or month';
+
+-- The SQL in the views of 1.0.0 is wrong on today's columns.
+CREATE FUNCTION ncdc.rebuild_view(regclass) RETURNS void
+	LANGUAGE C STRICT AS 'MODULE_PATHNAME', 'ncdc_rebuild_view';
+DO $$
+DECLARE
+	candidate regclass;
+BEGIN
+	FOR candidate IN
+		SELECT DISTINCT v.oid
+		FROM pg_foreign_table f
+		JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = f.ftrelid
+		JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid
+		JOIN pg_class v ON v.oid = r.ev_class AND v.relkind = 'v' AND v.relpersistence <> 't'
+	LOOP
+		BEGIN
+			PERFORM ncdc.rebuild_view(candidate);
+		EXCEPTION WHEN OTHERS THEN
+			RAISE WARNING 'view % keeps its old SQL, which now miscounts hours and rain', candidate
+				USING DETAIL = SQLERRM, HINT = 'Drop it, and call ncdc.create_views.';
+		END;
+	END LOOP;
+END
+$$;
+DROP FUNCTION ncdc.rebuild_view;
+
+-- This rebuilds such views when a dump is restored, and follows a view's change of owner.
+CREATE FUNCTION ncdc.follow_views() RETURNS event_trigger
+	LANGUAGE C AS 'MODULE_PATHNAME', 'ncdc_follow_views';
+CREATE EVENT TRIGGER ncdc_follow_views ON ddl_command_end
+	WHEN TAG IN ('CREATE VIEW', 'COMMENT', 'ALTER VIEW', 'ALTER TABLE', 'CREATE FOREIGN TABLE')
+	EXECUTE FUNCTION ncdc.follow_views();
+ALTER EVENT TRIGGER ncdc_follow_views ENABLE ALWAYS;
+REVOKE ALL ON FUNCTION ncdc.follow_views FROM PUBLIC;
+
 
 -- The cache.
 

@@ -174,6 +174,14 @@ aggregate_scan_start(Execution *execution)
 	plan_keys(execution, aggregation);
 	plan_partials(execution, aggregation);
 	aggregation->merger = merger_create(scan, &aggregation->job);
+	if (is_view(execution))
+	{
+		view_scan_start(execution);
+		for (Batch *batch; (batch = view_scan_next(execution)) != NULL;)
+			groups_add_batch(aggregation->merger->groups, batch);
+		view_scan_end(execution);
+		return;
+	}
 	work = plan_work(execution, aggregation->merger->groups, &aggregation->job.grouping);
 	execution->workers = workers_read(scan, &aggregation->job, work, aggregation->merger->groups,
 									  merger_receive, aggregation->merger);

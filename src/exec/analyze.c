@@ -187,5 +187,5 @@ ncdcAnalyzeForeignTable(Relation relation, AcquireSampleRowsFunc *acquire, Block
 
 	*pages = (BlockNumber) Max(1, Min(rint(volume.bytes / BLCKSZ), PG_INT32_MAX));
 	*acquire = acquire_sample;
-	return true;
+	return table->view == NULL;
 }

@@ -32,7 +32,7 @@ is_aggregate(const Execution *execution)
 Work *
 plan_work(Execution *execution, Groups *groups, const Grouping *wanted)
 {
-	return scan_plan_work(execution->scan, groups, wanted,
+	return scan_plan_work(execution->files, groups, wanted,
 						  execution->has_new_parameters &&
 							  !execution->plan->scan.plan.parallel_aware);
 }
@@ -77,7 +77,10 @@ ncdcBeginForeignScan(ForeignScanState *node, int flags)
 	arena_on_reset(current_arena(), forget_execution, execution);
 	execution->scope = (Scope){execution->scan->table, 0, plan->fdw_scan_tlist, &node->ss.ps,
 							   node->ss.ps.ps_ExprContext};
+	execution->files = execution->scan;
 	find_used_columns(execution);
+	if (is_view(execution))
+		view_scan_begin(execution);
 	if (top != NIL)
 	{
 		execution->top_place = list_nth_int(top, TOP_PLACE);
@@ -100,6 +103,7 @@ ncdcIterateForeignScan(ForeignScanState *node)
 	{
 		MemoryContext caller = CurrentMemoryContext;
 
+		view_scan_end(execution);
 		if (is_aggregate(execution))
 			aggregate_scan_start(execution);
 		else
@@ -164,13 +168,13 @@ finish_or_hand_over(Execution *execution)
 		Execution *other = dlist_container(Execution, link, place.cur);
 
 		if (!other->has_ended && other->node->ss.ps.state == execution->node->ss.ps.state &&
-			other->scan->table->id == execution->scan->table->id)
+			other->files->table->id == execution->files->table->id)
 		{
-			scan_hand_over(execution->scan, other->scan);
+			scan_hand_over(execution->files, other->files);
 			return;
 		}
 	}
-	scan_finish(execution->scan);
+	scan_finish(execution->files);
 }
 
 void
@@ -179,6 +183,7 @@ ncdcEndForeignScan(ForeignScanState *node)
 	Execution *execution = node->fdw_state;
 
 	end_replay(execution);
+	view_scan_end(execution);
 	if (is_aggregate(execution))
 		aggregate_scan_end(execution);
 	else
@@ -230,7 +235,7 @@ void
 ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
 {
 	Execution *execution = node->fdw_state;
-	const int64_t *counts = execution->scan->counters.counts;
+	const int64_t *counts = execution->files->counters.counts;
 	ForeignScan *plan = execution->plan;
 
 	if (is_aggregate(execution))
@@ -248,14 +253,14 @@ ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
 
 	if (!is_aggregate(execution))
 		row_scan_collect(execution);
-	else if (execution->workers > 0)
+	if (execution->workers > 0)
 		ExplainPropertyInteger("Workers Launched", NULL, execution->workers, explain);
 	ExplainPropertyInteger("Files Read", NULL, counts[FILES_READ], explain);
 	ExplainPropertyInteger("Files Skipped", NULL, counts[FILES_SKIPPED], explain);
 	ExplainPropertyInteger("Files From Summary", NULL, counts[FILES_FROM_SUMMARY], explain);
 	ExplainPropertyInteger(
 		"Rows Rejected", NULL,
-		Max(counts[BROKEN_RECORDS], execution->scan->left_out.counts[BROKEN_RECORDS]), explain);
+		Max(counts[BROKEN_RECORDS], execution->files->left_out.counts[BROKEN_RECORDS]), explain);
 	if (counts[BLOCKS_SKIPPED] > 0)
 		ExplainPropertyInteger("Blocks Skipped", NULL, counts[BLOCKS_SKIPPED], explain);
 }

@@ -17,6 +17,7 @@ typedef struct Execution
 	ForeignScanState *node;
 	ForeignScan *plan;
 	FileScan *scan;
+	FileScan *files; /* the same, or for a weather view the scan of its source */
 	Scope scope;
 	Top top;
 	int top_place;
@@ -41,5 +42,17 @@ extern void row_scan_collect(Execution *execution); /* its counts so far, into t
 extern void aggregate_scan_start(Execution *execution);
 extern bool aggregate_scan_next(Execution *execution, TupleTableSlot *slot);
 extern void aggregate_scan_end(Execution *execution);
+
+/* view_scan.c.  A start follows that of a pass, and an end must come before the next. */
+extern void view_scan_begin(Execution *execution);
+extern void view_scan_start(Execution *execution);
+extern Batch *view_scan_next(Execution *execution); /* filtered; NULL at the end */
+extern void view_scan_end(Execution *execution);
+
+static inline bool
+is_view(const Execution *execution)
+{
+	return execution->scan->table->view != NULL;
+}
 
 #endif

@@ -66,6 +66,13 @@ row_scan_start(Execution *execution)
 		scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
 	}
 	MemoryContextSwitchTo(scan->pass_context);
+	rows_load(&row_scan->rows, NULL);
+	row_scan->at_end = false;
+	if (is_view(execution))
+	{
+		view_scan_start(execution);
+		return;
+	}
 	work = shared != NULL ? shared_work(shared) : plan_work(execution, NULL, NULL);
 
 	setup = scan_reader_setup(scan);
@@ -75,8 +82,6 @@ row_scan_start(Execution *execution)
 		row_scan->source = table_source_create(arena_create((Arena *) scan->context), &setup);
 	row_scan->source->files->setup = setup;
 	table_source_start(row_scan->source, work);
-	rows_load(&row_scan->rows, NULL);
-	row_scan->at_end = false;
 }
 
 void
@@ -103,7 +108,9 @@ static bool
 load_batch(Execution *execution)
 {
 	RowScan *row_scan = execution->rows;
-	Batch *batch = row_scan->at_end ? NULL : table_source_next(row_scan->source);
+	Batch *batch = row_scan->at_end	  ? NULL :
+				   is_view(execution) ? view_scan_next(execution) :
+										table_source_next(row_scan->source);
 
 	if (batch != NULL && execution->top.limit > 0)
 		top_apply(&execution->top, batch,
@@ -113,6 +120,8 @@ load_batch(Execution *execution)
 		return batch != NULL;
 
 	row_scan->at_end = true;
+	if (is_view(execution))
+		return false;
 	require_data(row_scan->source->files, &execution->scan->table->reading);
 	row_scan_collect(execution);
 	if (row_scan->shared == NULL)

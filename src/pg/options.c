@@ -16,6 +16,7 @@
 #include "utils/varlena.h"
 
 #include "pg/station_zones.h"
+#include "pg/view_table.h"
 
 #define MAX_SPELLING_DISTANCE 3
 #define CHOOSE(option, ...) choose(option, (const char *const[]){__VA_ARGS__, NULL})
@@ -259,6 +260,8 @@ ncdc_validator(PG_FUNCTION_ARGS)
 	if (catalog == ForeignTableRelationId)
 	{
 		require_file_privilege();
+		if (period_of_options(given) >= 0)
+			PG_RETURN_VOID();
 		parse_options(given, &options);
 		if (options.settings.format < 0)
 			ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),

@@ -19,6 +19,7 @@
 #include "utils/rel.h"
 
 #include "pg/station_zones.h"
+#include "pg/view_table.h"
 
 Oid
 natural_type(const Column *column)
@@ -118,7 +119,8 @@ static int
 find_column(Table *table, Form_pg_attribute attribute)
 {
 	ReadOptions *reading = &table->reading;
-	const Format *format = formats[reading->options.settings.format];
+	const Format *format =
+		table->view != NULL ? &table->view->format : formats[reading->options.settings.format];
 	List *options = GetForeignColumnOptions(table->id, attribute->attnum);
 	const char *name =
 		options != NIL ? defGetString(linitial(options)) : NameStr(attribute->attname);
@@ -169,7 +171,7 @@ match_attributes(Table *table, TupleDesc descriptor)
 		ids[i] = TupleDescAttr(descriptor, i)->attisdropped ?
 					 -1 :
 					 find_column(table, TupleDescAttr(descriptor, i));
-	table->schema = reading_schema(&table->reading);
+	table->schema = table->view != NULL ? &table->view->schema : reading_schema(&table->reading);
 
 	for (int i = 0; i < descriptor->natts; i++)
 	{
@@ -196,9 +198,13 @@ describe_table(Oid id)
 {
 	Table *table = palloc0(sizeof(Table));
 	Relation relation = table_open(id, NoLock);
+	List *options = GetForeignTable(id)->options;
 
 	table->id = table->reading.table = id;
-	parse_options(GetForeignTable(id)->options, &table->reading.options);
+	if (period_of_options(options) >= 0)
+		describe_view_table(table, relation, period_of_options(options));
+	else
+		parse_options(options, &table->reading.options);
 	if (table->reading.options.settings.format < 0)
 		elog(ERROR, "foreign table %u has no format", id);
 	table->reading.may_quote_data = pg_class_aclcheck(id, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
@@ -241,4 +247,8 @@ require_our_table(Oid id)
 				get_rel_relkind(id) == RELKIND_PARTITIONED_TABLE ?
 					errhint("Name each of its partitions in turn.") :
 					errhint("Make one with ncdc.attach."));
+	if (period_of_options(GetForeignTable(id)->options) >= 0)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is part of a view, and has no files of its own", get_rel_name(id)),
+				errhint("Name the foreign table that ncdc.create_views was called on."));
 }

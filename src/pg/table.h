@@ -7,6 +7,7 @@
 
 #include "pg/options.h"
 #include "pg/settings.h"
+#include "source/weather_view.h"
 
 #include "foreign/fdwapi.h"
 
@@ -38,6 +39,10 @@ typedef struct Table
 	int attribute_count;
 	Attribute *attributes; /* by number, less one */
 	List *bounds;		   /* as a partition: conditions on range table entry 1 */
+
+	/* Only behind a weather view.  The reading is then the source's, and the schema the view's. */
+	struct Table *source;
+	WeatherView *view;
 } Table;
 
 /* The caller holds a lock on the table. */

@@ -36,6 +36,9 @@ ncdcIsForeignScanParallelSafe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry 
 	const Table *table = describe_table(entry->relid);
 	List *expressions = list_copy(table->bounds);
 
+	/* A view starts workers of its own, and its rows come from one process. */
+	if (table->view != NULL)
+		return false;
 	for (int i = 0; i < table->attribute_count; i++)
 		if (table->attributes[i].column != NULL && !table->attributes[i].is_exact)
 			expressions = lappend(expressions, attribute_cast(&table->attributes[i]));
@@ -206,7 +209,7 @@ add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
 	ListCell *cell;
 
 	if ((conditions == NIL && !rel->has_eclass_joins) || !summaries_enabled ||
-		!load_profile(table, &profile))
+		!load_profile(table->view != NULL ? table->source : table, &profile))
 		return;
 	for (int i = 0; i < table->attribute_count && rel->has_eclass_joins; i++)
 		if (table->attributes[i].is_exact &&

@@ -26,6 +26,7 @@ typedef struct FileScan
 	int64 filter; /* offsets, or NO_FILTER */
 	int64 bounds;
 	Observer *learner; /* for the memory store, if this pass adds to it; it reads alone then */
+	struct ViewSource *periods; /* gets the chunks of a job that wants a view */
 	Activity *activity;
 	Arena *activity_arena;
 

@@ -44,6 +44,7 @@ typedef enum MessageKind
 {
 	MESSAGE_SEGMENT,
 	MESSAGE_PART,
+	MESSAGE_CHUNKS,
 	MESSAGE_COUNTERS /* a worker's last */
 } MessageKind;
 
@@ -119,8 +120,8 @@ send_message(shm_mq_handle *queue, MessageHead head, Text body)
 {
 	shm_mq_iovec parts[] = {{(const char *) &head, sizeof(head)}, {body.bytes, body.length}};
 
-	if (shm_mq_sendv(queue, parts, lengthof(parts), false, head.kind != MESSAGE_PART) !=
-		SHM_MQ_SUCCESS)
+	if (shm_mq_sendv(queue, parts, lengthof(parts), false,
+					 head.kind != MESSAGE_PART && head.kind != MESSAGE_CHUNKS) != SHM_MQ_SUCCESS)
 		ereport(ERROR, errcode(ERRCODE_ADMIN_SHUTDOWN), errmsg("the leader has stopped reading"));
 }
 
@@ -134,6 +135,35 @@ static void
 send_result(void *queue, int label, bool is_part, Text body)
 {
 	send_message(queue, (MessageHead){is_part ? MESSAGE_PART : MESSAGE_SEGMENT, label}, body);
+}
+
+static void
+send_chunks(void *queue, int partition, Text chunks)
+{
+	send_message(queue, (MessageHead){MESSAGE_CHUNKS, partition}, chunks);
+}
+
+static Shuffler *
+create_shuffler(const Schema *schema, const ScanJob *job, ChunkSink sink, void *context)
+{
+	return job->view.key_count > 0 ?
+			   shuffler_create(current_arena(), schema, &job->view, sink, context) :
+			   NULL;
+}
+
+static void
+shuffle(Shuffler *shuffler, const ScanJob *job, const TableSource *source, Batch *batch)
+{
+	int row = shuffler_add(shuffler, batch, job->kind == JOB_INDEX ? source->files->task->file : 0);
+	Problem where = {0};
+
+	if (row < 0)
+		return;
+	batch_locate(batch, row, &where);
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("file \"%s\": its times are local, so its hours in UTC are unknown",
+				   printable(text_of(where.file))),
+			errhint("Set the option timezone or station_timezones."));
 }
 
 void
@@ -152,6 +182,7 @@ ncdc_scan_worker(dsm_segment *segment, shm_toc *toc)
 							 .ignores_problems = shared->reading.options.ignores_problems};
 	Groups *groups = NULL;
 	shm_mq_handle *queue;
+	Shuffler *shuffler;
 	TableSource *source;
 	Batch *batch;
 
@@ -165,9 +196,16 @@ ncdc_scan_worker(dsm_segment *segment, shm_toc *toc)
 
 	source = open_source(setup, &shared->job, send_result, queue);
 	table_source_start(source, shm_toc_lookup(toc, KEY_WORK, false));
+	shuffler = create_shuffler(setup.schema, &shared->job, send_chunks, queue);
 	while ((batch = table_source_next(source)) != NULL)
+	{
 		if (groups != NULL)
 			groups_add_batch(groups, batch);
+		if (shuffler != NULL)
+			shuffle(shuffler, &shared->job, source, batch);
+	}
+	if (shuffler != NULL)
+		shuffler_flush(shuffler);
 	require_data(source->files, &shared->reading);
 	if (groups != NULL)
 		groups_flush(groups, NULL);
@@ -256,6 +294,8 @@ receive_from(Workers *workers, int worker)
 		workers->queues[worker] = NULL;
 		workers->unfinished--;
 	}
+	else if (head.kind == MESSAGE_CHUNKS)
+		view_source_receive(workers->scan->periods, head.label, buffer_text(&workers->message));
 	else
 		workers->receive(workers->context, head.label, head.kind == MESSAGE_PART,
 						 buffer_text(&workers->message));
@@ -278,6 +318,8 @@ take_part(Workers *workers, const ScanJob *job, Work *work)
 	MemoryContext caller = MemoryContextSwitchTo((MemoryContext) arena);
 	TableSource *source =
 		open_source(scan_reader_setup(scan), job, workers->receive, workers->context);
+	Shuffler *shuffler =
+		create_shuffler(scan->table->schema, job, view_source_receive, scan->periods);
 	Batch *batch;
 
 	MemoryContextSwitchTo(caller);
@@ -287,8 +329,12 @@ take_part(Workers *workers, const ScanJob *job, Work *work)
 	{
 		if (workers->groups != NULL)
 			groups_add_batch(workers->groups, batch);
+		if (shuffler != NULL)
+			shuffle(shuffler, job, source, batch);
 		receive_all(workers);
 	}
+	if (shuffler != NULL)
+		shuffler_flush(shuffler);
 	require_data(source->files, &scan->table->reading);
 	counters_add(&scan->counters, &source->files->counters);
 	arena_delete(arena);

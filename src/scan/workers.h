@@ -9,6 +9,7 @@
 #define NCDC_WORKERS_H
 
 #include "scan/scan.h"
+#include "scan/view_source.h"
 
 typedef enum JobKind
 {
@@ -29,6 +30,10 @@ typedef struct ScanJob
 	int64 started_ns;
 
 	bool checked_columns[MAX_COLUMNS];
+
+	/* Any job can also send its rows to the scan's "periods".  One that indexes keeps files apart.
+	 */
+	ViewRequest view;
 } ScanJob;
 
 /* The label is the indexer's file, or an aggregate's partition. */

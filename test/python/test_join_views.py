@@ -1,11 +1,11 @@
-"""The hourly and daily views of ncdc.create_views."""
+"""The hourly, daily and monthly views of ncdc.create_views."""
 
 import random
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
-from samples import gsod_line, isd_line, write
+from samples import isd_line, write
 
 STATIONS = ["543210-99999", "543220-99999"]
 
@@ -29,7 +29,7 @@ def test_joins_never_add_rows(db, folder, zone):
         for _ in range(1500)
     ]
     db.attach(write(folder / "a", *lines), timezone=zone)
-    assert create_views(db) == ["t_hourly", "t_daily"]
+    assert create_views(db) == ["t_hourly", "t_daily", "t_monthly"]
     db.execute("CREATE TABLE reports AS SELECT * FROM t")
     for view, condition in [
         ("t_hourly", "v.observed_at = date_trunc('hour', r.observed_at)"),
@@ -38,7 +38,7 @@ def test_joins_never_add_rows(db, folder, zone):
     ]:
         join = f"reports r LEFT JOIN {view} v ON v.station = r.station AND {condition}"
         assert db.value(f"SELECT count(*) FROM {join}") == len(lines), condition
-    assert db.value("SELECT sum(reports) FROM t_hourly") == len(lines)
+    assert db.value("SELECT sum(reports) FROM t_hourly") == sum("SOD" not in s for s in lines)
 
 
 def test_the_values_of_an_hour_and_a_day(db, folder):
@@ -69,7 +69,7 @@ def test_ghcn_elements_stand_side_by_side(db, folder):
     values = {"TMAX": 250, "TMIN": -10, "TAVG": 120, "PRCP": 30, "SNOW": 99}
     lines = [f"ZZC00000417,20190201,{element},{value},,,7,\n" for element, value in values.items()]
     db.attach(write(folder / "a", *lines))
-    assert create_views(db) == ["t_daily"]
+    assert create_views(db) == ["t_daily", "t_monthly"]
     assert db.row("SELECT temp_c, high_c, low_c, precip_mm FROM t_daily") == (12, 25, -1, 3)
 
 
@@ -85,7 +85,7 @@ def test_ghcn_elements_stand_side_by_side(db, folder):
 def test_the_other_hourly_formats(db, folder, content):
     db.attach(write(folder / "054321-99999-2008", content))
     for view in create_views(db):
-        assert db.row(f"SELECT date, temp_c, precip_mm FROM {view}") == (date(2008, 5, 6), 7, 1)
+        assert db.row(f"SELECT max(month), max(temp_c), sum(precip_mm) FROM {view}") == (5, 7, 1)
 
 
 def test_filters_through_a_view_reach_the_parser(db, folder):
@@ -106,6 +106,6 @@ def test_only_its_own_views_are_replaced(db, folder):
     assert db.error("SELECT ncdc.create_views('t')")[0] == "42P07"
 
 
-def test_a_format_that_needs_no_views(db, folder):
-    db.attach(write(folder / "a", gsod_line()))
+def test_a_format_that_has_no_views(db, folder):
+    db.attach(write(folder / "a", "20170930 30.6\n"))
     assert db.error("SELECT ncdc.create_views('t')")[0] == "42809"

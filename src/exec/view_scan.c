@@ -1,0 +1,78 @@
+/*
+ * view_scan.c
+ *		A scan of a weather view: it reads its source to the end, and then has the periods.
+ */
+#include "exec/executor.h"
+
+#include "utils/lsyscache.h"
+
+#include "pg/sql.h"
+#include "pg/view_table.h"
+#include "scan/workers.h"
+
+static void
+require_column_rights(const Table *table, ColumnSet columns)
+{
+	for (int id = 0; id < FIRST_HEADER_COLUMN; id++)
+		if (column_set_has(columns, id) &&
+			!may_read_view_column(table->source, table->view, id, relation_owner(table->id)))
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("permission denied for column \"%s\" of a view on \"%s\"",
+						   table->schema->columns[id]->name, get_rel_name(table->source->id)),
+					errdetail(
+						"That table lacks the column that it is made of, and has another owner."));
+}
+
+void
+view_scan_begin(Execution *execution)
+{
+	const Table *table = execution->scan->table;
+	FileScan *files = execution->files = scan_create(table->source->id);
+
+	require_column_rights(table, execution->scan->columns);
+	if (files->other_bounds != NIL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("partition \"%s\" has bounds that its views cannot test",
+					   get_rel_name(files->table->id)),
+				errhint("Partition by ranges or lists of columns."));
+	add_view_inputs(current_arena(), table->view, execution->scan->columns, &files->columns);
+}
+
+void
+view_scan_start(Execution *execution)
+{
+	FileScan *scan = execution->scan;
+	FileScan *files = execution->files;
+	const WeatherView *view = scan->table->view;
+	ScanJob job = {.view = {view->period, scan->columns, 1, {COLUMN_STATION}}};
+
+	files->periods = view_source_create(view, scan->columns);
+	scan_start_pass(files, NULL, NIL);
+	files->filter =
+		widen_view_filter(view, filter_at(scan->filters.bytes, scan->filter), &files->filters);
+	execution->workers =
+		workers_read(files, &job, plan_work(execution, NULL, NULL), NULL, NULL, NULL);
+	scan_reach_end(files);
+	scan_end_progress(files);
+	MemoryContextSwitchTo(scan->pass_context);
+}
+
+Batch *
+view_scan_next(Execution *execution)
+{
+	const FileScan *scan = execution->scan;
+	BatchSource *source = view_source_batches(execution->files->periods);
+	Batch *batch = source->next(source);
+
+	if (batch != NULL && scan->filter != NO_FILTER)
+		filter_apply(filter_at(scan->filters.bytes, scan->filter), batch);
+	return batch;
+}
+
+void
+view_scan_end(Execution *execution)
+{
+	if (execution->files->periods != NULL)
+		view_source_end(execution->files->periods);
+	execution->files->periods = NULL;
+}

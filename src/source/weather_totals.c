@@ -1,0 +1,567 @@
+/*
+ * weather_totals.c
+ *		Adding up a station's year in arrays, and working out its hours, days or months.
+ *
+ * A "place" is an hour or a day, counted from the start of the year.
+ */
+#include "source/weather_totals.h"
+
+#include "format/weather.h"
+
+#define YEAR_DAYS 366
+#define MONTHS 12
+
+/* Hourly means are added as multiples of one over this, which every count up to 22 divides. */
+#define COMMON_MULTIPLE 232792560
+
+/* 18.3 degrees Celsius, or 65 Fahrenheit, in tenths. */
+#define DEGREE_DAY_BASE 183
+
+typedef struct Cell
+{
+	int64_t value; /* an extreme, or NULL; or a sum */
+	int64_t count; /* of a sum */
+} Cell;
+
+struct Totals
+{
+	Batch batch;
+	const WeatherView *view;
+	const ViewPlan *plan;
+	int temp, high, low; /* ids in the daily view */
+
+	ByteBuffer unit;
+	int year;
+	Text station;
+	int64_t first_period;
+	uint32_t place_count;
+
+	/* Each array has one more place, which takes the rows of other years. */
+	uint64_t *present; /* by place: a bit for each hour of a day that has a report; or just not 0 */
+	Cell *cells[MAX_LANES];
+	uint32_t lowest; /* the range of places that may have been written */
+	uint32_t highest;
+
+	/* The places that exist, once listed, and those of the current batch. */
+	uint32_t *places;
+	int listed;
+	int next;
+	const uint32_t *rows;
+	int month_ends[MONTHS]; /* among the places, for each month that exists */
+
+	uint32_t indexes[ROUTE_COUNT][BATCH_ROWS];
+	int64_t lanes[MAX_LANES][BATCH_ROWS];
+};
+
+static int
+shift_of(const Totals *totals, const Accumulator *accumulator)
+{
+	return accumulator->route == BY_OWN && accumulator->total == TOTAL_SUM ?
+			   totals->plan->own_shift :
+			   0;
+}
+
+static void
+clear_places(Totals *totals, size_t from, size_t until)
+{
+	memset(totals->present + from, 0, (until - from) * sizeof(uint64_t));
+	for (int i = 0; i < totals->plan->accumulator_count; i++)
+	{
+		const Accumulator *accumulator = &totals->plan->accumulators[i];
+		int shift = shift_of(totals, accumulator);
+		Cell *cells = totals->cells[i];
+
+		if (accumulator->total == TOTAL_SUM)
+			memset(cells + (from << shift), 0, ((until - from) << shift) * sizeof(Cell));
+		else
+			for (size_t place = from; place < until; place++)
+				cells[place].value = NULL_VALUE;
+	}
+}
+
+static int
+periods_in_day(const Totals *totals)
+{
+	return totals->view->period == PERIOD_HOUR ? 24 : 1;
+}
+
+void
+totals_start(Totals *totals, Text unit)
+{
+	int per_day = periods_in_day(totals);
+	int label;
+	Text keys;
+
+	if (totals->lowest <= totals->highest)
+		clear_places(totals, totals->lowest, totals->highest + 1);
+	clear_places(totals, totals->place_count, totals->place_count + 1);
+	totals->lowest = UINT32_MAX;
+	totals->highest = 0;
+	totals->listed = -1;
+
+	totals->unit.length = 0;
+	buffer_append(&totals->unit, unit.bytes, unit.length);
+	keys = totals_keys(totals, &totals->year, &label);
+	totals->station = take_text(&keys);
+	totals->first_period = first_day_of_year(totals->year) * per_day;
+	totals->place_count = first_day_of_year(totals->year + 1) * per_day - totals->first_period;
+}
+
+Text
+totals_keys(const Totals *totals, int *year, int *label)
+{
+	Text keys = buffer_text(&totals->unit);
+
+	*year = (int) take_number(&keys);
+	*label = (int) take_number(&keys);
+	return keys;
+}
+
+bool
+totals_take(const Totals *totals, const Chunk *chunk)
+{
+	return text_equal(buffer_text(&totals->unit), chunk->unit);
+}
+
+static VECTORIZED void
+index_slots(Totals *totals, const int64_t *restrict slots, int shift, int count,
+			uint32_t *restrict indexes)
+{
+	uint64_t first = (uint64_t) totals->first_period << shift;
+	uint32_t outside = totals->place_count << shift;
+	uint32_t lowest = outside;
+	uint32_t highest = 0;
+
+	for (int row = 0; row < count; row++)
+	{
+		uint32_t index = LESSER((uint64_t) slots[row] - first, outside);
+
+		indexes[row] = index;
+		lowest = LESSER(lowest, index);
+		highest = GREATER(highest, index == outside ? 0 : index);
+	}
+	if (lowest == outside)
+		return;
+	totals->lowest = LESSER(totals->lowest, lowest >> shift);
+	totals->highest = GREATER(totals->highest, highest >> shift);
+}
+
+/* Rows that do not count, or share a place, come in runs: so a register holds the place's total. */
+static void
+mark_present(uint64_t *present, const uint32_t *indexes, int shift, int count)
+{
+	uint32_t place = indexes[0] >> shift;
+	uint64_t bits = 0;
+
+	if (shift == 0)
+	{
+		for (int row = 0; row < count; row++)
+			present[indexes[row]] = 1;
+		return;
+	}
+	for (int row = 0; row < count; row++)
+	{
+		if (indexes[row] >> shift != place)
+		{
+			present[place] |= bits;
+			place = indexes[row] >> shift;
+			bits = 0;
+		}
+		bits |= UINT64_C(1) << (indexes[row] & 63);
+	}
+	present[place] |= bits;
+}
+
+/* The negative of NULL is NULL, so that a minimum is the negative of a maximum. */
+static inline int64_t
+negative(int64_t value)
+{
+	return (int64_t) - (uint64_t) value;
+}
+
+static void
+accumulate(Cell *cells, Total total, const uint32_t *indexes, int shift, const int64_t *values,
+		   int count)
+{
+	if (total == TOTAL_SUM)
+		for (int row = 0; row < count; row++)
+		{
+			Cell *cell = &cells[indexes[row]];
+			uint64_t counts = values[row] != NULL_VALUE;
+
+			cell->value = (int64_t) (cell->value + (values[row] & -counts));
+			cell->count += (int64_t) counts;
+		}
+	else
+		for (int row = 0; row < count; row++)
+		{
+			int64_t *extreme = &cells[indexes[row] >> shift].value;
+
+			if (values[row] != NULL_VALUE)
+				*extreme =
+					GREATER(*extreme, total == TOTAL_MAX ? values[row] : negative(values[row]));
+		}
+}
+
+void
+totals_add(Totals *totals, const Chunk *chunk)
+{
+	const ViewPlan *plan = totals->plan;
+	Text lanes = chunk->lanes;
+	int count = (int) take_number(&lanes);
+
+	NCDC_ASSERT(count > 0 && count <= BATCH_ROWS && totals_take(totals, chunk));
+	for (int route = 0; route < ROUTE_COUNT; route++)
+	{
+		const uint32_t *indexes = totals->indexes[route];
+
+		if (!plan->uses_route[route])
+			continue;
+		lane_take(&lanes, count, totals->lanes[0]);
+		index_slots(totals, totals->lanes[0], route == BY_OWN ? plan->own_shift : 0, count,
+					totals->indexes[route]);
+		if (route == BY_OWN)
+			mark_present(totals->present, indexes, plan->own_shift, count);
+		else if (route != BY_CLOSING)
+			for (int row = 0; row < count; row++)
+				if (indexes[row] != totals->place_count)
+					totals->present[indexes[row]] |= 1;
+	}
+	for (int i = 0; i < plan->lane_count; i++)
+		lane_take(&lanes, count, totals->lanes[i]);
+	for (int i = 0; i < plan->accumulator_count; i++)
+	{
+		const Accumulator *accumulator = &plan->accumulators[i];
+
+		accumulate(totals->cells[i], accumulator->total, totals->indexes[accumulator->route],
+				   accumulator->route == BY_OWN ? plan->own_shift : 0,
+				   totals->lanes[accumulator->lane], count);
+	}
+}
+
+static int64_t
+ten_to(int exponent)
+{
+	int64_t power = 1;
+
+	while (exponent-- > 0)
+		power *= 10;
+	return power;
+}
+
+/* Half away from zero, as PostgreSQL rounds a numeric. */
+static int64_t
+divide_rounding(__int128 dividend, __int128 divisor)
+{
+	return (int64_t) ((2 * dividend + (dividend < 0 ? -divisor : divisor)) / (2 * divisor));
+}
+
+/* What turns a mean from its input's scale to its own. */
+typedef struct Rescale
+{
+	int64_t times;
+	int64_t over;
+} Rescale;
+
+static Rescale
+rescale(int from, int to)
+{
+	return (Rescale){ten_to(to - from), ten_to(from - to)};
+}
+
+static inline int64_t
+mean_of(Cell cell, Rescale scale)
+{
+	if (cell.count == 0)
+		return NULL_VALUE;
+	if (cell.count * scale.over == 1)
+		return cell.value * scale.times;
+	return divide_rounding((__int128) cell.value * scale.times, (__int128) cell.count * scale.over);
+}
+
+/* Returns the mean of a day's hourly means, or the number of those. */
+static int64_t
+total_of_hours(const Cell *hours, uint64_t present, Total total, Rescale scale)
+{
+	__int128 sum = 0;
+	int count = 0;
+
+	for (; present != 0; present &= present - 1)
+	{
+		Cell hour = hours[__builtin_ctzll(present)];
+
+		count += hour.count > 0;
+		if (hour.count <= 1)
+			sum += (__int128) hour.value * COMMON_MULTIPLE;
+		else if (hour.count <= 22)
+			sum += (__int128) hour.value * (COMMON_MULTIPLE / (uint32_t) hour.count);
+		else
+			sum += divide_rounding((__int128) hour.value * COMMON_MULTIPLE, hour.count);
+	}
+	if (total == TOTAL_COUNT)
+		return count;
+	return count == 0 ?
+			   NULL_VALUE :
+			   divide_rounding(sum * scale.times, (__int128) count * COMMON_MULTIPLE * scale.over);
+}
+
+static void
+term_values(const Totals *totals, int id, int number, const uint32_t *places, int count,
+			int64_t *out)
+{
+	const WeatherView *view = totals->plan->view;
+	const Term *term = &view->columns[id].terms[number];
+	int at = totals->plan->accumulator_of[id][number];
+	const Cell *cells = totals->cells[at];
+	int shift = shift_of(totals, &totals->plan->accumulators[at]);
+	Rescale scale = rescale(
+		term->total == TOTAL_MEAN ? view->source->columns[term->input]->scale : 0, MEAN_SCALE);
+	Total total = term->total;
+
+	for (int row = 0; shift > 0 && row < count; row++)
+		out[row] = total_of_hours(cells + (places[row] << shift), totals->present[places[row]],
+								  total, scale);
+	for (int row = 0; shift == 0 && row < count; row++)
+	{
+		Cell cell = cells[places[row]];
+
+		out[row] = total == TOTAL_MEAN		? mean_of(cell, scale) :
+				   total == TOTAL_COUNT		? cell.count :
+				   total == TOTAL_SUM		? (cell.count > 0 ? cell.value : NULL_VALUE) :
+				   total == TOTAL_MIN		? negative(cell.value) :
+				   total == TOTAL_MAX		? cell.value :
+				   cell.value != NULL_VALUE ? 24 :
+											  NULL_VALUE;
+	}
+}
+
+static int64_t
+more_extreme(Total total, int64_t a, int64_t b)
+{
+	return total == TOTAL_MIN ? negative(GREATER(negative(a), negative(b))) : GREATER(a, b);
+}
+
+static void
+values_of_terms(const Totals *totals, int id, const uint32_t *places, int count, int64_t *out)
+{
+	const ViewColumn *column = &totals->plan->view->columns[id];
+	int last = column->term_count - 1;
+	int64_t other[BATCH_ROWS];
+
+	term_values(totals, id, last, places, count, out);
+	for (int number = last - 1; number >= 0; number--)
+	{
+		const Term *term = &column->terms[number];
+		bool comes_first = term->route == BY_SUMMARY || totals->view->period == PERIOD_HOUR;
+
+		term_values(totals, id, number, places, count, other);
+		for (int row = 0; row < count; row++)
+			out[row] = comes_first && other[row] != NULL_VALUE ?
+						   other[row] :
+						   more_extreme(term->total, out[row], other[row]);
+	}
+}
+
+/* The day's mean and its midpoint stand in for each other.  The result has one more decimal. */
+static void
+temperatures(const Totals *totals, Formula formula, const uint32_t *places, int count, int64_t *out)
+{
+	int64_t base =
+		DEGREE_DAY_BASE * ten_to(totals->plan->view->schema.columns[totals->temp]->scale - 1);
+	int64_t highs[BATCH_ROWS];
+	int64_t lows[BATCH_ROWS];
+
+	values_of_terms(totals, totals->temp, places, count, out);
+	values_of_terms(totals, totals->high, places, count, highs);
+	values_of_terms(totals, totals->low, places, count, lows);
+	for (int row = 0; row < count; row++)
+	{
+		bool has_midpoint = highs[row] != NULL_VALUE && lows[row] != NULL_VALUE;
+
+		if (has_midpoint && (out[row] == NULL_VALUE || formula != FROM_MEAN_OR_MIDPOINT))
+			out[row] = (highs[row] + lows[row]) * 5;
+		else if (out[row] != NULL_VALUE)
+			out[row] *= 10;
+		if (out[row] != NULL_VALUE && formula != FROM_MEAN_OR_MIDPOINT)
+			out[row] = GREATER(0, formula == FROM_COLD ? base - out[row] : out[row] - base);
+	}
+}
+
+/* The local hour that most of this one falls in.  Only its first occurrence has it. */
+static int64_t
+clock_of(TimeZone *zone, int64_t start)
+{
+	int64_t middle = start + HOUR_US / 2;
+	int64_t before = middle - HOUR_US;
+	int64_t earlier = floor_divide(before + zone_period(zone, before).offset, HOUR_US);
+	int64_t hour = floor_divide(middle + zone_period(zone, middle).offset, HOUR_US);
+
+	return hour != earlier ? hour * HOUR_US : NULL_VALUE;
+}
+
+static void
+time_values(const Totals *totals, const Column *column, Formula formula, const uint32_t *places,
+			int count, int64_t *out)
+{
+	TimeZone *zone =
+		formula == FROM_CLOCK ? station_zone(totals->view->source, totals->station) : NULL;
+	int64_t first_day = first_day_of_year(totals->year);
+	bool has_hours = totals->view->period == PERIOD_HOUR;
+
+	for (int row = 0; row < count; row++)
+	{
+		int64_t day = first_day + (has_hours ? places[row] / 24 : places[row]);
+		int64_t start = (totals->first_period + places[row]) * HOUR_US;
+
+		out[row] = formula == FROM_YEAR		 ? totals->year :
+				   formula == FROM_MONTH	 ? CIVIL_MONTH(days_to_civil(day)) :
+				   column->type == TYPE_DATE ? day :
+				   formula == FROM_START	 ? start :
+				   zone != NULL				 ? clock_of(zone, start) :
+											   NULL_VALUE;
+	}
+}
+
+/* A column of the hourly or the daily view. */
+static void
+period_values(const Totals *totals, int id, const uint32_t *places, int count, int64_t *out)
+{
+	const WeatherView *view = totals->plan->view;
+	Formula formula = view->columns[id].formula;
+
+	if (formula == FROM_TERMS)
+		values_of_terms(totals, id, places, count, out);
+	else if (formula >= FROM_MEAN_OR_MIDPOINT)
+		temperatures(totals, formula, places, count, out);
+	else
+		time_values(totals, view->schema.columns[id], formula, places, count, out);
+}
+
+static int64_t
+total_of_days(Total total, const int64_t *days, int count, Rescale scale)
+{
+	Stats stats = NO_STATS;
+
+	add_values(&stats, days, count);
+	if (total == TOTAL_COUNT || stats.count == 0)
+		return total == TOTAL_COUNT ? stats.count : NULL_VALUE;
+	return total == TOTAL_MAX ? stats.max :
+		   total == TOTAL_MIN ? stats.min :
+		   total == TOTAL_SUM ? stats.sum :
+								mean_of((Cell){stats.sum, stats.count}, scale);
+}
+
+static void
+month_values(const Totals *totals, int id, int count, int64_t *out)
+{
+	const ViewColumn *column = &totals->view->columns[id];
+	int input = column->term_count > 0 ? column->terms[0].input : id;
+	Rescale scale = rescale(totals->plan->view->schema.columns[input]->scale, MONTHLY_MEAN_SCALE);
+	int64_t days[YEAR_DAYS + VECTOR_LANES] = {0};
+
+	period_values(totals, input, totals->places, totals->listed, days);
+	for (int month = 0, from = 0; month < count; from = totals->month_ends[month++])
+		if (column->term_count > 0)
+			out[month] = total_of_days(column->terms[0].total, days + from,
+									   totals->month_ends[month] - from, scale);
+		else if (id == COLUMN_DATE)
+			out[month] = days[from] + 1 - CIVIL_DAY_OF_MONTH(days_to_civil(days[from]));
+		else
+			out[month] = days[from];
+}
+
+static void
+load_column(Batch *batch, Vector *vector)
+{
+	const Totals *totals = (Totals *) batch;
+	int id = vector->column->id;
+
+	if (id == COLUMN_STATION)
+		for (int row = 0; row < batch->count; row++)
+			vector->texts[row] = totals->station;
+	else if (totals->view->period == PERIOD_MONTH)
+		month_values(totals, id, batch->count, vector->values);
+	else
+		period_values(totals, id, totals->rows, batch->count, vector->values);
+}
+
+/* A period comes from many lines. */
+static void
+locate_period(Batch *batch, int row, Problem *where)
+{
+	where->file = "";
+	where->line = 0;
+}
+
+static int
+list_months(Totals *totals)
+{
+	int64_t first_day = first_day_of_year(totals->year);
+	int count = 0;
+
+	for (int i = 0, last = 0; i < totals->listed; i++)
+	{
+		int month = CIVIL_MONTH(days_to_civil(first_day + totals->places[i]));
+
+		count += month != last;
+		totals->month_ends[count - 1] = i + 1;
+		last = month;
+	}
+	return count;
+}
+
+Batch *
+totals_next(Totals *totals)
+{
+	int count;
+
+	if (totals->listed < 0)
+	{
+		int listed = 0;
+
+		for (uint32_t place = totals->lowest; place <= totals->highest; place++)
+		{
+			totals->places[listed] = place;
+			listed += totals->present[place] != 0;
+		}
+		totals->listed = listed;
+		totals->next = 0;
+	}
+	count = LESSER(totals->listed - totals->next, BATCH_ROWS);
+	if (count == 0)
+		return NULL;
+	totals->rows = totals->places + totals->next;
+	totals->next += count;
+	batch_start(&totals->batch, totals->view->period == PERIOD_MONTH ? list_months(totals) : count);
+	return &totals->batch;
+}
+
+Totals *
+totals_create(Arena *arena, const WeatherView *view, ColumnSet columns)
+{
+	static const BatchOps ops = {.load = load_column, .locate = locate_period};
+	Totals *totals = arena_alloc(arena, sizeof(Totals));
+	const ViewPlan *plan = view_plan(arena, view, columns);
+	size_t room;
+
+	memset(totals, 0, offsetof(Totals, indexes));
+	batch_init(&totals->batch, arena, &view->schema, &ops);
+	totals->view = view;
+	totals->plan = plan;
+	totals->unit.arena = arena;
+	if (view->period != PERIOD_HOUR)
+	{
+		totals->temp = view_column_id(plan->view, "temp_c");
+		totals->high = view_column_id(plan->view, "high_c");
+		totals->low = view_column_id(plan->view, "low_c");
+	}
+
+	room = YEAR_DAYS * periods_in_day(totals) + 1;
+	totals->present = arena_alloc(arena, room * sizeof(uint64_t));
+	totals->places = arena_alloc(arena, room * sizeof(uint32_t));
+	for (int i = 0; i < plan->accumulator_count; i++)
+		totals->cells[i] =
+			arena_zalloc(arena, (room << shift_of(totals, &plan->accumulators[i])) * sizeof(Cell));
+	totals->highest = room - 1;
+	return totals;
+}
