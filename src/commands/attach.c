@@ -45,7 +45,7 @@ find_formats(const Options *options, InspectDepth depth)
 {
 	Contents contents = {CurrentMemoryContext};
 
-	inspect_path(options->path, options->follow_links, depth, note_format, &contents);
+	inspect_path(options, depth, note_format, &contents);
 	if (contents.formats == NIL && depth == INSPECT_SAMPLE)
 		return find_formats(options, INSPECT_STARTS);
 	if (contents.formats == NIL)

@@ -88,7 +88,7 @@ note_problem(Sink *sink, const Problem *problem)
 }
 
 void
-inspect_path(const char *path, bool follow_links, InspectDepth depth,
+inspect_path(const Options *options, InspectDepth depth,
 			 void (*note)(void *context, const Finding *finding), void *context)
 {
 	Arena *arena = arena_create(current_arena());
@@ -99,12 +99,12 @@ inspect_path(const char *path, bool follow_links, InspectDepth depth,
 		.context = context,		 .scratch = (MemoryContext) arena_create(arena)};
 
 	/* To a table without a format, every data file is of another format. */
-	Schema schema = {.known_formats = formats};
+	Schema schema = {.settings = options->settings, .known_formats = formats};
 	WorkBuilder work;
 	int stride;
 
 	require_file_privilege();
-	work = work_builder(arena, list_path(path, follow_links));
+	work = work_builder(arena, list_path(options->path, options->follow_links));
 	stride = depth == INSPECT_SAMPLE ? work.listing->count / SAMPLED_FILES | 1 : 1;
 	for (int file = 0; file < work.listing->count; file += stride)
 		work_add(&work, file);
@@ -149,6 +149,6 @@ ncdc_inspect(PG_FUNCTION_ARGS)
 					  "path", (Node *) makeString(text_to_cstring(PG_GETARG_TEXT_PP(0))), -1)),
 				  &options);
 	InitMaterializedSRF(fcinfo, 0);
-	inspect_path(options.path, false, INSPECT_WHOLE, add_row, fcinfo->resultinfo);
+	inspect_path(&options, INSPECT_WHOLE, add_row, fcinfo->resultinfo);
 	PG_RETURN_VOID();
 }

@@ -25,8 +25,8 @@ typedef enum InspectDepth
 	INSPECT_WHOLE /* reads packed data to its end, to find damage */
 } InspectDepth;
 
-/* Needs the privilege to read files. */
-extern void inspect_path(const char *path, bool follow_links, InspectDepth depth,
+/* Takes the path, follow_links and the encoding.  Needs the privilege to read files. */
+extern void inspect_path(const Options *options, InspectDepth depth,
 						 void (*note)(void *context, const Finding *finding), void *context);
 
 #endif

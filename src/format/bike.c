@@ -4,6 +4,12 @@
  */
 #include "format/bike.h"
 
+#include "text/recognise.h"
+
+#define FIRST_YEAR 1700
+#define LAST_YEAR 2100
+#define LONGEST_USUAL_TRIP_S 200000
+
 #define DIVVY_2018 "01 - Rental Details "
 
 #define START_NAMES                                                                                \
@@ -249,6 +255,14 @@ match_seoul(Line *line)
 			   MATCH_NONE;
 }
 
+/* Its columns vary by year, so a header that cannot be read may well name others. */
+static const char *
+object_to_seoul(Preview *preview)
+{
+	return preview->header != NULL ? "its rows look like Seoul's trips, under an unknown header" :
+									 NULL;
+}
+
 static Match
 match_bare(Line *line)
 {
@@ -258,17 +272,41 @@ match_bare(Line *line)
 	return text_all_digits(first) && first.length <= 9 ? MATCH_DATA : MATCH_NONE;
 }
 
-static Match
-match_station_list(Line *line)
+/* Any table of numbers matches, so the first column must not look like something else. */
+static const char *
+object_to_bare(Preview *preview)
 {
-	return line_has(line, "id|station_id|code|number|Station|Terminal|pk") &&
-				   line_has(line, "name|station_name|Station") &&
-				   line_has(line, "latitude|lat|dpcapacity|docks|Go_live_date") &&
-				   !line_has(
-					   line,
-					   "date|time|datetime|timestamp|year|month|day|hour|observed|observed_at|valid|temp|temp_c|temperature|value") ?
-			   MATCH_HEADER :
-			   MATCH_NONE;
+	int years = 0;
+	int too_long = 0;
+	int counting = 0;
+	int repeated = 0;
+	int64_t last = -1;
+	Line row;
+
+	while (preview_next(preview, &row))
+	{
+		bool is_timed = memchr(row.text.bytes, ':', row.text.length) != NULL;
+		bool has_numbers = false;
+		int64_t first;
+		double number;
+
+		if (!parse_decimal(row.cells[0], 0, ROUND_NEVER, &first))
+			continue;
+		for (int i = 1; i < LESSER(row.count, MAX_FIELDS) && !is_timed && !has_numbers; i++)
+			has_numbers = parse_float(row.cells[i], &number);
+		years += has_numbers && first >= FIRST_YEAR && first <= LAST_YEAR;
+		too_long += first > LONGEST_USUAL_TRIP_S;
+		counting += has_numbers && (first == last + 1 || (preview->rows == 1 && first == 1));
+		repeated += has_numbers && first == last &&
+					has_date_or_time(text_from(row.text, row.cells[0].length));
+		last = first;
+	}
+	if (years == preview->rows)
+		return "it has no header, and its first field holds years, not durations";
+	if (preview->rows >= 3 &&
+		(too_long == preview->rows || counting == preview->rows || repeated == preview->rows - 1))
+		return "it has no header, and its first field holds ids or dates, not durations";
+	return NULL;
 }
 
 /*
@@ -305,10 +343,11 @@ static const Layout layouts[] = {
 	{"Taipei, no header", FRAME_SEPARATED, .match = match_taipei, FIELDS(taipei_fields), CLOCKS},
 	{"Taipei with bike types, no header", FRAME_SEPARATED, .match = match_typed_taipei,
 	 FIELDS(typed_taipei_fields), CLOCKS},
-	{"Seoul, no header", FRAME_SEPARATED, .match = match_seoul, FIELDS(seoul_fields), CLOCKS},
-	{"trip CSV, no header", FRAME_SEPARATED, .match = match_bare, FIELDS(bare_fields),
-	 .last_resort = true},
-	{"station list", FRAME_SEPARATED, .match = match_station_list, .last_resort = true},
+	{"Seoul, no header", FRAME_SEPARATED, .match = match_seoul, .objection = object_to_seoul,
+	 FIELDS(seoul_fields), CLOCKS},
+	{"trip CSV, no header", FRAME_SEPARATED, .match = match_bare, .objection = object_to_bare,
+	 FIELDS(bare_fields), .last_resort = true},
+
 };
 
 const Format bike_format = {"bike",

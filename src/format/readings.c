@@ -3,6 +3,7 @@
  *		Lines of a day and a temperature, such as "20170930 30.6".
  */
 #include "format/common.h"
+#include "text/recognise.h"
 
 #define DECIMALS 6
 #define DAY_NAMES "day|date"
@@ -22,9 +23,29 @@ static const Column columns[] = {
 	FILE_COLUMN,
 };
 
+static VECTORIZED void
+drop_sentinels(int64_t *values, int count)
+{
+	for (int row = 0; row < count; row++)
+	{
+		int64_t value = values[row];
+		bool is_missing = (value == -9999000000) | (value == -9999900000) | (value == -999000000) |
+						  (value == -999900000) | (value == 9999900000);
+
+		values[row] = is_missing ? NULL_VALUE : value;
+	}
+}
+
+static void
+decode_reading(Batch *batch, Vector *out)
+{
+	decode_decimal(batch, out);
+	drop_sentinels(out->values, batch->count);
+}
+
 #define READING_FIELDS(X)                                                                          \
 	FIELD(COLUMN_DAY, decode_lenient_day, X(1, DAY_NAMES)),                                        \
-		FIELD(COLUMN_TEMP_C, decode_decimal, X(2, TEMPERATURE_NAMES), .decimals = DECIMALS)
+		FIELD(COLUMN_TEMP_C, decode_reading, X(2, TEMPERATURE_NAMES), .decimals = DECIMALS)
 
 static const Field bare_fields[] = {READING_FIELDS(BY_PLACE)};
 static const Field headed_fields[] = {READING_FIELDS(BY_NAME)};
@@ -54,10 +75,44 @@ match_headed(Line *line)
 			   MATCH_NONE;
 }
 
+/* Any series of days matches, so a header must not name another quantity or unit. */
+static const char *
+object_to_bare(Preview *preview)
+{
+	Text name;
+
+	if (preview->header == NULL || is_numbered_header(preview->header))
+		return NULL;
+	name = preview->header->cells[1];
+	if (text_mentions(name, "fahr|kelvin|(f)|_f|°f|degf|tempf| f|tmax|tmin|tavg|prcp|precip|rain|"
+							"snow|wind|press|humid|dew") ||
+		!(preview->is_expected || text_mentions(name, "temp|celsius|°c")))
+		return "its header does not name a temperature in degrees Celsius";
+	return NULL;
+}
+
+/* NOAA's exports can be cut to the same three columns, but have units of their own. */
+static const char *
+object_to_headed(Preview *preview)
+{
+	bool is_noaa = line_has(preview->header, "TEMP_ATTRIBUTES|datatype|element");
+	Line row;
+
+	if (preview->header->count == 3 && preview_next(preview, &row))
+	{
+		Text station = preview_cell(preview, &row, "station|station_id|id|stn");
+
+		is_noaa |= text_begins(station, "GHCND:") || text_has_shape(station, "A99999-99999") ||
+				   (station.length == 11 && text_has_shape(station, "AAAAAA99999"));
+	}
+	return is_noaa ? "it is part of a NOAA data set, whose unit need not be degrees Celsius" : NULL;
+}
+
 static const Layout layouts[] = {
-	{"readings", FRAME_SEPARATED, .may_be_spaced = true, .match = match_bare, FIELDS(bare_fields)},
+	{"readings", FRAME_SEPARATED, .may_be_spaced = true, .match = match_bare,
+	 .objection = object_to_bare, FIELDS(bare_fields)},
 	{"readings with a header", FRAME_SEPARATED, .may_be_spaced = true, .match = match_headed,
-	 FIELDS(headed_fields)},
+	 .objection = object_to_headed, FIELDS(headed_fields)},
 };
 
 const Format readings_format = {"readings",		  "a line",		 COLUMNS(columns),

@@ -119,7 +119,7 @@ end_block(Observer *observer, FileSource *reader)
 
 	/* Whoever reads the block after a skipped one starts at its first line. */
 	indexer->can_skip_blocks &=
-		has_block_ranges(reader) && (!reader->records->blocks.frame.dialect.quotes ||
+		has_block_ranges(reader) && (reader->records->blocks.frame.dialect.quote == '\0' ||
 									 (reader->marks[reader->block] & BLOCK_SIMPLE) != 0);
 }
 

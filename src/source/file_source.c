@@ -405,7 +405,7 @@ take_block(FileSource *reader, int64_t blocks)
 		reader->part++;
 		return;
 	}
-	if (records->follower != NULL && !records->blocks.frame.dialect.quotes)
+	if (records->follower != NULL && records->blocks.frame.dialect.quote == '\0')
 		reader->spare_blocks = LESSER(GREATER(blocks - reader->part, 0) / MOST_BLOCKS_IN_A_ROW,
 									  MOST_BLOCKS_IN_A_ROW - 1);
 	reader->part = task_take_parts(reader->task, reader->spare_blocks + 1);

@@ -43,22 +43,31 @@ bind_field(Records *records, const Field *field)
 	return true;
 }
 
-/* The frame's text will move on, and a table names headers in the database's encoding. */
-static void
-keep_line(Records *records)
+static Text
+keep_text(Arena *arena, Text text)
 {
-	Line *line = &records->found.line;
-	const char *original = line->text.bytes;
+	return (Text){text.bytes != NULL ? arena_text(arena, text) : NULL, text.length};
+}
 
-	if (original == NULL)
-		return;
-	line->text.bytes = arena_text(records->layout_arena, line->text);
+/* The head of the text will move on. */
+static void
+keep_lines(Recognition *found, Arena *arena)
+{
+	Line *line = &found->line;
+	Text original = line->text;
+	const Text *cells = line->cells;
+
+	found->unknown_header = keep_text(arena, found->unknown_header);
+	line->text = keep_text(arena, original);
+	line->cells = arena_alloc(arena, line->count * sizeof(Text));
 	for (int i = 0; i < line->count; i++)
 	{
-		line->cells[i].bytes = line->text.bytes + (line->cells[i].bytes - original);
-		if (records->schema->header_field_count > 0)
-			(void) host_convert_text(records->layout_arena, records->schema->settings.encoding,
-									 &line->cells[i]);
+		size_t offset = (uintptr_t) cells[i].bytes - (uintptr_t) original.bytes;
+
+		/* One that was converted lies elsewhere. */
+		line->cells[i] = offset <= original.length ?
+							 text_slice(line->text, offset, cells[i].length) :
+							 keep_text(arena, cells[i]);
 	}
 }
 
@@ -66,18 +75,24 @@ static Ordinary
 describe_ordinary(const Recognition *found)
 {
 	const Layout *layout = found->layout;
-	const char *header = layout->header != NULL ? layout->header :
-						 found->has_header		? found->line.text.bytes :
-												  NULL;
+	const Line *line = &found->line;
+	const char *header = found->unknown_header.bytes != NULL ? found->unknown_header.bytes :
+						 layout->header != NULL				 ? layout->header :
+						 found->has_header					 ? line->text.bytes :
+															   NULL;
 
 	return (Ordinary){
 		layout->least_length,
 		layout->framing == FRAME_LINES && layout->strict ? 2 * layout->least_length - 1 : INT32_MAX,
 		layout->states_length,
 		found->line.count,
-		header != NULL ? (uint32_t) load_word(header + (header[0] == '"')) | FOLD_CASE : 0,
+		header != NULL ?
+			(uint32_t) load_word(header + (header[0] == line->dialect.quote)) | FOLD_CASE :
+			0,
 		layout->landmark,
-		layout->start_column != 0};
+		layout->start_column != 0,
+		!found->has_header && line->count > 0 && line->cells[0].length > 0 &&
+			!is_letter(line->cells[0].bytes[0])};
 }
 
 void
@@ -87,7 +102,7 @@ records_bind(Records *records)
 	const Layout *layout = records->found.layout;
 	const Line *line = &records->found.line;
 
-	keep_line(records);
+	keep_lines(&records->found, records->layout_arena);
 	records->rows.layout = layout;
 	records->ordinary = describe_ordinary(&records->found);
 	memset(records->rows.bindings, 0, sizeof(records->rows.bindings));

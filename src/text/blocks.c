@@ -132,9 +132,9 @@ quotes_close_well(const Frame *frame, Span record)
 	{
 		if (is_line_break(*c))
 			open = true;
-		else if (open && *c == '"' && c + 1 < end && c[1] == '"')
+		else if (open && *c == frame->dialect.quote && c + 1 < end && c[1] == frame->dialect.quote)
 			c++;
-		else if (open && *c == '"')
+		else if (open && *c == frame->dialect.quote)
 		{
 			while (c + 1 < end && c[1] == ' ')
 				c++;
@@ -310,7 +310,7 @@ blocks_seek(Blocks *blocks, int64_t block)
 	blocks->framed = false;
 	if (guessed)
 		try_first_line(blocks, block);
-	if (!blocks->frame.dialect.quotes)
+	if (blocks->frame.dialect.quote == '\0')
 		return true;
 
 	for (; known < block; known++)

@@ -5,11 +5,11 @@
 #include "text/records.h"
 
 static Span
-unquote_loosely(const char *text, Span cell)
+unquote_loosely(const char *text, char quote, Span cell)
 {
 	Text inner = text_trim((Text){text + cell.start, cell.end - cell.start});
 
-	if (inner.length >= 2 && inner.bytes[0] == '"' && inner.bytes[inner.length - 1] == '"')
+	if (inner.length >= 2 && inner.bytes[0] == quote && inner.bytes[inner.length - 1] == quote)
 		return (Span){inner.bytes + 1 - text, inner.bytes + inner.length - 1 - text};
 	return cell;
 }
@@ -18,16 +18,17 @@ void
 unquote_cells(const Frame *frame, Span *cells, int count)
 {
 	const char *text = frame->text;
+	char quote = frame->dialect.quote;
 
 	for (int i = 0, quoted = frame->has_quotes ? count : 0; i < quoted; i++)
 	{
 		Span cell = cells[i];
 		char first = text[cell.start];
 
-		if (first == '"' && cell.end - cell.start >= 2 && text[cell.end - 1] == '"')
+		if (first == quote && cell.end - cell.start >= 2 && text[cell.end - 1] == quote)
 			cells[i] = (Span){cell.start + 1, cell.end - 1};
-		else if (RARELY(first == '"' || first == ' '))
-			cells[i] = unquote_loosely(text, cell);
+		else if (RARELY(first == quote || first == ' '))
+			cells[i] = unquote_loosely(text, quote, cell);
 	}
 }
 

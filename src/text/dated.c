@@ -29,7 +29,6 @@ word_value(Text word)
 	return value;
 }
 
-/* A date in any usual spelling or in three fields, a time of day, or seconds since 1970. */
 bool
 has_date_or_time(Text line)
 {

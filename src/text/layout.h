@@ -12,6 +12,7 @@
 #define PARSER_VERSION 3
 
 typedef struct Line Line;
+typedef struct Preview Preview;
 
 /* A place in a record. */
 typedef struct FieldLocation
@@ -70,16 +71,22 @@ typedef struct Layout
 	Framing framing;
 	bool may_be_spaced; /* if a line has no separator */
 	Match (*match)(Line *line);
+
+	/* Optional: why the first rows show that a file which matches is something else, or NULL. */
+	const char *(*objection)(Preview *preview);
+
 	const Field *fields;
 	int field_count;
 
 	int least_length;	/* of a fixed-width line */
-	const char *header; /* how a fixed-width header line starts: eight bytes or more */
+	const char *header; /* how a header line starts, if it may come where none is matched: eight
+						   bytes or more */
 	bool states_length; /* a line starts with four digits for what exceeds the least */
 	Slots slots;
 	Landmark landmark;
 	bool strict;	  /* machine-written numbers: never blank, never rounded */
 	bool last_resort; /* matches too much to be tried before the others */
+	bool on_request;  /* a companion, unless its format or this very file is asked for */
 
 	int start_column; /* a pair of clocks that are close together, if the layout has one */
 	int end_column;

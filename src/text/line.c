@@ -4,6 +4,8 @@
  */
 #include "text/line.h"
 
+#include <strings.h>
+
 #include "base/problem.h"
 
 /* Commas come last: in a file with another separator they may be decimal commas. */
@@ -21,25 +23,36 @@ count_cells(Line *line, Frame *frame, Dialect dialect)
 	return (int) count;
 }
 
+/* NOAA's files with bars have bare quotes in their remarks.  Seoul quotes with apostrophes. */
 static Dialect
-separated_by(char separator)
+separated_by(char separator, Text line)
 {
-	return (Dialect){FRAME_SEPARATED, separator, separator != '|'};
+	Dialect dialect = {FRAME_SEPARATED, separator, '"'};
+
+	if (text_begins(line, "'") &&
+		memmem(line.bytes, line.length, (char[]){'\'', separator, '\''}, 3) != NULL)
+		dialect.quote = '\'';
+	else if (separator == '|' && !text_begins(line, "\""))
+		dialect.quote = '\0';
+	return dialect;
 }
 
 void
 line_split(Line *line, Frame *frame, bool may_be_spaced, Arena *arena)
 {
-	Dialect best = separated_by(',');
+	Dialect best = separated_by(',', line->text);
 	int most = 1;
 
 	for (const char *separator = SEPARATORS; *separator != '\0'; separator++)
 	{
-		int count = count_cells(line, frame, separated_by(*separator));
+		Dialect dialect = separated_by(*separator, line->text);
+		int count = memchr(line->text.bytes, *separator, line->text.length) != NULL ?
+						count_cells(line, frame, dialect) :
+						1;
 
 		if (count > (most > 1 ? 2 * most : 1))
 		{
-			best = separated_by(*separator);
+			best = dialect;
 			most = count;
 		}
 	}
@@ -54,18 +67,79 @@ line_split(Line *line, Frame *frame, bool may_be_spaced, Arena *arena)
 		if (most == 1 || (best.separator == '\t' && text.bytes[0] != '"') ||
 			(best.separator == ',' && blank != NULL && separator != NULL && blank < separator &&
 			 is_digit(separator[-1]) && is_digit(separator[1])))
-			best = (Dialect){FRAME_SPACED, ' ', false};
+			best = (Dialect){FRAME_SPACED, ' '};
 	}
+	line_split_as(line, frame, best, arena);
+}
 
-	line->count = count_cells(line, frame, best);
+void
+line_split_as(Line *line, Frame *frame, Dialect dialect, Arena *arena)
+{
+	const SimdOps *ops = simd_ops();
+
+	line->count = count_cells(line, frame, dialect);
 	line->cells = arena_alloc(arena, LESSER(line->count, MAX_FIELDS) * sizeof(Text));
 	for (int i = 0; i < LESSER(line->count, MAX_FIELDS); i++)
 	{
 		Span cell;
 
-		simd_ops()->find_cells(frame, &(Span){0, line->text.length}, 1, i, &cell);
+		ops->find_cells(frame, &(Span){0, line->text.length}, 1, i, &cell);
 		line->cells[i] = text_trim((Text){line->text.bytes + cell.start, cell.end - cell.start});
 	}
+}
+
+Text
+take_line(Text *rest)
+{
+	while (rest->length > 0)
+	{
+		const char *feed = memchr(rest->bytes, '\n', rest->length);
+		Text line = {rest->bytes, feed != NULL ? (size_t) (feed - rest->bytes) : rest->length};
+		const char *carriage_return = memchr(line.bytes, '\r', line.length);
+
+		if (carriage_return != NULL)
+			line.length = carriage_return - line.bytes;
+		*rest = text_from(*rest, line.length + 1);
+		line = without_byte_order_mark(line);
+		if (text_trim(line).length > 0 && !text_is(line, "\x1a"))
+			return line;
+	}
+	return NULL_TEXT;
+}
+
+bool
+preview_next(Preview *preview, Line *row)
+{
+	*row = (Line){take_line(&preview->rest), preview->dialect};
+	if (row->text.bytes == NULL || preview->rows == PREVIEW_ROWS)
+		return false;
+	preview->rows++;
+	if (preview->dialect.framing != FRAME_LINES)
+		line_split_as(row, preview->frame, preview->dialect, preview->arena);
+	return true;
+}
+
+Text
+preview_cell(const Preview *preview, const Line *row, const char *names)
+{
+	int cell = preview->header != NULL ? line_find(preview->header, names, 0) : -1;
+
+	return cell >= 0 && cell < row->count ? row->cells[cell] : text_of("");
+}
+
+bool
+text_mentions(Text text, const char *words)
+{
+	for (const char *next = words; *next != '\0'; next += *next == '|')
+	{
+		size_t length = strcspn(next, "|");
+
+		for (size_t at = 0; at + length <= text.length; at++)
+			if (strncasecmp(text.bytes + at, next, length) == 0)
+				return true;
+		next += length;
+	}
+	return false;
 }
 
 /* The next character that counts in a name, folded, or 0 at its end. */
@@ -98,16 +172,28 @@ names_equal(Text a, Text b)
 	return false;
 }
 
+static inline char
+initial_of(Text name)
+{
+	return next_in_name(&name);
+}
+
 int
 line_find(const Line *line, const char *names, int repeat)
 {
+	int count = LESSER(line->count, MAX_FIELDS);
+	char initials[MAX_FIELDS]; /* which spare most comparisons */
+
+	for (int i = 0; i < count; i++)
+		initials[i] = initial_of(line->cells[i]);
 	for (const char *next = names; *next != '\0'; next += *next == '|')
 	{
 		Text name = {next, strcspn(next, "|")};
+		char initial = initial_of(name);
 		int passed = 0;
 
-		for (int i = 0; i < LESSER(line->count, MAX_FIELDS); i++)
-			if (names_equal(line->cells[i], name) && passed++ == repeat)
+		for (int i = 0; i < count; i++)
+			if (initials[i] == initial && names_equal(line->cells[i], name) && passed++ == repeat)
 				return i;
 		next += name.length;
 	}

@@ -17,24 +17,10 @@ records_create(Arena *arena, const Schema *schema, Unpacker *unpacker, Sink *sin
 	records->sink = sink;
 	records->arena = arena;
 	records->layout_arena = arena_create(arena);
+	records->scratch_arena = arena_create(arena);
 	blocks_init(&records->blocks, &unpacker->window, arena);
 	record_batch_init(&records->rows, arena, records);
 	return records;
-}
-
-/* Most files in a folder start with the same header as the one before. */
-static bool
-has_same_header(Records *records, Text head)
-{
-	Text header = records->found.line.text;
-
-	if (records->found.verdict != TEXT_DATA || !records->found.has_header ||
-		records->found.format != records->schema->format || head.length <= header.length ||
-		!is_line_break(head.bytes[header.length]) ||
-		!text_equal(text_slice(head, 0, header.length), header))
-		return false;
-	records->found.data_offset = header.length + 1;
-	return true;
 }
 
 const Recognition *
@@ -43,11 +29,18 @@ records_recognise(Records *records)
 	Unpacker *unpacker = records->unpacker;
 	Text head = {unpacker->window.bytes, unpacker->window.length};
 	Recognition *found = &records->found;
-	Recogniser recogniser = {records->schema->known_formats, records->schema->format,
-							 records->named, &records->blocks.frame, records->layout_arena};
+	Recogniser recogniser = {
+		records->schema->known_formats,		records->schema->format, records->named,
+		records->schema->settings.encoding, &records->blocks.frame,	 records->scratch_arena};
 
-	if (has_same_header(records, head))
+	/* Most files in a folder start with the same header as the one before. */
+	arena_reset(records->scratch_arena);
+	if (recognise_again(&recogniser, found, head))
+	{
+		found->header_offset = 0;
+		found->data_offset = found->line.text.length + 1;
 		return found;
+	}
 	found->verdict = TEXT_UNRECOGNISED;
 	arena_reset(records->layout_arena);
 	*found =

@@ -32,8 +32,9 @@ typedef struct Records
 	Unpacker *unpacker;
 	Sink *sink; /* NULL drops problems */
 	Arena *arena;
-	Arena *layout_arena;
-	bool named; /* the user named this very file */
+	Arena *layout_arena;  /* lasts as long as what was found */
+	Arena *scratch_arena; /* for recognising one text */
+	bool named;			  /* the user named this very file */
 
 	Recognition found; /* with its own copy of the line */
 	uint32_t cells_needed;

@@ -31,7 +31,7 @@ typedef struct Dialect
 {
 	Framing framing;
 	char separator;
-	bool quotes;
+	char quote; /* '\0' if cells are never quoted */
 } Dialect;
 
 /* Text with its records found.  Blank lines yield none. */
@@ -71,6 +71,7 @@ typedef struct Ordinary
 	uint32_t header_start; /* which it must not have: four bytes with FOLD_CASE, or 0 */
 	Landmark landmark;
 	bool seeks_words; /* for ANY_WORDY */
+	bool starts_with_number;
 } Ordinary;
 
 #define ANY_ODD 1

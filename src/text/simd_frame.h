@@ -10,6 +10,7 @@
 typedef struct Framer
 {
 	char separator;
+	char quote;
 	uint32_t rank;
 	uint64_t *bitmap;
 	uint32_t *ranks;
@@ -96,7 +97,7 @@ frame_step(Frame *frame, Framer *framer, const char *text, size_t base, Framing 
 		separators = match_byte(lanes, framer->separator);
 	if (has_quotes)
 	{
-		uint64_t quotes = match_byte(lanes, '"') & kept;
+		uint64_t quotes = match_byte(lanes, framer->quote) & kept;
 		uint64_t quoted = quoted_bytes(frame, framer, base, quotes, separators | terminators);
 
 		hidden = terminators & quoted;
@@ -155,8 +156,8 @@ frame_long_lines(Frame *frame, Framer *framer, const char *text, size_t base, Fr
 INLINE void
 frame_as(Frame *frame, Text text, size_t stop, Framing framing, bool has_quotes)
 {
-	Framer framer = {frame->dialect.separator, .bitmap = frame->separators, .ranks = frame->ranks,
-					 .terminator = 1, .boundary = 1};
+	Framer framer = {frame->dialect.separator, frame->dialect.quote, .bitmap = frame->separators,
+					 .ranks = frame->ranks,	   .terminator = 1,		 .boundary = 1};
 	size_t last = GREATER(stop, 1) - 1;
 	size_t whole_steps = LESSER(last, text.length) / (64 * STEPS_AT_ONCE) * (64 * STEPS_AT_ONCE);
 	uint32_t *offsets = &frame->records->start;
@@ -228,13 +229,15 @@ frame_text(Frame *frame, Text text, size_t stop)
 		/* Most files either have no quote at all, or have one very soon. */
 		size_t searched = LESSER(stop, text.length);
 
-		if (!frame->dialect.quotes || memchr(text.bytes, '"', searched) == NULL)
+		char quote = frame->dialect.quote;
+
+		if (quote == '\0' || memchr(text.bytes, quote, searched) == NULL)
 			frame_bare(frame, text, stop);
 		else
 			frame->has_quotes = true;
-		if (frame->dialect.quotes && !frame->has_quotes && frame->length > searched)
+		if (quote != '\0' && !frame->has_quotes && frame->length > searched)
 			frame->has_quotes =
-				memchr(text.bytes + searched, '"', frame->length - searched) != NULL;
+				memchr(text.bytes + searched, quote, frame->length - searched) != NULL;
 		if (frame->has_quotes)
 			frame_quoted(frame, text, stop);
 	}

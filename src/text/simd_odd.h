@@ -5,8 +5,8 @@
 
 /* Each record's first four bytes inside any quote, or a separator if it is odd already. */
 INLINE bool
-load_starts(const char *text, const Span *records, int count, bool has_quotes, bool seeks_words,
-			Landmark landmark, uint32_t *restrict starts)
+load_starts(const char *text, const Span *records, int count, bool has_quotes, char quote,
+			bool seeks_words, Landmark landmark, uint32_t *restrict starts)
 {
 	uint64_t wordy = 0;
 
@@ -18,7 +18,7 @@ load_starts(const char *text, const Span *records, int count, bool has_quotes, b
 		if (seeks_words)
 			wordy |= ((word | EACH_BYTE(0x20)) + EACH_BYTE(0x80 - 'g')) | word;
 		if (has_quotes)
-			word >>= (uint8_t) word == '"' ? 8 : 0;
+			word >>= (char) word == quote ? 8 : 0;
 		if (landmark.position > 0 &&
 			RARELY((record[landmark.position - 1] & ~landmark.varies) != landmark.bits))
 			word = ',';
@@ -46,17 +46,18 @@ find_odd(const Frame *frame, const Span *records, int count, const Ordinary *sha
 	const char *text = frame->text;
 	Ordinary ordinary = *shared;
 	uint32_t cells[BATCH_ROWS];
+	int32_t last_usual = ordinary.starts_with_number ? '9' : UINT8_MAX;
 	uint32_t any = 0;
 	bool any_wordy = false;
 
 	if (ordinary.landmark.position > 0)
-		load_starts(text, records, count, false, false, ordinary.landmark, odd);
+		load_starts(text, records, count, false, 0, false, ordinary.landmark, odd);
 	else if (frame->has_quotes)
-		any_wordy =
-			load_starts(text, records, count, true, ordinary.seeks_words, (Landmark){0}, odd);
+		any_wordy = load_starts(text, records, count, true, frame->dialect.quote,
+								ordinary.seeks_words, (Landmark){0}, odd);
 	else
 		any_wordy =
-			load_starts(text, records, count, false, ordinary.seeks_words, (Landmark){0}, odd);
+			load_starts(text, records, count, false, 0, ordinary.seeks_words, (Landmark){0}, odd);
 
 	/* A header, a total, blanks or punctuation, a byte-order mark, or a short or long line. */
 	for (int i = 0; i < count; i++)
@@ -67,7 +68,7 @@ find_odd(const Frame *frame, const Span *records, int count, const Ordinary *sha
 
 		odd[i] = -(folded == ordinary.header_start) | -(folded == total) | -(first <= ',') |
 				 -(first == (unsigned char) frame->dialect.separator) | -(first == 0xef) |
-				 -(length < (int32_t) ordinary.least_length) |
+				 -(first > last_usual) | -(length < (int32_t) ordinary.least_length) |
 				 -(length > (int32_t) (ordinary.most_length +
 									   (ordinary.states_length ? four_digits(odd[i]) : 0)));
 		any |= odd[i];

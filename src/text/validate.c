@@ -52,11 +52,19 @@ is_header(const Records *records, Span record, uint32_t cells)
 	Line line = {batch_text(&records->rows.batch, record), records->found.line.dialect,
 				 (int) LESSER(cells, HEADER_CELLS_TRIED), texts};
 
-	if (!records->found.has_header || has_clock(line.text))
+	const Format *format = records->found.format;
+
+	if (has_clock(line.text))
 		return false;
 	for (int i = 0; i < line.count; i++)
 		texts[i] = cell_text(records, record, i);
-	return records->found.layout->match(&line) == MATCH_HEADER;
+	if (records->found.has_header)
+		return records->found.layout->match(&line) == MATCH_HEADER;
+	for (int i = 0; i < format->layout_count; i++)
+		if (format->layouts[i].framing != FRAME_LINES &&
+			format->layouts[i].match(&line) == MATCH_HEADER)
+			return true;
+	return cells > 1 && !text_mentions(line.text, "0|1|2|3|4|5|6|7|8|9");
 }
 
 static bool
@@ -98,6 +106,12 @@ validate_line(const Layout *layout, Text text, Problem *problem)
 }
 
 static bool
+is_above_header(const Records *records, Span record)
+{
+	return records->blocks.frame_offset + record.end < (int64_t) records->found.header_offset;
+}
+
+static bool
 validate_cells(const Records *records, Span record, uint32_t cells, Problem *problem)
 {
 	uint32_t same;
@@ -105,7 +119,10 @@ validate_cells(const Records *records, Span record, uint32_t cells, Problem *pro
 	if (cells_empty_from(records, record, 0, cells) ||
 		(same = header_cells(records, record, cells)) == records->cells_needed)
 		return false;
-	if (names_equal(cell_text(records, record, 0), text_of("Total")))
+	if (is_above_header(records, record))
+		problem_set(problem, PROBLEM_RECORD, "Move the header to the top, if it is theirs too.",
+					"a record stands above the header");
+	else if (names_equal(cell_text(records, record, 0), text_of("Total")))
 		problem_set(problem, PROBLEM_RECORD, NULL, "a spreadsheet's row of totals, not a record");
 	else if ((same > 0 && records->found.line.cells[0].length > 0) ||
 			 is_header(records, record, cells))
@@ -131,7 +148,9 @@ validate_record(Records *records, Span *record)
 	if (layout->framing != FRAME_LINES)
 		records->blocks.ops->count_cells(&records->blocks.frame, record, 1, &cells);
 	record->start = record->end - text.length;
-	if (text_trim(text).length == 0 || text_is(text, "\x1a"))
+	if (text_trim(text).length == 0 || text_is(text, "\x1a") ||
+		text_equal(text, records->found.has_header ? records->found.line.text :
+													 records->found.unknown_header))
 		return false;
 	if (layout->framing == FRAME_LINES ? validate_line(layout, text, &problem) :
 										 validate_cells(records, *record, cells, &problem))
@@ -187,6 +206,11 @@ take_sound_records(Records *records, const Span *from, int count, Span *to)
 	int found =
 		records->blocks.ops->find_odd(&records->blocks.frame, from, count, &records->ordinary, odd);
 
+	for (int i = 0; i < count && RARELY(is_above_header(records, from[i])); i++)
+	{
+		odd[i] = true;
+		found |= ANY_ODD;
+	}
 	records->rows.is_regular = true;
 	memcpy(to, from, count * sizeof(Span));
 	if ((found & ANY_ODD) != 0)

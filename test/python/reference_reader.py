@@ -400,10 +400,19 @@ def ghcn_hourly(path):
     return map(ghcn_report, csv.DictReader(lines_of(path), delimiter="|", quoting=csv.QUOTE_NONE))
 
 
-def station(identifier, labels, place, first="", last=""):
+def station(identifier, labels, place, first="", last="", wmo=""):
+    name, country, state, icao = map(text, labels)
+    usaf, _, wban = identifier.partition("-")
+    if wban:
+        wmo = usaf[:5] if usaf.isdigit() and usaf.endswith("0") else ""
+    else:
+        wban = identifier[6:] if identifier[2:6] == "W000" else ""
+        icao = identifier[7:] if identifier[2] == "I" else None
     return {
         "station": identifier,
-        **dict(zip(("name", "country", "state", "icao"), map(text, labels), strict=True)),
+        **{"name": name, "country": country, "state": state, "icao": icao},
+        "wban": None if wban == "99999" else text(wban),
+        "wmo": text(wmo),
         **position(*place),
         "first_date": day(first),
         "last_date": day(last),
@@ -451,4 +460,5 @@ def ghcn_station_list(path):
             line[:11],
             [*cuts(line, (42, 71), (1, 2), (39, 40)), ""],
             map(number, cuts(line, (13, 20), (22, 30), (32, 37))),
+            wmo=cut(line, 81, 85),
         )

@@ -65,7 +65,7 @@ NOT_DATA = {
     "isd-history.csv": "USAF,WBAN,STATION NAME,ELEV(M)\n543210,99999,HILL TOP,432\n",
     "docks.csv": "id,name,latitude,longitude\n1,Mill Lane,40.75,-73.99\n",
     "stations.csv": "Docks\nid,name,latitude,online_date\n" + "1,Mill Lane,40.75,5/12/2015\n" * 3,
-    "station_locations.txt": "As of 2020-01-15\n1 Mill Lane 40.75 -73.99\n2 Quay 40.7 -73.9\n",
+    "station_locations.txt": "Name Position\nMill Lane 40.75 -73.99\nQuay 40.7 -73.9\n",
     "ghcnd-inventory.txt": "ACW00011604  17.1167  -61.7833 TMAX 1949 1949\n",
     "isd-inventory.csv": "USAF,WBAN,YEAR,JAN,FEB,MAR\n007018,99999,2011,0,0,2104\n",
     "ghcnd-version.txt": "This is the update that started at 2023010118 UTC\n",
@@ -88,6 +88,7 @@ def test_passed_over_in_silence(db, folder, prefix):
         ("all_stations_2015.csv", TRIP.encode("utf-16")),
         ("stations_2023.op.gz", "<html>Not found</html>\n"),
         ("all_stations.csv", "site,when,warmth\nA,2020-01-15,3.5\n"),
+        ("stations-2020.csv", "from,to,secs\n1,2,300\n3,4,500\n"),
         ("station_7.csv", "400,1/15/20,Mill Lane\n"),
         ("station_7.txt", "site;when;warmth\nA;2020011506;3,5\n"),
         ("stations.txt", "site year month day warmth\nA 2020  1 15 3.5\n"),
@@ -104,7 +105,7 @@ def test_what_may_be_data_is_not_taken_for_a_station_list(db, folder, name, cont
 
 
 def test_bare_trips_named_after_a_station(db, folder):
-    files = {"station_72_trips.csv": "400,x\n500,y\n", "stations.csv": "72,Mill Lane\n"}
+    files = {"station_72_trips.csv": "400,x\n500,y\n", "stations.csv": "id,name\n72,Mill Lane\n"}
     db.attach(fill(folder, files), "bike")
     assert db.column("SELECT duration_s FROM t") == [400, 500]
 

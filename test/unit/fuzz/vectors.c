@@ -16,9 +16,10 @@ static const Dialect dialects[] = {
 	{FRAME_WORDS},
 	{FRAME_SPACED},
 	{FRAME_SEPARATED, '|'},
-	{FRAME_SEPARATED, ',', true},
-	{FRAME_SEPARATED, ';', true},
-	{FRAME_SEPARATED, '\t', true},
+	{FRAME_SEPARATED, ',', '"'},
+	{FRAME_SEPARATED, ',', '\''},
+	{FRAME_SEPARATED, ';', '"'},
+	{FRAME_SEPARATED, '\t', '"'},
 };
 
 typedef struct Expected
@@ -47,8 +48,8 @@ frame_naively(Expected *expected, Dialect dialect, Text text, size_t stop)
 	for (at = 0; at < text.length && !frame->complete; at++)
 	{
 		const char *c = text.bytes + at;
-		bool is_quote =
-			dialect.quotes && *c == '"' && (frame->in_quote || only_spaces || just_closed);
+		bool is_quote = dialect.quote != '\0' && *c == dialect.quote &&
+						(frame->in_quote || only_spaces || just_closed);
 		bool ends = ends_record(dialect, *c) && !frame->in_quote;
 
 		just_closed = is_quote && frame->in_quote;
@@ -83,8 +84,9 @@ without_quotes(const Frame *frame, Span cell)
 {
 	Text inner = text_trim(text_at(frame, cell));
 
-	if (!frame->dialect.quotes || inner.length < 2 || frame->text[cell.start] == '\t' ||
-		inner.bytes[0] != '"' || inner.bytes[inner.length - 1] != '"')
+	if (frame->dialect.quote == '\0' || inner.length < 2 || frame->text[cell.start] == '\t' ||
+		inner.bytes[0] != frame->dialect.quote ||
+		inner.bytes[inner.length - 1] != frame->dialect.quote)
 		return cell;
 	return (Span){inner.bytes + 1 - frame->text, inner.bytes + inner.length - 1 - frame->text};
 }
@@ -281,8 +283,8 @@ static void
 invent(ByteBuffer *input)
 {
 	static const char *const parts[] = {
-		",",	",",   ";",	  "|", "\t",   " ",		 "\n",	  "\r\n",	"\r",		"\"",
-		"\"\"", ",\"", "\",", "#", "~#.#", "##.###", "  ~##", "%Y%m%d", "20##0###", "text"};
+		",",   ",",	  ";", "|",	   "\t",	 " ",	  "\n",		"\r\n",		"\r",	"\"", "\"\"",
+		",\"", "\",", "#", "~#.#", "##.###", "  ~##", "%Y%m%d", "20##0###", "text", "'",  "','"};
 
 	put_pattern(input, "#");
 	put_run(input, (char) random_bits(), 1);
