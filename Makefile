@@ -17,6 +17,9 @@ PG_CPPFLAGS = -I$(TOP)src -D_GNU_SOURCE
 has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
 WITH_ISAL ?= $(call has_header,isa-l/igzip_lib.h)
 WITH_LIBARCHIVE ?= $(call has_header,archive.h)
+WITH_ZSTD ?= $(call has_header,zstd.h)
+WITH_XZ ?= $(call has_header,lzma.h)
+WITH_BZIP2 ?= $(call has_header,bzlib.h)
 
 # Nothing here gains from being inlined by the JIT, and its bitcode would need clang.
 override with_llvm = no
@@ -34,6 +37,18 @@ endif
 ifeq ($(WITH_LIBARCHIVE),yes)
 override CPPFLAGS += -DHAVE_LIBARCHIVE
 SHLIB_LINK += -larchive
+endif
+ifeq ($(WITH_ZSTD),yes)
+override CPPFLAGS += -DHAVE_ZSTD
+SHLIB_LINK += -lzstd
+endif
+ifeq ($(WITH_XZ),yes)
+override CPPFLAGS += -DHAVE_XZ
+SHLIB_LINK += -llzma
+endif
+ifeq ($(WITH_BZIP2),yes)
+override CPPFLAGS += -DHAVE_BZIP2
+SHLIB_LINK += -lbz2
 endif
 
 ifeq ($(WITH_ASSERTIONS),yes)

@@ -28,6 +28,9 @@ extern void *arena_resize(Arena *arena, void *memory, size_t size); /* memory ma
 #endif
 extern void host_fail(const char *condition, const char *file, int line) __attribute__((noreturn));
 
+/* As openat(2), but counted among the program's descriptors, and closed with the arena. */
+extern int host_open(Arena *arena, int folder, const char *name, int flags);
+
 extern void host_check_interrupts(void);
 extern void host_sort(void *items, size_t count, size_t size,
 					  int (*compare)(const void *, const void *, void *), void *context);

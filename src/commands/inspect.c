@@ -79,11 +79,9 @@ note_problem(Sink *sink, const Problem *problem)
 	Inspection *inspection = (Inspection *) ((char *) sink - offsetof(Inspection, sink));
 	Finding finding = inspection->pending;
 
-	finding.status = problem->kind == PROBLEM_UNRECOGNISED ||
-							 problem->kind == PROBLEM_UNSUPPORTED ||
-							 problem->kind == PROBLEM_NOT_REGULAR || problem->kind == PROBLEM_LINK ?
-						 "unrecognised" :
-						 "damaged";
+	if (problem->kind == PROBLEM_RESOURCES)
+		raise_file_problem(problem);
+	finding.status = problem_kinds[problem->kind].is_foreign ? "unrecognised" : "damaged";
 	note_finding(inspection, finding, problem);
 }
 

@@ -356,4 +356,5 @@ const Format bike_format = {"bike",
 							LAYOUTS(layouts),
 							SUMMARY_DURATIONS,
 							.row_bytes = 180,
-							.header_columns = true};
+							.header_columns = true,
+							.part_rule = citibike_month};

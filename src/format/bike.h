@@ -61,6 +61,9 @@ extern void derive_duration(Batch *batch, Vector *out); /* end minus start */
  */
 extern void decode_duration(Batch *batch, Vector *out);
 
+/* bike_parts.c: a PartRule.  The shared name is such as "201308-citibike-tripdata". */
+extern Text citibike_month(const char *path, int *number);
+
 /* bike_rider.c */
 extern void decode_is_member(Batch *batch, Vector *out);
 extern void decode_birth_year(Batch *batch, Vector *out);

@@ -215,7 +215,8 @@ indexer_create(Arena *arena, const Schema *schema, const IndexerSetup *setup)
 								   .member = add_member,
 								   .batch = add_batch,
 								   .block_end = end_block,
-								   .file_end = end_file};
+								   .file_end = end_file,
+								   .stores_results = setup->signature != 0};
 	indexer->setup = *setup;
 	indexer->block_ranges.arena = indexer->members.arena = arena;
 	indexer->scratch.arena = indexer->rest.arena = indexer->body.arena = arena;

@@ -15,7 +15,7 @@ pruner_create(Arena *arena, const Schema *schema, const Listing *listing, const 
 	pruner->filter = filter;
 	pruner->counters = counters;
 	pruner->work = work_builder(arena, listing);
-	pruner->duplicates = (Duplicates){arena, listing};
+	pruner->duplicates = duplicates_create(arena, listing, part_rule_among(schema->known_formats));
 	pruner->found_data = listing->count == 0;
 	pruner->file_arena = arena_create(arena);
 	zone_maps_init(&pruner->zone_maps, schema);
@@ -106,7 +106,8 @@ count_stored(Pruner *pruner, const char *path, Entry entry, Counter as)
 			counters_note(counters, FIRST_OTHER_FORMAT, "%s\"%s\"", part->is_archive ? "in " : "",
 						  path);
 		if (counts[DUPLICATES] > 0)
-			counters_note(counters, FIRST_DUPLICATE, "in \"%s\"", path);
+			counters_note(counters, FIRST_DUPLICATE, "%s\"%s\"", part->is_archive ? "in " : "",
+						  path);
 		if (counts[BROKEN_RECORDS] + counts[BAD_VALUES] + counts[BAD_FILES] > 0)
 			counters_note(counters, FIRST_PROBLEM, "file \"%s\"", path);
 	}
@@ -194,7 +195,8 @@ prune_file(Pruner *pruner, int file, Entry entry)
 		return false;
 	}
 	load_zone_maps(pruner, path, entry);
-	if (filter != NULL && (filter_judge(filter, pruner->by_column) & MAY_MATCH) == 0)
+	if ((!entry.parts[0].is_archive && entry.parts[0].counts[DUPLICATES] > 0) ||
+		(filter != NULL && (filter_judge(filter, pruner->by_column) & MAY_MATCH) == 0))
 	{
 		count_stored(pruner, path, entry, FILES_SKIPPED);
 		return false;

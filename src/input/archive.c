@@ -14,11 +14,17 @@
 #define TAR_CHECKSUM_BYTES 8
 #define TAR_MAGIC_AT 257
 
+/* Left by a program that was ready to split the zip, and did not need to. */
+static bool
+has_zip_marker(Text head)
+{
+	return text_begins(head, "PK\7\10PK") || text_begins(head, "PK00PK");
+}
+
 static bool
 looks_like_zip(Text head)
 {
-	return text_begins(head, "PK\3\4") || text_begins(head, "PK\5\6") ||
-		   text_begins(head, "PK\7\10PK");
+	return text_begins(head, "PK\3\4") || text_begins(head, "PK\5\6") || has_zip_marker(head);
 }
 
 /* Old tars have no magic word, but every header has a checksum, and zero bytes. */
@@ -63,7 +69,7 @@ looks_like_archive(Text head)
 
 #define TAR_END_MARK (2 * TAR_BLOCK)
 #define TAR_USUAL_RECORD (20 * TAR_BLOCK)
-#define TAR_LARGE_RECORD (128 * TAR_BLOCK)
+#define TAR_TAPE_RECORD (126 * TAR_BLOCK)
 #define ZIP_LONGEST_DESCRIPTOR 24
 
 struct Archive
@@ -76,7 +82,8 @@ struct Archive
 	Arena *arena;
 	ZipMember *deflated;
 	bool is_zip;
-	bool had_member;
+	bool has_marker;
+	uint64_t members; /* so far */
 	bool in_member;
 	bool ended;			  /* the current member has */
 	bool lacks_directory; /* a zip that must be read from the front */
@@ -205,6 +212,29 @@ open_reader(Archive *archive)
 	return archive_read_open1(archive->reader) == ARCHIVE_OK;
 }
 
+/* A zip that is no file must have been read to its end. */
+static ZipEnd
+find_zip_end(const Archive *archive, int64_t size)
+{
+	char tail[ZIP_TAIL_BYTES + sizeof(uint64_t)];
+	size_t length = LESSER(size, ZIP_TAIL_BYTES);
+	int64_t from = size - (int64_t) length;
+
+	memset(tail + length, 0, sizeof(uint64_t));
+	if (archive->file != NULL)
+	{
+		FileStream file = *archive->file;
+
+		file.offset = from;
+		if (file.stream.read(&file.stream, tail, length) < length)
+			return (ZipEnd){-1};
+	}
+	else
+		for (size_t at = 0; at < length; at++)
+			tail[at] = archive->ring[(from + at) % RING_BYTES];
+	return zip_find_end((Text){tail, length}, size, archive->has_marker);
+}
+
 Archive *
 archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t *allowance)
 {
@@ -219,13 +249,14 @@ archive_start(Arena *arena, Stream *packed, FileStream *file, Text head, int64_t
 	archive->file = file;
 	archive->allowance = allowance;
 	archive->is_zip = looks_like_zip(head);
+	archive->has_marker = has_zip_marker(head);
 	if (file == NULL)
 		memcpy(archive->ring, head.bytes, archive->head_length = head.length);
 	arena_on_reset(arena, free_reader, archive);
 
 	/* The members before the cut of a truncated zip are still readable. */
 	if (file != NULL)
-		archive->size = archive->is_zip ? zip_directory_end(file) : file->size;
+		archive->size = archive->is_zip ? find_zip_end(archive, file->size).offset : file->size;
 	archive->lacks_directory = archive->size < 0;
 	if (open_reader(archive))
 		return archive;
@@ -247,7 +278,8 @@ zeros_from(const Archive *archive, int64_t from)
 
 /*
  * A member that was wiped looks like the join of two tars, except that a tar ends with a
- * bare end mark, or is padded to whole records.  One on its own may have any size of record.
+ * bare end mark, or is padded to whole records.  One on its own may have a record of any usual
+ * size: up to tar's default, a power of two, or that of a tape.
  */
 static void
 check_tar_gap(Archive *archive, int64_t from, bool is_last)
@@ -259,7 +291,8 @@ check_tar_gap(Archive *archive, int64_t from, bool is_last)
 	if (zeros == 0)
 		return;
 	if (is_last && archive->tar_start == 0)
-		archive->lost_member |= padding >= GREATER(TAR_LARGE_RECORD, length & -length);
+		archive->lost_member |= padding >= GREATER(TAR_USUAL_RECORD, length & -length) &&
+								(padding >= TAR_TAPE_RECORD || length % TAR_TAPE_RECORD != 0);
 	else if (padding != 0)
 		archive->lost_member |=
 			padding < 0 || padding >= TAR_USUAL_RECORD || length % TAR_USUAL_RECORD != 0;
@@ -293,19 +326,28 @@ check_end(Archive *archive)
 {
 	int64_t end = archive_read_header_position(archive->reader);
 	const void *unused;
+	ZipEnd directory = {0, archive->members};
 
 	/* Reading on also makes the layers beneath verify their checksums. */
 	if (archive->file == NULL)
 		while (supply_bytes(archive->reader, archive, &unused) > 0)
 			continue;
 
-	if (archive->lacks_directory || (archive->is_zip && !archive->had_member))
+	if (archive->is_zip && archive->file == NULL)
+		directory = find_zip_end(archive, archive->position);
+
+	if (archive->lacks_directory || directory.offset < 0 ||
+		(archive->is_zip && archive->members == 0))
 		set_damaged(archive, "its directory is missing");
 	else if (!archive->is_zip &&
 			 (end == archive->position || end + zeros_from(archive, end) != archive->position))
 		set_damaged(archive, "its end mark is missing"); /* libarchive takes a cut for the end */
 	else if (archive->lost_member && archive->is_zip)
 		set_damaged(archive, "a member's header is unreadable");
+	else if (directory.entries != archive->members)
+		problem_set(archive->member.fault, PROBLEM_DAMAGED, "Unpack the layer around it.",
+					"the zip archive holds %llu members, but its directory lists %llu",
+					(unsigned long long) archive->members, (unsigned long long) directory.entries);
 	else if (archive->lost_member)
 		problem_set(
 			archive->member.fault, PROBLEM_DAMAGED,
@@ -379,9 +421,10 @@ archive_next(Archive *archive, Member *member)
 		return false;
 	}
 
-	archive->had_member = true;
+	archive->members++;
 	*member = (Member){name != NULL ? name : "(unnamed)",
-					   archive_entry_size_is_set(entry) ? archive_entry_size(entry) : -1};
+					   archive_entry_size_is_set(entry) ? archive_entry_size(entry) : -1,
+					   .link = archive_entry_symlink(entry)};
 	if (archive_entry_hardlink(entry) != NULL)
 		member->obstacle = "a hard link to another member";
 	else if (archive_entry_is_data_encrypted(entry))

@@ -1,122 +1,198 @@
 /*
  * codec_gzip.c
- *		A gzip file as a stream: any number of members, then nothing but zeros.
+ *		One member of a gzip or zip at a time, through ISA-L if the build has it, or else zlib.
  */
-#include "input/inflate.h"
-#include "input/stream.h"
+#include "input/codec_gzip.h"
 
-typedef enum GzipPlace
-{
-	IN_MEMBER,
-	AFTER_MEMBER,
-	IN_PADDING,
-	AT_END
-} GzipPlace;
+#ifdef HAVE_ISAL
 
-struct Gzip
-{
-	Stream stream;
-	Stream *packed;
-	Inflater *inflater;
-	int64_t *allowance;
-	GzipPlace place;
-	Text input; /* the unused part of the buffer */
-	char buffer[HEAD_BYTES];
-};
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 
-bool
-looks_like_gzip(Text head)
+/* RFC 1952 has a reader refuse these, which ISA-L does not. */
+#define FLAGS_AT 3
+#define RESERVED_FLAGS 0xe0
+
+typedef struct Inflater
 {
-	return text_begins(head, "\x1f\x8b");
+	struct inflate_state state;
+
+	/* isal_inflate forgets its place in a header that two reads share, so that is kept here. */
+	struct isal_gzip_header header;
+	bool in_header;
+	size_t taken; /* of the header */
+} Inflater;
+
+static void *
+create(Arena *arena)
+{
+	return arena_alloc(arena, sizeof(Inflater));
 }
 
 static bool
-refill(Gzip *gzip)
+restart(void *context)
 {
-	if (gzip->input.length == 0 && gzip->stream.fault->kind == PROBLEM_NONE)
-		gzip->input =
-			(Text){gzip->buffer, gzip->packed->read(gzip->packed, gzip->buffer, HEAD_BYTES)};
-	return gzip->input.length > 0;
+	Inflater *inflater = context;
+
+	isal_inflate_init(&inflater->state);
+	inflater->state.crc_flag = ISAL_GZIP_NO_HDR_VER;
+	memset(&inflater->header, 0, sizeof(inflater->header));
+	inflater->in_header = true;
+	inflater->taken = 0;
+	return true;
 }
 
-static size_t
-read_member(Gzip *gzip, char *buffer, size_t size)
+bool
+inflater_restart_bare(void *context)
 {
-	bool has_input = refill(gzip);
-	InflateResult result = inflater_run(gzip->inflater, &gzip->input, buffer, &size);
-	Problem *fault = gzip->stream.fault;
+	Inflater *inflater = context;
 
-	if (result == INFLATE_END)
-		gzip->place = AFTER_MEMBER;
-	else if (result == INFLATE_CORRUPT || (size == 0 && !has_input))
+	isal_inflate_init(&inflater->state);
+	inflater->state.crc_flag = ISAL_GZIP_NO_HDR;
+	inflater->in_header = false;
+	return true;
+}
+
+uint32_t
+inflater_checksum(const void *inflater)
+{
+	return ((const Inflater *) inflater)->state.crc;
+}
+
+size_t
+inflater_surplus(const void *inflater)
+{
+	return ((const Inflater *) inflater)->state.read_in_length / 8;
+}
+
+static UnpackResult
+run(void *context, Text *input, char *output, size_t *size)
+{
+	Inflater *inflater = context;
+	struct inflate_state *state = &inflater->state;
+	int status = ISAL_DECOMP_OK;
+
+	state->next_in = (uint8_t *) input->bytes;
+	state->avail_in = input->length;
+	state->next_out = (uint8_t *) output;
+	state->avail_out = *size;
+	if (inflater->in_header)
 	{
-		problem_set(fault, PROBLEM_DAMAGED, DOWNLOAD_AGAIN,
-					result == INFLATE_CORRUPT ? "the gzip data is corrupt or fails its checksum" :
-												"the gzip data is truncated");
-		gzip->place = AT_END;
+		Text flags = text_slice(*input, FLAGS_AT - inflater->taken, 1);
+
+		if (inflater->taken <= FLAGS_AT && flags.length > 0 &&
+			(flags.bytes[0] & RESERVED_FLAGS) != 0)
+		{
+			*size = 0;
+			return UNPACK_CORRUPT;
+		}
+		inflater->taken += input->length;
+		status = isal_read_gzip_header(state, &inflater->header);
+		inflater->in_header = status != ISAL_DECOMP_OK;
 	}
-	if (!spend_allowance(gzip->allowance, size, fault))
-		gzip->place = AT_END;
-	return size;
+	if (!inflater->in_header)
+		status = isal_inflate(state);
+
+	*input = text_from(*input, input->length - state->avail_in);
+	*size -= state->avail_out;
+	if (status < 0)
+		return UNPACK_CORRUPT;
+	return state->block_state == ISAL_BLOCK_FINISH ? UNPACK_END : UNPACK_MORE;
+}
+
+uint32_t
+crc32_of(Text bytes)
+{
+	return crc32_gzip_refl(0, (const unsigned char *) bytes.bytes, bytes.length);
+}
+
+#else
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define GZIP_ONLY 16
+
+typedef struct Inflater
+{
+	z_stream state;
+	bool usable;
+} Inflater;
+
+static void *
+allocate(void *arena, unsigned count, unsigned size)
+{
+	return arena_alloc(arena, (size_t) count * size);
 }
 
 static void
-find_member(Gzip *gzip)
+leave_to_arena(void *arena, void *memory)
 {
-	if (!refill(gzip))
-		gzip->place = AT_END;
-	else if (gzip->input.bytes[0] == '\0')
-	{
-		gzip->place = IN_PADDING;
-		gzip->input = text_from(gzip->input, 1);
-	}
-	else if (gzip->place == AFTER_MEMBER && gzip->input.bytes[0] == '\x1f')
-	{
-		inflater_restart(gzip->inflater);
-		gzip->place = IN_MEMBER;
-	}
-	else
-	{
-		problem_set(gzip->stream.fault, PROBLEM_DAMAGED, DOWNLOAD_AGAIN,
-					"trailing garbage follows the gzip data");
-		gzip->place = AT_END;
-	}
 }
 
-static size_t
-read_gzip(Stream *stream, char *buffer, size_t size)
+static void *
+create(Arena *arena)
 {
-	Gzip *gzip = (Gzip *) stream;
-	size_t done = 0;
+	Inflater *inflater = arena_alloc(arena, sizeof(Inflater));
 
-	while (done < size && gzip->place != AT_END)
-	{
-		host_check_interrupts();
-		if (gzip->place == IN_MEMBER)
-			done += read_member(gzip, buffer + done, size - done);
-		else
-			find_member(gzip);
-	}
-	return stream_keep_fault(stream, done, size);
+	inflater->state = (z_stream){.zalloc = allocate, .zfree = leave_to_arena, .opaque = arena};
+	inflater->usable = inflateInit2(&inflater->state, MAX_WBITS + GZIP_ONLY) == Z_OK;
+	return inflater;
 }
 
-Gzip *
-gzip_create(Arena *arena)
+static bool
+restart(void *context)
 {
-	Gzip *gzip = arena_alloc(arena, sizeof(Gzip));
+	Inflater *inflater = context;
 
-	gzip->inflater = inflater_create(arena);
-	return gzip;
+	return inflater->usable && inflateReset(&inflater->state) == Z_OK;
 }
 
-Stream *
-gzip_start(Gzip *gzip, Stream *packed, Text head, int64_t *allowance)
+/* libarchive uses zlib itself, so there would be nothing to gain. */
+bool
+inflater_restart_bare(void *inflater)
 {
-	gzip->stream = (Stream){read_gzip, packed->fault};
-	gzip->packed = packed;
-	gzip->allowance = allowance;
-	gzip->place = IN_MEMBER;
-	gzip->input = (Text){memcpy(gzip->buffer, head.bytes, head.length), head.length};
-	inflater_restart(gzip->inflater);
-	return &gzip->stream;
+	return false;
 }
+
+uint32_t
+inflater_checksum(const void *inflater)
+{
+	return ((const Inflater *) inflater)->state.adler;
+}
+
+size_t
+inflater_surplus(const void *inflater)
+{
+	return 0;
+}
+
+static UnpackResult
+run(void *context, Text *input, char *output, size_t *size)
+{
+	Inflater *inflater = context;
+	z_stream *state = &inflater->state;
+	int status;
+
+	state->next_in = (const Bytef *) input->bytes;
+	state->avail_in = input->length;
+	state->next_out = (Bytef *) output;
+	state->avail_out = *size;
+	status = inflate(state, Z_NO_FLUSH);
+
+	*input = text_from(*input, input->length - state->avail_in);
+	*size -= state->avail_out;
+	if (status == Z_STREAM_END)
+		return UNPACK_END;
+	return status == Z_OK || status == Z_BUF_ERROR ? UNPACK_MORE : UNPACK_CORRUPT;
+}
+
+uint32_t
+crc32_of(Text bytes)
+{
+	return crc32_z(0, (const Bytef *) bytes.bytes, bytes.length);
+}
+
+#endif
+
+const CodecOps gzip_ops = {create, restart, run};

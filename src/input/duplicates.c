@@ -1,282 +1,344 @@
 /*
  * duplicates.c
  *		Finding files and members whose content is read under another name.
- *
- * The unpacked copy always wins, so the choice does not depend on the order of
- * reading, nor on which worker makes it.
  */
 #include "input/duplicates.h"
 
-#include <unistd.h>
-
 #include "input/names.h"
+#include "input/originals.h"
 
-#define GZIP_SUFFIX ".gz"
-#define GZIP_SUFFIX_LENGTH 3
-
-/* Uses up the current member if the archive does not state its size.  -1 if that fails. */
-static int64_t
-member_size(Unpacker *unpacker)
+/* Of content without its codecs.  A stream that breaks off has one of what came before. */
+typedef struct Digest
 {
-	int64_t size = unpacker->member.size >= 0 ? unpacker->member.size :
-												stream_drain(unpacker->member.stream, INT64_MAX);
+	bool is_known;
+	int64_t size;
+	uint64_t hash;
+	ProblemKind fault;
+} Digest;
 
-	return unpacker->fault.kind == PROBLEM_NONE ? size : -1;
+/* Uses up the current member, and leaves any fault in the unpacker. */
+static Digest
+digest_current(Unpacker *unpacker)
+{
+	char buffer[HEAD_BYTES + TEXT_PADDING];
+	Text text = unpacker_decode(unpacker);
+	Stream *stream = unpacker->window.stream;
+	Digest digest = {.is_known = true};
+
+	for (; text.length > 0; text = (Text){buffer, stream->read(stream, buffer, HEAD_BYTES)})
+	{
+		digest.size += (int64_t) text.length;
+		digest.hash = hash_mix(digest.hash, (int64_t) text_hash(text));
+	}
+	if (unpacker->depth == 0)
+		unpacker_file_changed(unpacker);
+	digest.fault = unpacker->fault.kind;
+	return digest;
 }
 
-/* A whole month goes by the name that it shares with its parts, which no path has. */
 static bool
-add_whole_month(Members *members, const char *path, int64_t size)
+is_fatal(ProblemKind kind)
 {
-	bool is_part;
-	Text month = citibike_month(path, &is_part);
-
-	return month.bytes != NULL && !is_part && size != 0 && members_add(members, month, size);
+	return kind != PROBLEM_NONE && !problem_kinds[kind].is_ignorable;
 }
 
-static Members *
-level_members(Unpacker *unpacker, int depth)
+/* Sets the fault only to one that on_error does not cover. */
+static Digest
+digest_file(Duplicates *duplicates, const ListedFile *file, Problem *fault)
 {
-	Members *all = &unpacker->levels[depth].all;
+	const Listing *listing = duplicates->families.listing;
+	Arena *arena = duplicates->families.arena;
+	Unpacker *unpacker;
+	Digest digest = {0};
+	bool is_proof = stamp_is_settled(&file->stamp);
+
+	if (duplicates->unpacker == NULL)
+	{
+		duplicates->unpacker = unpacker_create(arena);
+		duplicates->digests = arena_zalloc(arena, listing->count * sizeof(Digest));
+	}
+	if (duplicates->digests[file - listing->files].is_known)
+		return duplicates->digests[file - listing->files];
+
+	unpacker = duplicates->unpacker;
+	if (unpacker_open(unpacker, listing, file))
+	{
+		is_proof &= stamps_equal(&unpacker->stamp, &file->stamp) &&
+					(!duplicates->stores_verdicts || unpacker_clean_pages(unpacker));
+		digest = digest_current(unpacker);
+	}
+	digest.fault = unpacker->fault.kind;
+	if (is_fatal(digest.fault))
+		*fault = unpacker->fault;
+	if (is_proof && !problem_kinds[digest.fault].is_transient)
+		duplicates->digests[file - listing->files] = digest;
+	else
+		duplicates->is_unproven = true;
+	unpacker_rest(unpacker);
+	return digest;
+}
+
+/* The members of the open archive at that depth, each with a digest if the errand is for those. */
+static const Members *
+level_members(Unpacker *unpacker, int depth, Errand errand)
+{
+	Members *all = &unpacker->levels[depth].all[errand];
 	Unpacker *ahead;
 
 	if (all->arena != NULL)
 		return all;
 	all->arena = unpacker->levels[depth].arena;
-	ahead = unpacker_look_ahead(unpacker, depth);
+	ahead = unpacker_look_ahead(unpacker, depth, errand);
 	while (ahead != NULL && unpacker_next(ahead) == ITEM_MEMBER && ahead->depth > depth)
 		if (!path_is_hidden(ahead->member.name))
 		{
-			int64_t size = member_size(ahead);
+			Digest *digest = members_add(all, text_of(ahead->path), sizeof(Digest));
 
-			members_add(all, text_of(ahead->path), size);
-			add_whole_month(all, ahead->path, size);
+			if (errand == FOR_DIGESTS && !digest->is_known)
+				*digest = digest_current(ahead);
+			else if (errand == FOR_NAMES)
+				digest->size = ahead->member.size;
 		}
 	return all;
 }
 
+/* A search among the listing's files for the originals of a file or member. */
+typedef struct Lookup
+{
+	const Listing *listing;
+	const ListedFile *copy; /* NULL for a member */
+	const char *archive;	/* of a member */
+	const ListedFile *first;
+	uint64_t stamps;
+	bool is_original; /* a link that would win over the copy leads to it */
+} Lookup;
+
+static const ListedFile *
+find_original(Lookup *lookup, const char *path, Kinship kinship)
+{
+	const ListedFile *copy = lookup->copy;
+	const ListedFile *file = listing_find(lookup->listing, path);
+
+	if (file == NULL || file->status == FILE_HIDDEN || file->status > FILE_DUPLICATE ||
+		(copy == NULL && strcmp(path, lookup->archive) == 0))
+		return NULL;
+	if (copy == NULL)
+		return file;
+	lookup->is_original |= file->status == FILE_DUPLICATE && file->device == copy->device &&
+						   file->stamp.inode == copy->stamp.inode;
+
+	/* Only a codec can make equal content differ in size. */
+	if (lookup->is_original ||
+		(kinship == EARLIER_DOWNLOAD && file->stamp.size != copy->stamp.size &&
+		 codec_of_name(path) == NULL && codec_of_name(listing_path(lookup->listing, copy)) == NULL))
+		return NULL;
+	return file;
+}
+
 static bool
-may_be_archive(const char *path)
+note_original(void *context, const char *path, Kinship kinship)
 {
-	return !name_ends_with(path, ".csv") &&
-		   (!name_ends_with(path, GZIP_SUFFIX) || name_ends_with(path, ".tar.gz"));
+	Lookup *lookup = context;
+	const ListedFile *file = find_original(lookup, path, kinship);
+
+	if (file != NULL)
+		lookup->stamps += stamp_digest(&file->stamp);
+	if (lookup->first == NULL)
+		lookup->first = file;
+	return false;
 }
 
-/*
- * Searches the archive that the unpacker has entered, and those inside it.  Citi Bike's years
- * hold a zip of parts for each month.  To list those would be to unpack them, even for a query
- * that the index answers, so each is left at its first part.
- */
-static void
-add_whole_months(Members *months, Unpacker *unpacker)
+static Lookup
+look_up_originals(const Listing *listing, const ListedFile *file)
 {
-	ItemKind item;
+	Lookup lookup = {listing, file};
 
-	while ((item = unpacker_next(unpacker)) != ITEM_END)
-	{
-		bool is_part;
-		Text month;
-
-		if (item != ITEM_MEMBER || path_is_hidden(unpacker->member.name))
-			continue;
-		if ((month = citibike_month(unpacker->path, &is_part)).bytes == NULL)
-		{
-			if (may_be_archive(unpacker->path))
-				unpacker_enter(unpacker);
-		}
-		else if (!is_part)
-			add_whole_month(months, unpacker->path, member_size(unpacker));
-		else if (unpacker->depth > 1 &&
-				 strncmp(path_base(unpacker->levels[unpacker->depth - 1].path), month.bytes,
-						 month.length) == 0)
-			unpacker_leave_archive(unpacker);
-	}
+	visit_originals(listing_path(listing, file), note_original, &lookup);
+	return lookup;
 }
 
-static Members *
-whole_months(Duplicates *duplicates)
+const char *
+first_original(Duplicates *duplicates, const ListedFile *file)
 {
-	const Listing *listing = duplicates->listing;
-	Members *months = &duplicates->whole_months;
-	Arena *scratch;
+	const Listing *listing = duplicates->families.listing;
+	Lookup lookup = look_up_originals(listing, file);
+
+	return lookup.first != NULL ? listing_path(listing, lookup.first) : NULL;
+}
+
+/* The comparison of the unpacker's current file or member with each of its originals. */
+typedef struct Comparison
+{
+	Duplicates *duplicates;
 	Unpacker *unpacker;
+	Lookup lookup;
+	int depth; /* of the archive among whose members they are sought, or -1 for the listing */
+	Digest own;
+} Comparison;
 
-	if (months->arena != NULL)
-		return months;
-	months->arena = duplicates->arena;
-	scratch = arena_create(duplicates->arena);
-	unpacker = unpacker_create(scratch);
-	for (const ListedFile *file = listing->files; file < listing->files + listing->count; file++)
-	{
-		const char *path = listing_path(listing, file);
+/* The current one stays unread unless the verdict is sure to be against reading it. */
+static Digest
+own_digest(Comparison *comparison, Kinship kinship)
+{
+	Unpacker *unpacker = comparison->unpacker;
+	const Digest *listed;
 
-		if (file->status == FILE_READABLE && !add_whole_month(months, path, file->stamp.size) &&
-			!name_ends_with(path, ".csv") && unpacker_open(unpacker, listing, file) &&
-			unpacker_enter(unpacker) == ITEM_ARCHIVE)
-			add_whole_months(months, unpacker);
-	}
-	arena_delete(scratch);
-	return months;
+	if (kinship != EARLIER_DOWNLOAD)
+		return digest_current(unpacker);
+	if (comparison->own.is_known)
+		return comparison->own;
+	if (unpacker->depth == 0)
+		return digest_file(comparison->duplicates, comparison->lookup.copy, &unpacker->fault);
+	listed = members_find(level_members(unpacker, unpacker->depth - 1, FOR_DIGESTS),
+						  text_of(unpacker->path));
+	return listed != NULL ? *listed : (Digest){0};
 }
 
-/* The unpacker, which may be NULL, adds the members of its innermost archive to the search. */
+/* Not known if there is no such original. */
+static Digest
+original_digest(Comparison *comparison, const char *path, Kinship kinship)
+{
+	Unpacker *unpacker = comparison->unpacker;
+	const Digest *listed = NULL;
+
+	if (comparison->depth < 0)
+	{
+		const ListedFile *file = find_original(&comparison->lookup, path, kinship);
+
+		return file != NULL ? digest_file(comparison->duplicates, file, &unpacker->fault) :
+							  (Digest){0};
+	}
+	if (strcmp(path, comparison->lookup.archive) != 0 &&
+		members_find(level_members(unpacker, comparison->depth, FOR_NAMES), text_of(path)) != NULL)
+		listed =
+			members_find(level_members(unpacker, comparison->depth, FOR_DIGESTS), text_of(path));
+	return listed != NULL ? *listed : (Digest){0};
+}
+
+/* Damaged content can still be compared. */
 static bool
-is_part_of_whole_month(Duplicates *duplicates, const char *path, Unpacker *unpacker)
+can_compare(Digest digest)
 {
-	bool is_part;
-	Text month = citibike_month(path, &is_part);
+	return digest.is_known && (digest.fault == PROBLEM_NONE || digest.fault == PROBLEM_DAMAGED);
+}
 
-	if (month.bytes == NULL || !is_part)
+static bool
+compare_with(void *context, const char *path, Kinship kinship)
+{
+	Comparison *comparison = context;
+	Problem *fault = &comparison->unpacker->fault;
+	ByteBuffer *name = &comparison->duplicates->original;
+	Digest original = original_digest(comparison, path, kinship);
+	Digest own;
+
+	/* An original that cannot be read reports that itself, and has no rows to double. */
+	if (fault->kind != PROBLEM_NONE || !can_compare(original))
+		return fault->kind != PROBLEM_NONE;
+	own = comparison->own = own_digest(comparison, kinship);
+	if (!can_compare(own))
+		return fault->kind != PROBLEM_NONE;
+	fault->kind = PROBLEM_NONE;
+	if (own.size == original.size && own.hash == original.hash && own.fault == original.fault)
+		return true;
+	if (kinship == EARLIER_DOWNLOAD)
 		return false;
-	return members_find(whole_months(duplicates), month) != ABSENT ||
-		   (unpacker != NULL && unpacker->depth > 1 &&
-			members_find(level_members(unpacker, unpacker->depth - 1), month) != ABSENT);
+
+	name->length = 0;
+	buffer_append(name, path, strlen(path) + 1);
+	problem_set(fault, PROBLEM_CONFLICT, REMOVE_A_COPY, "differs in %s from its %scopy",
+				own.size != original.size ? "size" : "content",
+				codec_of_name(path) == NULL || kinship == UNPACKED ? "unpacked " : "");
+	fault->other_file = name->bytes;
+	return true;
 }
 
-static const char *
-set_twin(Duplicates *duplicates, Text folder, Text name)
+static bool
+has_whole_beside(PartFamilies *families, Unpacker *unpacker)
 {
-	ByteBuffer *twin = &duplicates->twin;
+	const Members *all = level_members(unpacker, unpacker->depth - 1, FOR_NAMES);
+	int number;
+	Text name = families->rule(unpacker->path, &number);
 
-	twin->arena = duplicates->arena;
-	twin->length = 0;
-	buffer_append(twin, folder.bytes, folder.length);
-	buffer_append(twin, "/", name.length > 0);
-	buffer_append(twin, name.bytes, name.length);
-	buffer_append(twin, "", 1);
-	return twin->bytes;
-}
-
-static Text
-without_gzip_suffix(const char *path)
-{
-	return (Text){path, strlen(path) - GZIP_SUFFIX_LENGTH};
-}
-
-static int64_t
-size_on_disk(const Listing *listing, const char *path)
-{
-	const ListedFile *file = listing_find(listing, path);
-
-	return file != NULL && file->status != FILE_HIDDEN && file->status <= FILE_CONFLICTING ?
-			   file->stamp.size :
-			   ABSENT;
-}
-
-/*
- * Looks where unpacking would put the member: beside the archive, or in a folder
- * named after it.  That is on disk, or among the members of an outer archive.
- */
-static int64_t
-find_unpacked(Duplicates *duplicates, const char *archive, const char *member, Members *outer,
-			  bool *inflated)
-{
-	const char *base = path_base(archive);
-	const char *extension =
-		name_ends_with(base, ".tar.gz") ? strchr(base, '\0') - 7 : strrchr(base, '.');
-	Text folders[] = {{archive, base - 1 - archive},
-					  {archive, extension != NULL ? extension - archive : 0}};
-
-	for (int i = 0; i < (extension != NULL ? 4 : 2); i++)
+	for (size_t i = 0; i < members_count(all); i++)
 	{
-		const char *twin;
-		int64_t size;
+		Named member = members_at(all, i);
 
-		*inflated = i % 2 == 1;
-		if (*inflated && !name_ends_with(member, GZIP_SUFFIX))
-			continue;
-		twin = set_twin(duplicates, folders[i / 2],
-						*inflated ? without_gzip_suffix(member) : text_of(member));
-		size = outer != NULL ? members_find(outer, text_of(twin)) :
-							   size_on_disk(duplicates->listing, twin);
-		if (size != ABSENT && strcmp(twin, archive) != 0)
-			return size;
+		if (text_equal(families->rule(member.name.bytes, &number), name) && number == THE_WHOLE &&
+			((const Digest *) member.value)->size != 0)
+			return true;
 	}
-	return ABSENT;
+	return false;
 }
 
-/* The size of the current member once gunzipped, or -1. */
-static int64_t
-inflated_size(Unpacker *unpacker)
+static bool
+is_part_of_whole(Duplicates *duplicates, Unpacker *unpacker)
 {
-	Arena *scratch = arena_create(unpacker->file_arena);
-	Text head = window_start(&unpacker->window, unpacker->member.stream, NULL);
-	int64_t size = stream_drain(
-		gzip_start(gzip_create(scratch), unpacker->member.stream, head, &unpacker->allowance),
-		INT64_MAX);
+	PartFamilies *families = &duplicates->families;
+	const PartFamily *family = family_of_part(families, unpacker->path);
+	bool has_whole;
 
-	arena_delete(scratch);
-	if (unpacker->fault.kind != PROBLEM_NONE)
-		size = -1;
-	unpacker->fault.kind = PROBLEM_NONE;
-	return size;
-}
-
-static void
-set_conflict(Duplicates *duplicates, Problem *problem)
-{
-	problem_set(problem, PROBLEM_CONFLICT,
-				"One of them is incomplete or out of date. Remove it, or choose with a glob.",
-				"differs in size from its unpacked copy");
-	problem->other_file = duplicates->twin.bytes;
+	if (family == NULL)
+		return false;
+	has_whole = family->has_whole || (family->may_hide_whole && unpacker->depth > 1 &&
+									  has_whole_beside(families, unpacker));
+	if (has_whole)
+	{
+		duplicates->is_unproven |= !family->is_settled;
+		require_full_whole(families, unpacker->path, &unpacker->fault);
+	}
+	if (families->fault.kind != PROBLEM_NONE)
+		unpacker->fault = families->fault;
+	return has_whole || families->fault.kind != PROBLEM_NONE;
 }
 
 bool
-member_is_duplicate(Duplicates *duplicates, Unpacker *unpacker)
+is_duplicate(Duplicates *duplicates, Unpacker *unpacker)
 {
+	const Listing *listing = duplicates->families.listing;
 	int depth = unpacker->depth - 1;
-	bool inflated;
-	int64_t expected;
-	int64_t size;
+	Comparison comparison = {duplicates, unpacker, {listing}, depth - 1};
+
+	NCDC_ASSERT(unpacker->is_open && unpacker->member.stream != NULL);
 
 	/* Every month's zip may have its own read-me file. */
-	if (name_is_document(unpacker->path))
+	if ((depth < 0 && unpacker->stamp.originals == 0) || name_is_document(unpacker->path))
 		return false;
-	if (is_part_of_whole_month(duplicates, unpacker->path, unpacker))
+	if (is_part_of_whole(duplicates, unpacker))
 		return true;
-
-	expected = find_unpacked(duplicates, unpacker->levels[depth].path, unpacker->member.name,
-							 depth > 0 ? level_members(unpacker, depth - 1) : NULL, &inflated);
-	if (expected == ABSENT && name_ends_with(unpacker->path, GZIP_SUFFIX))
+	if (depth < 0)
+		comparison.lookup.copy = listing_find(listing, unpacker->path);
+	else
 	{
-		inflated = true;
-		expected = members_find(
-			level_members(unpacker, depth),
-			text_of(set_twin(duplicates, without_gzip_suffix(unpacker->path), NULL_TEXT)));
+		comparison.lookup.archive = unpacker->levels[depth].path;
+		if (visit_unpacked(comparison.lookup.archive,
+						   unpacker->path + strlen(comparison.lookup.archive) + 1, compare_with,
+						   &comparison))
+			return true;
 	}
-	if (expected == ABSENT)
-		return false;
+	comparison.depth = depth;
+	return visit_originals(unpacker->path, compare_with, &comparison);
+}
 
-	size = inflated ? inflated_size(unpacker) : member_size(unpacker);
-	if (expected >= 0 && size != expected)
-		set_conflict(duplicates, &unpacker->fault);
-	return true;
+/* An incomplete search must be made again, and its fault reported, when the part's turn comes. */
+static uint64_t
+stamps_of_family(PartFamilies *families, const char *path)
+{
+	const PartFamily *family = family_of_part(families, path);
+
+	if (family != NULL && families->fault.kind != PROBLEM_NONE)
+		return 1;
+	return family != NULL && family->has_whole ? family->stamps : 0;
 }
 
 uint64_t
 member_surroundings(Duplicates *duplicates, const char *archive, const char *member)
 {
-	bool inflated;
-	int64_t size = find_unpacked(duplicates, archive, member, NULL, &inflated);
-	uint64_t state =
-		2 * (uint64_t) (size - ABSENT) + is_part_of_whole_month(duplicates, member, NULL);
+	Lookup lookup = {duplicates->families.listing, .archive = archive};
 
-	return state * (text_hash(text_of(member)) | 1);
-}
-
-static bool
-gzip_holds(Unpacker *unpacker, const Listing *listing, const ListedFile *file, int64_t size)
-{
-	char trailer[8] = {0};
-
-	if (!unpacker_open(unpacker, listing, file))
-		return false;
-
-	/* The trailer has only the last member's size, so a mismatch proves nothing yet. */
-	if (pread(unpacker->file.descriptor, trailer, 4, unpacker->stamp.size - 4) == 4 &&
-		load_word(trailer) == (uint32_t) size)
-		return true;
-	return inflated_size(unpacker) == size;
+	if (lookup.listing->count > 1)
+		visit_unpacked(archive, member, note_original, &lookup);
+	return (lookup.stamps + stamps_of_family(&duplicates->families, member)) *
+		   (text_hash(text_of(member)) | 1);
 }
 
 /* Orders links after the files that they lead to. */
@@ -312,60 +374,43 @@ mark_links(Arena *scratch, Listing *listing)
 			files[i]->status = FILE_DUPLICATE;
 }
 
-/* X sorts before X.gz, with nothing between them that does not start with X. */
-static const ListedFile *
-find_inflated(const Listing *listing, const ListedFile *file)
+/*
+ * Spares most files any search.  A twin that wins shares the stem, and so does all that sorts
+ * between the two.
+ */
+static bool
+may_have_original(const Listing *listing, const ListedFile *file)
 {
-	Text wanted = without_gzip_suffix(listing_path(listing, file));
+	const char *path = listing_path(listing, file);
+	size_t stem = stem_length(path);
 
-	while (file-- > listing->files)
-	{
-		const char *path = listing_path(listing, file);
-
-		if (strncmp(path, wanted.bytes, wanted.length) != 0)
-			break;
-		if (path[wanted.length] == '\0')
-			return size_on_disk(listing, path) != ABSENT ? file : NULL;
-	}
-	return NULL;
+	if (path[stem] != '\0' &&
+		((file > listing->files && strncmp(listing_path(listing, file - 1), path, stem) == 0) ||
+		 (file + 1 < listing->files + listing->count &&
+		  strncmp(listing_path(listing, file + 1), path, stem) == 0) ||
+		 strncmp(path + GREATER(stem, 4) - 4, ".tar", 4) == 0))
+		return true;
+	return name_is_second_download(path);
 }
 
 void
-mark_duplicates(Arena *arena, Listing *listing)
+mark_duplicates(Arena *arena, Listing *listing, PartRule rule)
 {
-	Duplicates duplicates = {.arena = arena_create(arena), .listing = listing};
-	Unpacker *unpacker = NULL;
+	PartFamilies families = {arena_create(arena), listing, rule};
 	bool any_link = false;
 
+	for (int i = 0; i < listing->count; i++)
+		any_link |= listing->files[i].linked;
+	if (any_link)
+		mark_links(families.arena, listing);
 	for (ListedFile *file = listing->files; file < listing->files + listing->count; file++)
 	{
-		const char *path = listing_path(listing, file);
-		const ListedFile *twin;
-
 		host_check_interrupts();
-		any_link |= file->linked;
 		if (file->status != FILE_READABLE)
 			continue;
-		if (is_part_of_whole_month(&duplicates, path, NULL))
-			file->status = FILE_DUPLICATE;
-		else if (name_ends_with(path, GZIP_SUFFIX) &&
-				 (twin = find_inflated(listing, file)) != NULL && !name_is_document(path) &&
-				 file->stamp.size > 0)
-		{
-			if (unpacker == NULL)
-				unpacker = unpacker_create(duplicates.arena);
-			file->status = gzip_holds(unpacker, listing, file, twin->stamp.size) ? FILE_DUPLICATE :
-																				   FILE_CONFLICTING;
-		}
+		file->stamp.originals = stamps_of_family(&families, listing_path(listing, file));
+		if (may_have_original(listing, file))
+			file->stamp.originals += look_up_originals(listing, file).stamps;
 	}
-	if (any_link)
-		mark_links(duplicates.arena, listing);
-	arena_delete(duplicates.arena);
-}
-
-void
-explain_conflict(Duplicates *duplicates, const ListedFile *file, Problem *problem)
-{
-	set_twin(duplicates, without_gzip_suffix(listing_path(duplicates->listing, file)), NULL_TEXT);
-	set_conflict(duplicates, problem);
+	arena_delete(families.arena);
 }

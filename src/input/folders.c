@@ -4,6 +4,9 @@
  *
  * glob(3) is of no use here: it cannot be cancelled, follows every link and
  * cannot sample.
+ *
+ * A file that is renamed during a walk can be missed under both of its names.  So a walk counts
+ * only if no folder changed meanwhile, and leaves the files' stamps for later, to be brief.
  */
 #include "input/listing.h"
 
@@ -12,11 +15,12 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "input/glob.h"
 #include "input/names.h"
+#include "input/opener.h"
 
 #define WILDCARDS "*?[{"
 #define SAMPLED_ENTRIES 12 /* of each folder */
@@ -24,10 +28,13 @@
 #define ENTRY_OVERHEAD 20	 /* bytes of a folder for each name, on common file systems */
 #define SAMPLING_BUDGET 2000 /* folder entries, after which one stands for its whole folder */
 
+/* Where the folders' stamps prove nothing, as many walks in a row that agree will do. */
+#define AGREEING_WALKS 8
+#define MAX_WALKS 40
+
 /* Its name follows. */
 typedef struct FolderEntry
 {
-	ino_t inode;
 	size_t size;	 /* with the name */
 	bool is_regular; /* if the folder says so */
 } FolderEntry;
@@ -37,12 +44,15 @@ typedef struct Walk
 	Listing *head; /* without its files */
 	Arena *arena;
 	ByteBuffer files;
+	ByteBuffer folders;
 	ByteBuffer names;
 	ByteBuffer linked_folders; /* struct stat of each that a link has led into */
-	int patterns;
-	Volume *sample; /* set if only an estimate is wanted */
+	uint64_t digest;		   /* of the paths that count */
+	bool lost_name;			   /* one was gone when it was looked up */
+	bool is_settled;		   /* every folder's stamp was proof when it was taken */
+	Volume *sample;			   /* set if only an estimate is wanted */
 	int sampled;
-	char path[MAX_PATH_BYTES + NAME_MAX + 2];
+	char path[MAX_PATH_BYTES + NAME_MAX + TEXT_PADDING];
 } Walk;
 
 /* Where the walk stands; walk->path holds the entry's whole path. */
@@ -53,29 +63,40 @@ typedef struct Step
 	const char *pattern; /* what is left of the glob */
 	int depth;
 	bool linked;
-	double weight; /* entries that this one stands for */
+	bool is_regular; /* if its folder says so */
+	double weight;	 /* entries that this one stands for */
 } Step;
 
 static void visit(Walk *walk, Step step);
 
 static void
+add_named(Walk *walk, ByteBuffer *list, ListedFile entry)
+{
+	Text path = text_of(walk->path[0] != '\0' ? walk->path : "/");
+
+	entry.name = walk->names.length;
+	buffer_append(list, &entry, sizeof(entry));
+	buffer_append(&walk->names, path.bytes, path.length + 1);
+}
+
+/* A readable file that has not been looked up yet has a stamp of zeros. */
+static void
 add_file(Walk *walk, const Step *step, FileStatus status, const struct stat *found)
 {
-	ListedFile file = {.name = walk->names.length,
-					   .status = status,
-					   .linked = step->linked,
-					   .error_number = errno};
+	ListedFile file = {.status = status, .linked = step->linked, .error_number = errno};
 
 	walk->head->matched = true;
 	if (found != NULL)
 	{
 		file.stamp = stamp_of(found);
 		file.device = found->st_dev;
+		file.is_folder = S_ISDIR(found->st_mode);
 	}
 	if (walk->sample == NULL)
 	{
-		buffer_append(&walk->files, &file, sizeof(file));
-		buffer_append(&walk->names, walk->path, strlen(walk->path) + 1);
+		add_named(walk, &walk->files, file);
+		if (status != FILE_HIDDEN)
+			walk->digest += text_hash(text_of(walk->path));
 	}
 	else if (status == FILE_READABLE)
 		volume_add(walk->sample, walk->path, file.stamp.size, step->weight);
@@ -94,7 +115,7 @@ add_entry(ByteBuffer *entries, const struct dirent *found)
 	size_t size = sizeof(FolderEntry) * (2 + name_bytes / sizeof(FolderEntry));
 	FolderEntry *entry = buffer_extend(entries, size);
 
-	*entry = (FolderEntry){found->d_ino, size, found->d_type == DT_REG};
+	*entry = (FolderEntry){size, found->d_type == DT_REG};
 	memcpy(entry + 1, found->d_name, name_bytes);
 }
 
@@ -165,6 +186,7 @@ visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 		if (i % stride != 0)
 			continue;
 		step.name = (const char *) (entry + 1);
+		step.is_regular = entry->is_regular;
 		memcpy(walk->path + length + 1, step.name, strlen(step.name) + 1);
 		visit(walk, step);
 	}
@@ -172,7 +194,7 @@ visit_entries(Walk *walk, Step step, DIR *folder, Arena *arena)
 }
 
 static void
-visit_folder(Walk *walk, Step step)
+visit_folder(Walk *walk, Step step, const struct stat *found)
 {
 	Arena *arena = arena_create(walk->arena);
 	int no_links = step.linked || step.depth == 0 ? 0 : O_NOFOLLOW;
@@ -183,7 +205,11 @@ visit_folder(Walk *walk, Step step)
 		walk->head->matched = true;
 	if (folder != NULL)
 	{
+		Stamp stamp = stamp_of(found);
+
 		arena_on_reset(arena, close_folder, folder);
+		add_named(walk, &walk->folders, (ListedFile){stamp, found->st_dev, .is_folder = true});
+		walk->is_settled &= stamp_is_settled(&stamp);
 		visit_entries(walk, step, folder, arena);
 	}
 	else
@@ -193,6 +219,7 @@ visit_folder(Walk *walk, Step step)
 		if (descriptor >= 0)
 			close(descriptor);
 		errno = error_number;
+		walk->lost_name |= errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
 		add_file(walk, &step, FILE_INACCESSIBLE, NULL);
 	}
 	arena_delete(arena);
@@ -215,6 +242,8 @@ first_link_to(Walk *walk, const struct stat *folder)
 static bool
 follow_link(Walk *walk, Step *step, struct stat *found)
 {
+	char resolved[PATH_MAX];
+
 	step->linked = true;
 	if (fstatat(step->folder, step->name, found, 0) != 0)
 	{
@@ -224,7 +253,7 @@ follow_link(Walk *walk, Step *step, struct stat *found)
 	}
 	if (*step->pattern != '\0' && !S_ISDIR(found->st_mode))
 		return false;
-	if (!listing_allows(walk->head, walk->path))
+	if (!walk->head->follow_links && listing_resolve(walk->head, walk->path, resolved) == NULL)
 	{
 		add_file(walk, step, FILE_LEADS_OUT, NULL);
 		return false;
@@ -236,16 +265,26 @@ static void
 visit(Walk *walk, Step step)
 {
 	bool named = step.depth == 0; /* by the user, who may name a link or a hidden folder */
+	bool is_hidden = name_is_hidden(text_of(path_base(step.name)));
+	bool is_too_deep = step.depth > MAX_FOLDER_DEPTH || strlen(walk->path) >= MAX_PATH_BYTES;
 	struct stat found;
 
 	host_check_interrupts();
+	if (step.is_regular && !is_hidden && !is_too_deep && walk->sample == NULL)
+	{
+		if (*step.pattern == '\0')
+			add_file(walk, &step, FILE_READABLE, NULL);
+		return;
+	}
 	if (fstatat(step.folder, step.name, &found, named ? 0 : AT_SYMLINK_NOFOLLOW) != 0)
 	{
 		if (errno != ENOENT && errno != ENOTDIR)
 			add_file(walk, &step, FILE_INACCESSIBLE, NULL);
+		else if (!named && !is_hidden)
+			walk->lost_name = true;
 		return;
 	}
-	if (name_is_hidden(text_of(path_base(step.name))) && !(named && S_ISDIR(found.st_mode)))
+	if (is_hidden && !(named && S_ISDIR(found.st_mode)))
 	{
 		if (*step.pattern == '\0')
 			add_file(walk, &step, FILE_HIDDEN, &found);
@@ -254,10 +293,10 @@ visit(Walk *walk, Step step)
 	if (S_ISLNK(found.st_mode) && !follow_link(walk, &step, &found))
 		return;
 
-	if (step.depth > MAX_FOLDER_DEPTH || strlen(walk->path) >= MAX_PATH_BYTES)
+	if (is_too_deep)
 		add_file(walk, &step, FILE_TOO_DEEP, NULL);
 	else if (S_ISDIR(found.st_mode))
-		visit_folder(walk, step);
+		visit_folder(walk, step, &found);
 	else if (*step.pattern != '\0')
 		return;
 	else if (!S_ISREG(found.st_mode))
@@ -269,54 +308,13 @@ visit(Walk *walk, Step step)
 	}
 }
 
-/* The end of the brace alternative that starts here, or NULL if its braces never close. */
-static const char *
-alternative_end(const char *next)
-{
-	for (int depth = 0; *next != '\0'; next++)
-	{
-		if (depth == 0 && (*next == ',' || *next == '}'))
-			return next;
-		depth += (*next == '{') - (*next == '}');
-	}
-	return NULL;
-}
-
-/* Walks the top once for each glob that the pattern's braces stand for. */
-static void
-visit_alternatives(Walk *walk, Step top)
-{
-	const char *open = strchr(top.pattern, '{');
-	const char *close = open;
-
-	while (close != NULL && *close != '}')
-		close = alternative_end(close + 1);
-	if (close == NULL)
-	{
-		if (++walk->patterns <= MAX_PATTERNS)
-			visit(walk, top);
-		return;
-	}
-	for (const char *next = open; next < close && walk->patterns <= MAX_PATTERNS;)
-	{
-		const char *end = alternative_end(next + 1);
-		char pattern[MAX_PATH_BYTES];
-		Step alternative = top;
-
-		(void) snprintf(pattern, sizeof(pattern), "%.*s%.*s%s", (int) (open - top.pattern),
-						top.pattern, (int) (end - next - 1), next + 1, close + 1);
-		alternative.pattern = pattern;
-		visit_alternatives(walk, alternative);
-		next = end;
-	}
-}
-
 static void
 walk_path(Walk *walk, const char *path, Problem *fault)
 {
 	size_t length = strlen(path);
 	size_t literal = strcspn(path, WILDCARDS);
 	Step top = {.folder = AT_FDCWD, .pattern = "", .weight = 1};
+	Patterns patterns;
 	char resolved[PATH_MAX];
 
 	/* A name that exists is no glob, whatever characters it has. */
@@ -334,6 +332,7 @@ walk_path(Walk *walk, const char *path, Problem *fault)
 		return;
 	}
 	memcpy(walk->path, path, length);
+	walk->head->top_length = length;
 	top.name = length > 0 ? arena_text(walk->arena, (Text){path, length}) : "/";
 
 	if (realpath(top.name, resolved) == NULL)
@@ -343,10 +342,14 @@ walk_path(Walk *walk, const char *path, Problem *fault)
 		return;
 	}
 	memcpy(walk->head->root, resolved, strlen(resolved) + 1);
-	visit_alternatives(walk, top);
-	if (walk->patterns > MAX_PATTERNS)
+	if (!glob_expand(walk->arena, top.pattern, &patterns))
 		problem_set(fault, PROBLEM_LIMIT, "Use a wildcard in place of the list.",
 					"its braces stand for more than the limit of %d patterns", MAX_PATTERNS);
+	for (int i = 0; i < patterns.count && fault->kind == PROBLEM_NONE; i++)
+	{
+		top.pattern = patterns.items[i];
+		visit(walk, top);
+	}
 }
 
 static int
@@ -356,37 +359,119 @@ compare_paths(const void *a, const void *b, void *names)
 				  (char *) names + ((const ListedFile *) b)->name);
 }
 
+static Walk
+start_walk(Arena *arena, Listing *head)
+{
+	Arena *own = arena_create(arena);
+
+	return (Walk){head, own, {own}, {own}, {own}, {own}, .is_settled = true};
+}
+
+static bool
+folders_held_still(const Walk *walk)
+{
+	const ListedFile *folders = (const ListedFile *) walk->folders.bytes;
+
+	for (size_t i = 0; walk->is_settled && i < walk->folders.length / sizeof(ListedFile); i++)
+	{
+		struct stat found;
+		Stamp now;
+
+		host_check_interrupts();
+		if (stat(walk->names.bytes + folders[i].name, &found) != 0)
+			return false;
+		now = stamp_of(&found);
+		if (!stamps_equal(&now, &folders[i].stamp))
+			return false;
+	}
+	return walk->is_settled;
+}
+
+static Listing *
+assemble(Arena *arena, Walk *walk)
+{
+	ListedFile *files = (ListedFile *) walk->files.bytes;
+	size_t count = walk->files.length / sizeof(ListedFile);
+	size_t names_room = (walk->names.length + TEXT_PADDING) & ~(sizeof(int64_t) - 1);
+	Listing *head = walk->head;
+	Listing *listing;
+
+	head->folder_count = (int) (walk->folders.length / sizeof(ListedFile));
+	head->folders_at = sizeof(Listing) + walk->files.length + names_room;
+	head->size = head->folders_at + walk->folders.length + TEXT_PADDING;
+	listing = arena_zalloc(arena, head->size);
+	*listing = *head;
+	host_sort(files, count, sizeof(ListedFile), compare_paths, walk->names.bytes);
+
+	/* Two alternatives of a glob can match the same file. */
+	for (size_t i = 0; i < count; i++)
+		if (i == 0 || compare_paths(&files[i - 1], &files[i], walk->names.bytes) != 0)
+			listing->files[listing->count++] = files[i];
+	memcpy(&listing->files[listing->count], buffer_text(&walk->names).bytes, walk->names.length);
+	memcpy((char *) listing + head->folders_at, buffer_text(&walk->folders).bytes,
+		   walk->folders.length);
+	return listing;
+}
+
+/* False if a file is no longer there. */
+static bool
+add_stamps(Arena *scratch, Listing *listing)
+{
+	Opener opener = opener_create(scratch);
+
+	for (ListedFile *file = listing->files; file < listing->files + listing->count; file++)
+	{
+		struct stat found;
+
+		host_check_interrupts();
+		if (file->status != FILE_READABLE || file->stamp.size > 0)
+			continue;
+		if (!opener_stat(&opener, listing, file, &found))
+		{
+			file->status = FILE_INACCESSIBLE;
+			file->error_number = errno;
+			if (errno == ENOENT)
+				return false;
+			continue;
+		}
+		if (!S_ISREG(found.st_mode))
+			return false;
+		file->stamp = stamp_of(&found);
+		file->device = found.st_dev;
+		file->status = found.st_size > 0 ? FILE_READABLE : FILE_EMPTY;
+	}
+	return true;
+}
+
 Listing *
 list_files(Arena *arena, const char *path, bool follow_links, Problem *fault)
 {
-	Arena *scratch = arena_create(arena);
-	Listing head = {.follow_links = follow_links};
-	Walk walk = {.head = &head,
-				 .arena = scratch,
-				 .files.arena = scratch,
-				 .names.arena = scratch,
-				 .linked_folders.arena = scratch};
-	Listing *listing = NULL;
+	uint64_t last_digest = 0;
+	int agreeing = 0;
 
-	walk_path(&walk, path, fault);
-	if (fault->kind == PROBLEM_NONE)
+	for (int walks = 0; walks < MAX_WALKS && fault->kind == PROBLEM_NONE; walks++)
 	{
-		ListedFile *files = (ListedFile *) walk.files.bytes;
-		size_t count = walk.files.length / sizeof(ListedFile);
+		Listing head = {.follow_links = follow_links};
+		Walk walk = start_walk(arena, &head);
+		Arena *kept = arena_create(arena);
+		Listing *listing = NULL;
 
-		head.size = sizeof(Listing) + walk.files.length + walk.names.length + TEXT_PADDING;
-		listing = arena_zalloc(arena, head.size);
-		*listing = head;
-		host_sort(files, count, sizeof(ListedFile), compare_paths, walk.names.bytes);
-
-		/* Two alternatives of a glob can match the same file. */
-		for (size_t i = 0; i < count; i++)
-			if (i == 0 || compare_paths(&files[i - 1], &files[i], walk.names.bytes) != 0)
-				listing->files[listing->count++] = files[i];
-		memcpy(&listing->files[listing->count], buffer_text(&walk.names).bytes, walk.names.length);
+		walk_path(&walk, path, fault);
+		agreeing = walk.lost_name ? 0 : walk.digest == last_digest ? agreeing + 1 : 1;
+		last_digest = walk.digest;
+		if (fault->kind == PROBLEM_NONE && !walk.lost_name &&
+			(agreeing >= AGREEING_WALKS || folders_held_still(&walk)))
+			listing = assemble(kept, &walk);
+		if (listing != NULL && !add_stamps(walk.arena, listing))
+			listing = NULL;
+		arena_delete(walk.arena);
+		if (listing != NULL)
+			return listing;
+		arena_delete(kept);
 	}
-	arena_delete(scratch);
-	return listing;
+	problem_set(fault, PROBLEM_CHANGED, "Run the query again.",
+				"files kept coming or going while it was being listed");
+	return NULL;
 }
 
 Volume
@@ -395,9 +480,9 @@ estimate_volume(Arena *arena, const char *path)
 	Volume volume = {0};
 	Problem ignored = {0};
 	Listing head = {.follow_links = true};
-	Walk walk = {.head = &head, .arena = arena_create(arena), .sample = &volume};
+	Walk walk = start_walk(arena, &head);
 
-	walk.linked_folders.arena = walk.arena;
+	walk.sample = &volume;
 	walk_path(&walk, path, &ignored);
 	arena_delete(walk.arena);
 	return volume;

@@ -6,7 +6,9 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <time.h>
 
+#include "input/codec.h"
 #include "input/names.h"
 
 #define SECOND_NS INT64_C(1000000000)
@@ -31,10 +33,16 @@ stamp_of(const struct stat *status)
 void
 volume_add(Volume *volume, const char *path, int64_t size, double times)
 {
+	const Codec *codec = codec_of_name(path);
+
 	volume->files += times;
 	volume->bytes += times * (double) size;
-	if (name_suggests_packing(path))
-		volume->packed_bytes += times * (double) size;
+	if (codec == NULL && name_suggests_archive(path))
+		codec = &codecs[0];
+	if (codec == NULL)
+		return;
+	volume->packed_bytes += times * (double) size;
+	volume->unpacking_effort += times * (double) size * codec->effort_per_byte;
 }
 
 int64_t
@@ -43,6 +51,21 @@ settling_time_ns(const Stamp *stamp)
 	if (stamp->changed_ns % SECOND_NS == 0 || stamp->size > COARSE_NS / WRITE_NS_PER_BYTE)
 		return COARSE_NS + TICKS_NS;
 	return TICKS_NS + stamp->size * WRITE_NS_PER_BYTE;
+}
+
+uint64_t
+stamp_digest(const Stamp *stamp)
+{
+	return text_hash((Text){(const char *) stamp, offsetof(Stamp, originals)});
+}
+
+bool
+stamp_is_settled(const Stamp *stamp)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return stamp->changed_ns + settling_time_ns(stamp) <= now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
 const ListedFile *
@@ -63,16 +86,18 @@ listing_find(const Listing *listing, const char *path)
 	return NULL;
 }
 
-/* Whether the place that the path leads to may be read. */
-bool
-listing_allows(const Listing *listing, const char *path)
+const char *
+listing_resolve(const Listing *listing, const char *path, char resolved[PATH_MAX])
 {
-	size_t length = strlen(listing->root);
-	char resolved[PATH_MAX];
+	size_t length = strcmp(listing->root, "/") == 0 ? 0 : strlen(listing->root);
 
-	return listing->follow_links ||
-		   (realpath(path, resolved) != NULL && strncmp(resolved, listing->root, length) == 0 &&
-			(length == 1 || resolved[length] == '/' || resolved[length] == '\0'));
+	if (realpath(path, resolved) == NULL)
+		return NULL;
+	if (strncmp(resolved, listing->root, length) == 0 &&
+		(resolved[length] == '/' || resolved[length] == '\0'))
+		return resolved + length;
+	errno = ENOENT;
+	return NULL;
 }
 
 void

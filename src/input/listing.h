@@ -11,7 +11,7 @@
 #include "base/buffer.h"
 #include "base/problem.h"
 
-/* Equal stamps prove that a file has not changed. */
+/* Equal stamps prove that a file has not changed, once they have settled. */
 typedef struct Stamp
 {
 	int64_t size;
@@ -28,10 +28,9 @@ typedef enum FileStatus
 	/* Passed over. */
 	FILE_HIDDEN,
 	FILE_EMPTY,
-	FILE_DUPLICATE,
+	FILE_DUPLICATE, /* a link to a file that is listed too */
 
 	/* Each of these is a problem. */
-	FILE_CONFLICTING,
 	FILE_NOT_REGULAR,
 	FILE_LEADS_OUT,
 	FILE_TOO_DEEP,
@@ -47,6 +46,7 @@ typedef struct ListedFile
 	uint8_t status;
 	bool sibling_reads; /* another partition's path covers it too */
 	bool linked;		/* reached through a symbolic link */
+	bool is_folder;
 } ListedFile;
 
 static inline bool
@@ -64,6 +64,9 @@ typedef struct Listing
 	bool matched;	  /* the path names something, if only an empty folder */
 	bool single_file; /* the path is a file's own */
 	bool follow_links;
+	int folder_count;
+	size_t folders_at;	 /* offset from the listing's start */
+	size_t top_length;	 /* of the start of every path that stands for the root */
 	char root[PATH_MAX]; /* the tree that links must stay in, resolved */
 	ListedFile files[];	 /* in byte order of their paths; the names follow */
 } Listing;
@@ -74,29 +77,55 @@ listing_path(const Listing *listing, const ListedFile *file)
 	return (const char *) &listing->files[listing->count] + file->name;
 }
 
-/* Returns NULL, and sets the fault, if the path itself is unusable. */
+/* The folders that were searched, each with its stamp from before.  listing_path names them. */
+static inline const ListedFile *
+listing_folders(const Listing *listing)
+{
+	return (const ListedFile *) ((const char *) listing + listing->folders_at);
+}
+
+/*
+ * The files under the path as they were at one moment.  Returns NULL, and sets the fault, if
+ * the path itself is unusable or its folders will not hold still.
+ */
 extern Listing *list_files(Arena *arena, const char *path, bool follow_links, Problem *fault);
 
+/* NULL if no file has this path. */
 extern const ListedFile *listing_find(const Listing *listing, const char *path);
-extern bool listing_allows(const Listing *listing, const char *path);
+
+/* Resolves a path's links, and returns its part below the root.  NULL, with errno, if it has none.
+ */
+extern const char *listing_resolve(const Listing *listing, const char *path,
+								   char resolved[PATH_MAX]);
+
+/* Describes why a file cannot be read, given one of the statuses that are problems. */
 extern void listing_explain(const ListedFile *file, Problem *problem);
 
 typedef struct Volume
 {
 	double files;
 	double bytes;
-	double packed_bytes; /* the part whose names suggest compression */
+	double packed_bytes;	 /* the part whose names suggest compression */
+	double unpacking_effort; /* see Codec */
 } Volume;
 
+/* Adds a file, which may stand for several. */
 extern void volume_add(Volume *volume, const char *path, int64_t size, double times);
 
 /* A guess from a few entries of each folder; opens no file. */
 extern Volume estimate_volume(Arena *arena, const char *path);
 
+/* Leaves "originals" at 0. */
 extern Stamp stamp_of(const struct stat *status);
 
 /* How long after its last change a file's stamp becomes proof. */
 extern int64_t settling_time_ns(const Stamp *stamp);
+
+/* Whether that time has passed now. */
+extern bool stamp_is_settled(const Stamp *stamp);
+
+/* Of all but "originals". */
+extern uint64_t stamp_digest(const Stamp *stamp);
 
 static inline bool
 stamps_equal(const Stamp *a, const Stamp *b)

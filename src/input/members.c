@@ -1,46 +1,53 @@
 /*
  * members.c
- *		A set of names, each with a size.
+ *		A set of names, each with a value of one size.
  */
 #include "input/members.h"
 
-/* A node of a tree in which the bits of a name's hash choose the way down. */
-typedef struct Named
+static uint64_t
+hash_of_entry(const void *members, size_t entry)
 {
-	struct Named *children[2];
-	Text name;
-	int64_t size;
-} Named;
-
-static Named **
-find_place(Members *members, Text name)
-{
-	Named **place = &members->root;
-	uint64_t hash = 0;
-
-	for (size_t at = 0; at < name.length; at++)
-		hash = (hash + (unsigned char) name.bytes[at]) * GOLDEN_RATIO;
-	for (; *place != NULL && !text_equal((*place)->name, name); hash <<= 1)
-		place = &(*place)->children[hash >> 63];
-	return place;
+	return text_hash(members_at(members, entry).name);
 }
 
-bool
-members_add(Members *members, Text name, int64_t size)
+/* The name's slot, or the free one where it would go. */
+static uint32_t *
+find_slot(const Members *members, Text name)
 {
-	Named **place = find_place(members, name);
+	HashSlots table = members->table;
+	uint64_t hash = text_hash(name);
+	uint32_t slot = first_slot(table, hash);
 
-	if (*place != NULL)
-		return false;
-	*place = arena_alloc(members->arena, sizeof(Named));
-	**place = (Named){.name = {arena_text(members->arena, name), name.length}, .size = size};
-	return true;
+	while (table.slots[slot] != 0 &&
+		   !text_equal(members_at(members, table.slots[slot] - 1).name, name))
+		slot = next_slot(table, slot, hash);
+	return &table.slots[slot];
 }
 
-int64_t
-members_find(Members *members, Text name)
+void *
+members_add(Members *members, Text name, size_t value_size)
 {
-	const Named *found = *find_place(members, name);
+	uint32_t *slot;
 
-	return found != NULL ? found->size : ABSENT;
+	members->entries.arena = members->arena;
+	reserve_slots(members->arena, &members->table, members_count(members), 1, hash_of_entry,
+				  members);
+	slot = find_slot(members, name);
+	if (*slot == 0)
+	{
+		Named added = {{arena_text(members->arena, name), name.length},
+					   arena_zalloc(members->arena, value_size)};
+
+		buffer_append(&members->entries, &added, sizeof(added));
+		*slot = members_count(members);
+	}
+	return members_at(members, *slot - 1).value;
+}
+
+void *
+members_find(const Members *members, Text name)
+{
+	uint32_t entry = members_count(members) > 0 ? *find_slot(members, name) : 0;
+
+	return entry > 0 ? members_at(members, entry - 1).value : NULL;
 }

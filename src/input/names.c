@@ -7,6 +7,8 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+#include "input/codec.h"
+
 const char *
 path_base(const char *path)
 {
@@ -39,7 +41,12 @@ matches_any(const char *name, const char *const *patterns)
 	return false;
 }
 
-/* Hidden files, the leavings of other programs, and unfinished downloads. */
+bool
+name_is_unfinished(Text name)
+{
+	return has_ending(name, ".part") || has_ending(name, ".tmp") || has_ending(name, ".crdownload");
+}
+
 bool
 name_is_hidden(Text name)
 {
@@ -49,11 +56,9 @@ name_is_hidden(Text name)
 	for (int i = 0; i < COUNT_OF(names); i++)
 		if (text_is(name, names[i]))
 			return true;
-	return text_begins(name, ".") || text_begins(name, "~$") || has_ending(name, ".part") ||
-		   has_ending(name, ".tmp") || has_ending(name, ".crdownload");
+	return text_begins(name, ".") || text_begins(name, "~$") || name_is_unfinished(name);
 }
 
-/* For a member of an archive, whose folders no walk has checked. */
 bool
 path_is_hidden(const char *relative_path)
 {
@@ -68,7 +73,6 @@ path_is_hidden(const char *relative_path)
 	return false;
 }
 
-/* Papers about a data set.  Content outranks this, so data under such a name is read. */
 bool
 name_is_document(const char *path)
 {
@@ -87,7 +91,6 @@ matches_unless_trips(const char *path, const char *const *patterns)
 	return matches_any(path_base(path), patterns) && !matches_any(path_base(path), trips);
 }
 
-/* Prose and checksums, where a date on every line is no sign of data. */
 bool
 name_rules_out_records(const char *path)
 {
@@ -97,7 +100,6 @@ name_rules_out_records(const char *path)
 	return name_is_document(path) || matches_unless_trips(path, patterns);
 }
 
-/* Those, and other notes that publishers ship beside their data. */
 bool
 name_is_note(const char *path)
 {
@@ -108,7 +110,6 @@ name_is_note(const char *path)
 	return name_rules_out_records(path) || matches_unless_trips(path, patterns);
 }
 
-/* Those, and names that suggest a list of stations but that trips could have too. */
 bool
 name_is_companion(const char *path)
 {
@@ -120,13 +121,17 @@ name_is_companion(const char *path)
 }
 
 bool
-name_suggests_packing(const char *path)
+name_suggests_archive(const char *path)
 {
-	return name_ends_with(path, "gz") || name_ends_with(path, ".zip") ||
-		   name_ends_with(path, ".tar");
+	return name_ends_with(path, ".zip") || name_ends_with(path, ".tar");
 }
 
-/* Office files are zips; whichever of these members comes first gives them away. */
+bool
+name_suggests_packing(const char *path)
+{
+	return codec_of_name(path) != NULL || name_suggests_archive(path);
+}
+
 bool
 name_is_workbook_part(const char *member)
 {
@@ -135,25 +140,4 @@ name_is_workbook_part(const char *member)
 	return text_is(name, "[Content_Types].xml") || text_is(name, "mimetype") ||
 		   text_begins(name, "_rels/") || text_begins(name, "docProps/") ||
 		   text_begins(name, "xl/");
-}
-
-Text
-citibike_month(const char *path, bool *is_part)
-{
-	static const char marker[] = "-citibike-tripdata";
-	const char *name = path_base(path);
-	const char *rest = strstr(name, marker);
-	Text month;
-
-	if (rest == NULL || rest - name < 6 || !text_all_digits((Text){rest - 6, 6}))
-		return NULL_TEXT;
-	rest += strlen(marker);
-	month = (Text){name, rest - name};
-
-	if (strncmp(rest, ".csv_", 5) == 0)
-		rest += 4;
-	*is_part = rest[0] == '_' && is_digit(rest[1]);
-	if (*is_part)
-		rest += 1 + strspn(rest + 1, "0123456789");
-	return strcasecmp(rest, ".csv") == 0 || strcasecmp(rest, ".csv.gz") == 0 ? month : NULL_TEXT;
 }

@@ -9,6 +9,15 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "input/codec_gzip.h"
+
+typedef struct LoggedRead
+{
+	int64_t offset;
+	uint32_t length;
+	uint32_t checksum;
+} LoggedRead;
+
 static size_t
 read_file(Stream *stream, char *buffer, size_t size)
 {
@@ -36,13 +45,47 @@ read_file(Stream *stream, char *buffer, size_t size)
 			problem_set_system(stream->fault, errno);
 		break;
 	}
+	if (file->log != NULL && done > 0)
+		*(LoggedRead *) buffer_extend(file->log, sizeof(LoggedRead)) =
+			(LoggedRead){file->offset - (int64_t) done, done, crc32_of((Text){buffer, done})};
 	return done;
 }
 
 FileStream
-file_stream(int descriptor, int64_t size, Problem *fault)
+file_stream(int descriptor, int64_t size, ByteBuffer *log, Problem *fault)
 {
-	return (FileStream){.stream = {read_file, fault}, .descriptor = descriptor, .size = size};
+	return (FileStream){
+		.stream = {read_file, fault}, .descriptor = descriptor, .size = size, .log = log};
+}
+
+bool
+file_reads_still_hold(const FileStream *file)
+{
+	const LoggedRead *reads = (const LoggedRead *) file->log->bytes;
+	Problem fault = {0};
+	FileStream again = file_stream(file->descriptor, file->size, NULL, &fault);
+	ByteBuffer bytes = {arena_create(file->log->arena)};
+	bool same = true;
+
+	for (size_t i = 0; same && i < file->log->length / sizeof(LoggedRead); i++)
+	{
+		bytes.length = 0;
+		again.offset = reads[i].offset;
+		same = read_file(&again.stream, buffer_extend(&bytes, reads[i].length), reads[i].length) ==
+				   reads[i].length &&
+			   crc32_of(buffer_text(&bytes)) == reads[i].checksum;
+	}
+	arena_delete(bytes.arena);
+	return same;
+}
+
+bool
+file_line_goes_on(const FileStream *file)
+{
+	char edge[2];
+
+	return file->size > 0 && pread(file->descriptor, edge, 2, file->size - 1) == 2 &&
+		   !is_line_break(edge[0]) && !is_line_break(edge[1]);
 }
 
 size_t

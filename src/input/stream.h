@@ -1,6 +1,6 @@
 /*
  * stream.h
- *		Sources of bytes that stack: a file, gzip over any stream, a member of an archive.
+ *		Sources of bytes that stack: a file, a codec over any stream, a member of an archive.
  */
 #ifndef NCDC_STREAM_H
 #define NCDC_STREAM_H
@@ -32,22 +32,23 @@ typedef struct FileStream
 	int64_t size;
 	int64_t offset; /* of the next read; set it to seek */
 	int64_t bytes_read;
+	ByteBuffer *log; /* a checksum for each read; all readers of an open file share it */
 } FileStream;
 
-extern FileStream file_stream(int descriptor, int64_t size, Problem *fault);
+/* Reads the first "size" bytes of an open file.  If it has fewer by then, it has changed. */
+extern FileStream file_stream(int descriptor, int64_t size, ByteBuffer *log, Problem *fault);
+
+/* Reads all that the log has again, and tells whether it is still the same. */
+extern bool file_reads_still_hold(const FileStream *file);
+
+/* Whether the file has since grown by more of its last line, which was then not whole. */
+extern bool file_line_goes_on(const FileStream *file);
 
 /*
  * How much more a file may unpack to.  Every layer draws on it, so nesting and
  * overlapping members gain nothing.
  */
 extern bool spend_allowance(int64_t *allowance, size_t bytes, Problem *fault);
-
-/* codec_gzip.c; head is what has been read of the packed stream already. */
-typedef struct Gzip Gzip;
-
-extern bool looks_like_gzip(Text head);
-extern Gzip *gzip_create(Arena *arena);
-extern Stream *gzip_start(Gzip *gzip, Stream *packed, Text head, int64_t *allowance);
 
 /* archive.c */
 typedef struct Archive Archive;
@@ -57,14 +58,18 @@ typedef struct Member
 	const char *name;
 	int64_t size;		  /* -1 if the archive does not say in advance */
 	Stream *stream;		  /* NULL for a folder, symbolic link or device */
+	const char *link;	  /* a symbolic link's target, or NULL */
 	const char *obstacle; /* why it cannot be read, or NULL */
 } Member;
 
+/* Whether a stream with this head is a tar or zip. */
 extern bool looks_like_archive(Text head);
 
 /* With a file, members are skipped by seeking.  The archive lasts as long as the arena. */
 extern Archive *archive_start(Arena *arena, Stream *packed, FileStream *file, Text head,
 							  int64_t *allowance);
+
+/* False at the end, with the fault set if any member was lost.  The last member goes stale. */
 extern bool archive_next(Archive *archive, Member *member);
 
 #endif

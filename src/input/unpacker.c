@@ -1,6 +1,6 @@
 /*
  * unpacker.c
- *		The texts inside one file on disk, through any layers of gzip, tar and zip.
+ *		The texts inside one file on disk, through any layers of compression, tar and zip.
  */
 #include "input/unpacker.h"
 
@@ -21,36 +21,21 @@ unpacker_create(Arena *arena)
 	unpacker->arena = arena;
 	unpacker->file_arena = arena_create(arena);
 	unpacker->member_path.arena = arena;
+	unpacker->opener = opener_create(arena);
 	window_init(&unpacker->window, arena);
 	return unpacker;
 }
 
 static void
-close_descriptor(void *descriptor)
-{
-	close((int) (intptr_t) descriptor);
-}
-
-static void
-start_file(Unpacker *unpacker, const char *path, int descriptor, Stamp stamp)
+start_file(Unpacker *unpacker, const char *path, int descriptor, Stamp stamp, ByteBuffer *reads)
 {
 	unpacker->file_path = unpacker->path = path;
 	unpacker->is_open = true;
 	unpacker->stamp = stamp;
-	unpacker->file = file_stream(descriptor, stamp.size, &unpacker->fault);
+	unpacker->file = file_stream(descriptor, stamp.size, reads, &unpacker->fault);
 	unpacker->allowance =
 		FREE_EXPANSION_BYTES + LESSER(stamp.size, INT64_MAX / 2 / MAX_EXPANSION) * MAX_EXPANSION;
 	unpacker->member = (Member){path, stamp.size, &unpacker->file.stream};
-}
-
-/* Whether the path, with its links resolved, still leads to this file inside the tree. */
-static bool
-is_still_allowed(const Listing *listing, const char *path, const struct stat *opened)
-{
-	struct stat again;
-
-	return listing_allows(listing, path) && stat(path, &again) == 0 &&
-		   again.st_ino == opened->st_ino && again.st_dev == opened->st_dev;
 }
 
 bool
@@ -62,10 +47,7 @@ unpacker_open(Unpacker *unpacker, const Listing *listing, const ListedFile *file
 
 	unpacker_close(unpacker);
 	unpacker->file_path = unpacker->path = path;
-
-	/* A pipe that has taken the file's place must not block. */
-	if ((descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) >= 0)
-		arena_on_reset(unpacker->file_arena, close_descriptor, (void *) (intptr_t) descriptor);
+	descriptor = opener_open(&unpacker->opener, unpacker->file_arena, listing, file);
 	if (descriptor < 0 || fstat(descriptor, &opened) != 0)
 	{
 		if (errno == ENOENT)
@@ -73,16 +55,14 @@ unpacker_open(Unpacker *unpacker, const Listing *listing, const ListedFile *file
 		problem_set_system(&unpacker->fault, errno);
 		return false;
 	}
-
-	/* The listing checked another file if this one was renamed into place since. */
-	if (!S_ISREG(opened.st_mode) ||
-		((opened.st_ino != file->stamp.inode || opened.st_dev != file->device) &&
-		 !is_still_allowed(listing, path, &opened)))
+	if (!S_ISREG(opened.st_mode))
 	{
 		problem_set_changed(&unpacker->fault);
 		return false;
 	}
-	start_file(unpacker, path, descriptor, stamp_of(&opened));
+	unpacker->reads = (ByteBuffer){unpacker->file_arena};
+	start_file(unpacker, path, descriptor, stamp_of(&opened), &unpacker->reads);
+	unpacker->stamp.originals = file->stamp.originals;
 	return true;
 }
 
@@ -90,10 +70,17 @@ void
 unpacker_close(Unpacker *unpacker)
 {
 	arena_reset(unpacker->file_arena);
-	unpacker->is_open = false;
+	unpacker->is_open = unpacker->window.may_grow = false;
 	unpacker->depth = 0;
 	memset(unpacker->ahead, 0, sizeof(unpacker->ahead));
 	unpacker->fault.kind = PROBLEM_NONE;
+}
+
+void
+unpacker_rest(Unpacker *unpacker)
+{
+	unpacker_close(unpacker);
+	opener_rest(&unpacker->opener);
 }
 
 static ItemKind
@@ -114,48 +101,79 @@ enter_archive(Unpacker *unpacker, Text head, int layers)
 	return ITEM_ARCHIVE;
 }
 
-ItemKind
-unpacker_enter(Unpacker *unpacker)
+static bool
+has_room_for_layer(Unpacker *unpacker, int layers)
 {
-	int layers = unpacker->depth > 0 ? unpacker->levels[unpacker->depth - 1].layers : 0;
+	if (layers == MAX_NESTING)
+		problem_set(&unpacker->fault, PROBLEM_LIMIT, "Unpack its outer layers.",
+					"packed in more than the limit of %d nested layers", MAX_NESTING);
+	return layers < MAX_NESTING;
+}
+
+/* Sets the number of layers around the head, which is empty if the member cannot be read. */
+static Text
+decode_layers(Unpacker *unpacker, int *layers)
+{
+	Window *window = &unpacker->window;
+	const Codec *codec;
 	Text head;
 
+	NCDC_ASSERT(unpacker->member.stream != NULL);
+	*layers = unpacker->depth > 0 ? unpacker->levels[unpacker->depth - 1].layers : 0;
 	if (unpacker->member.obstacle != NULL)
 	{
 		problem_set(&unpacker->fault, PROBLEM_UNSUPPORTED, "Unpack the archive.",
 					"%s, which cannot be read", unpacker->member.obstacle);
-		return ITEM_FAULT;
+		return NULL_TEXT;
 	}
-	head = window_start(&unpacker->window, unpacker->member.stream,
+	head = window_start(window, unpacker->member.stream,
 						unpacker->depth == 0 ? &unpacker->file : NULL);
-
-	for (; looks_like_gzip(head) || looks_like_archive(head); layers++)
+	for (; (codec = codec_of_content(head)) != NULL; ++*layers)
 	{
-		if (layers == MAX_NESTING)
-		{
-			problem_set(&unpacker->fault, PROBLEM_LIMIT, "Unpack its outer layers.",
-						"packed in more than the limit of %d nested layers", MAX_NESTING);
-			return ITEM_FAULT;
-		}
-		if (!looks_like_gzip(head))
-			return enter_archive(unpacker, head, layers + 1);
-		if (unpacker->gzips[layers] == NULL)
-			unpacker->gzips[layers] = gzip_create(unpacker->arena);
-		head = window_start(&unpacker->window,
-							gzip_start(unpacker->gzips[layers], unpacker->window.stream, head,
-									   &unpacker->allowance),
-							NULL);
+		CodecStream **layer = &unpacker->layers[*layers];
+
+		if (!has_room_for_layer(unpacker, *layers))
+			return NULL_TEXT;
+		if (*layer == NULL)
+			*layer = codec_stream_create(unpacker->arena);
+		head = window_start(
+			window, codec_stream_start(*layer, codec, window->stream, head, &unpacker->allowance),
+			NULL);
 	}
-	if (head.length > 0)
-		return ITEM_TEXT;
-	return unpacker->fault.kind != PROBLEM_NONE ? ITEM_FAULT : ITEM_END;
+	return head;
+}
+
+Text
+unpacker_decode(Unpacker *unpacker)
+{
+	int layers;
+
+	return decode_layers(unpacker, &layers);
+}
+
+ItemKind
+unpacker_enter(Unpacker *unpacker)
+{
+	int layers;
+	Text head = decode_layers(unpacker, &layers);
+
+	if (head.length == 0)
+		return unpacker->fault.kind != PROBLEM_NONE ? ITEM_FAULT : ITEM_END;
+	if (looks_like_archive(head))
+		return has_room_for_layer(unpacker, layers) ? enter_archive(unpacker, head, layers + 1) :
+													  ITEM_FAULT;
+	if (unpacker->window.file != NULL)
+		window_allow_growth(&unpacker->window);
+	return ITEM_TEXT;
 }
 
 void
 unpacker_leave_archive(Unpacker *unpacker)
 {
-	Level *level = &unpacker->levels[--unpacker->depth];
+	Level *level;
 
+	NCDC_ASSERT(unpacker->depth > 0);
+	level = &unpacker->levels[--unpacker->depth];
 	unpacker->member_path.length = 0;
 	buffer_append(&unpacker->member_path, level->path, strlen(level->path) + 1);
 	unpacker->path = unpacker->member_path.bytes;
@@ -179,6 +197,104 @@ name_member(Unpacker *unpacker, const Level *level)
 	unpacker->path = path->bytes;
 }
 
+/* A level's "so_far" has one for each path in the archive. */
+typedef struct Seen
+{
+	bool is_member;
+	const char *leads_to; /* a symbolic link's target, from the archive's top */
+} Seen;
+
+/* Without empty steps, "." and "..".  One that leaves the archive starts with a slash. */
+static Text
+normal_path(Arena *arena, Text folder, const char *name)
+{
+	ByteBuffer path = {arena};
+
+	buffer_append(&path, folder.bytes, folder.length);
+	for (const char *next = name; *next != '\0'; next += *next == '/')
+	{
+		Text step = {next, strcspn(next, "/")};
+
+		next += step.length;
+		if (name[0] == '/' || (text_is(step, "..") && path.length == 0))
+			return text_of(arena_text(arena, text_of("/")));
+		if (text_is(step, ".."))
+			while (--path.length > 0 && path.bytes[path.length] != '/')
+				continue;
+		else if (step.length > 0 && !text_is(step, "."))
+		{
+			buffer_append(&path, "/", path.length > 0);
+			buffer_append(&path, step.bytes, step.length);
+		}
+	}
+	return text_of(arena_text(arena, buffer_text(&path)));
+}
+
+static Text
+parent_of(Text path)
+{
+	const char *slash = memrchr(path.bytes, '/', path.length);
+
+	return text_slice(path, 0, slash != NULL ? slash - path.bytes : 0);
+}
+
+/* Returns whether the current member, folder or link is the first of its name. */
+static bool
+note_name(Unpacker *unpacker, Level *level)
+{
+	Text name = text_of(unpacker->path + strlen(level->path) + 1);
+	Seen *seen;
+	bool is_first;
+
+	name.length -= name.length > 0 && name.bytes[name.length - 1] == '/';
+	seen = members_add(&level->so_far, name, sizeof(Seen));
+	is_first = !seen->is_member;
+	seen->is_member |= unpacker->member.stream != NULL;
+	if (unpacker->member.link != NULL && !path_is_hidden(unpacker->member.name) &&
+		!name_is_document(unpacker->path))
+	{
+		seen->leads_to = normal_path(level->arena, parent_of(name), unpacker->member.link).bytes;
+		level->has_links = true;
+	}
+	return is_first;
+}
+
+/* The target may lie behind another link, which is then checked in its place. */
+static bool
+leads_somewhere(const Members *names, Text target)
+{
+	const Seen *seen = members_find(names, target);
+
+	if (seen != NULL || target.length == 0)
+		return true;
+	while (seen == NULL && (target = parent_of(target)).length > 0)
+		seen = members_find(names, target);
+	return seen != NULL && seen->leads_to != NULL;
+}
+
+/* A link adds no rows if its target is in the archive.  Any other stands for rows that are not. */
+static void
+check_links(Level *level, Problem *fault)
+{
+	size_t count = members_count(&level->so_far);
+
+	for (size_t i = 0; i < count; i++)
+		for (Text path = members_at(&level->so_far, i).name; (path = parent_of(path)).length > 0;)
+			members_add(&level->so_far, path, sizeof(Seen));
+	for (size_t i = 0; i < count; i++)
+	{
+		Named entry = members_at(&level->so_far, i);
+		const char *target = ((const Seen *) entry.value)->leads_to;
+
+		host_check_interrupts();
+		if (target != NULL && !leads_somewhere(&level->so_far, text_of(target)))
+			problem_set(fault, PROBLEM_NOT_REGULAR,
+						"Pack the file that it stands for, as \"tar -h\" does.",
+						"its member \"%.100s\" is a symbolic link to nothing in the archive",
+						entry.name.bytes);
+	}
+}
+
 ItemKind
 unpacker_next(Unpacker *unpacker)
 {
@@ -190,23 +306,24 @@ unpacker_next(Unpacker *unpacker)
 
 		unpacker->fault.kind = PROBLEM_NONE;
 		level->ordinal++;
-		if (archive_next(level->archive, &unpacker->member))
+		if (!archive_next(level->archive, &unpacker->member))
 		{
-			if (name_is_workbook_part(unpacker->member.name))
-				problem_set(&unpacker->fault, PROBLEM_UNSUPPORTED, "Save it as CSV.",
-							"a spreadsheet workbook (xlsx or ods), which cannot be read");
-			else if (unpacker->member.stream == NULL)
-				continue;
-			else
-			{
-				name_member(unpacker, level);
+			if (level->has_links)
+				check_links(level, &unpacker->fault);
+		}
+		else if (name_is_workbook_part(unpacker->member.name))
+			problem_set(&unpacker->fault, PROBLEM_UNSUPPORTED, "Save it as CSV.",
+						"a spreadsheet workbook (xlsx or ods), which cannot be read");
+		else
+		{
+			name_member(unpacker, level);
 
-				/* "tar -u" appends a changed file, and leaves the old copy in place. */
-				if (!members_add(&level->so_far, text_of(unpacker->member.name), 0) &&
-					!name_is_document(unpacker->path))
-					unpacker->member.obstacle = "a second member of the same name";
-				return ITEM_MEMBER;
-			}
+			/* "tar -u" appends a changed file, and leaves the old copy in place. */
+			if (!note_name(unpacker, level) && !name_is_document(unpacker->path))
+				unpacker->member.obstacle = "a second member of the same name";
+			if (unpacker->member.stream == NULL)
+				continue;
+			return ITEM_MEMBER;
 		}
 		unpacker_leave_archive(unpacker);
 		if (unpacker->fault.kind != PROBLEM_NONE)
@@ -216,10 +333,22 @@ unpacker_next(Unpacker *unpacker)
 }
 
 bool
+unpacker_clean_pages(Unpacker *unpacker)
+{
+#ifdef SYNC_FILE_RANGE_WRITE
+	return sync_file_range(unpacker->file.descriptor, 0, 0,
+						   SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0;
+#else
+	return fsync(unpacker->file.descriptor) == 0;
+#endif
+}
+
+bool
 unpacker_file_changed(Unpacker *unpacker)
 {
 	struct stat now;
 	Stamp stamp;
+	bool may_be_same;
 
 	if (fstat(unpacker->file.descriptor, &now) != 0)
 	{
@@ -227,12 +356,17 @@ unpacker_file_changed(Unpacker *unpacker)
 		return true;
 	}
 	stamp = stamp_of(&now);
+	stamp.originals = unpacker->stamp.originals;
 	if (stamps_equal(&stamp, &unpacker->stamp))
 		return false;
 
-	/* Losing its name to a rename moves a file's ctime, and leaves its content alone. */
-	if (stamp.size == unpacker->stamp.size && stamp.modified_ns == unpacker->stamp.modified_ns &&
-		(stat(unpacker->file_path, &now) != 0 || now.st_ino != stamp.inode))
+	/* A rename, a new link or a new mode moves only the ctime.  So does a write that hides. */
+	if (stamp.size == unpacker->stamp.size)
+		may_be_same = stamp.modified_ns == unpacker->stamp.modified_ns;
+	else
+		may_be_same = stamp.size > unpacker->stamp.size && unpacker->window.may_grow &&
+					  !(unpacker->window.ends_open && file_line_goes_on(&unpacker->file));
+	if (may_be_same && file_reads_still_hold(&unpacker->file))
 		return false;
 	problem_set_changed(&unpacker->fault);
 	return true;
@@ -243,7 +377,8 @@ second_unpacker(const Unpacker *unpacker, Arena *arena)
 {
 	Unpacker *again = unpacker_create(arena);
 
-	start_file(again, unpacker->file_path, unpacker->file.descriptor, unpacker->stamp);
+	start_file(again, unpacker->file_path, unpacker->file.descriptor, unpacker->stamp,
+			   unpacker->file.log);
 	return again;
 }
 
@@ -281,9 +416,12 @@ unpacker_reopen(const Unpacker *unpacker, Arena *arena)
 }
 
 Unpacker *
-unpacker_look_ahead(Unpacker *unpacker, int depth)
+unpacker_look_ahead(Unpacker *unpacker, int depth, Errand errand)
 {
-	if (unpacker->ahead[depth] == NULL)
-		unpacker->ahead[depth] = second_unpacker(unpacker, unpacker->file_arena);
-	return catch_up(unpacker->ahead[depth], unpacker, depth) ? unpacker->ahead[depth] : NULL;
+	Unpacker **ahead = &unpacker->ahead[errand][depth];
+
+	NCDC_ASSERT(depth <= unpacker->depth);
+	if (*ahead == NULL)
+		*ahead = second_unpacker(unpacker, unpacker->file_arena);
+	return catch_up(*ahead, unpacker, depth) ? *ahead : NULL;
 }

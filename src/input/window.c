@@ -20,6 +20,28 @@ window_start(Window *window, Stream *stream, FileStream *file)
 	return window_load(window, 0, HEAD_BYTES);
 }
 
+/* A line that its writer had not finished when the file was opened is no part of the text. */
+static void
+settle_last_line(Window *window)
+{
+	if (window->length == 0 || is_line_break(window->bytes[window->length - 1]))
+		return;
+	if (!file_line_goes_on(window->file))
+		window->ends_open = true;
+	else
+		while (window->length > 0 && !is_line_break(window->bytes[window->length - 1]))
+			window->bytes[--window->length] = '\0';
+}
+
+void
+window_allow_growth(Window *window)
+{
+	NCDC_ASSERT(window->file != NULL);
+	window->may_grow = true;
+	if (window->at_end)
+		settle_last_line(window);
+}
+
 Text
 window_load(Window *window, int64_t from, int64_t until)
 {
@@ -44,11 +66,14 @@ window_load(Window *window, int64_t from, int64_t until)
 			memmove(window->bytes, window->bytes + (first - window->offset), window->length);
 			window->offset = first;
 		}
+		NCDC_ASSERT(window->length + wanted <= WINDOW_BYTES);
 		if (window->file != NULL)
 			window->file->offset = end;
 		got = window->stream->read(window->stream, window->bytes + window->length, wanted);
 		window->length += got;
 		window->at_end = got < wanted;
+		if (window->at_end && window->may_grow)
+			settle_last_line(window);
 		memset(window->bytes + window->length, 0, 2 * TEXT_PADDING);
 	}
 	return text_from((Text){window->bytes, window->length}, from - window->offset);

@@ -1,19 +1,21 @@
 /*
  * zip.c
- *		Two things about a zip file on disk that libarchive does not do well enough.
+ *		Two things about a zip file that libarchive does not do well enough.
  */
 #include "input/zip.h"
 
-#include "input/inflate.h"
+#include "input/codec_gzip.h"
 
-#define END_SEARCH_BYTES (ZIP64_LOCATOR_BYTES + END_RECORD_BYTES + UINT16_MAX)
 #define END_RECORD_BYTES 22
+#define END_ENTRIES_AT 10
 #define END_DIRECTORY_SIZE_AT 12
 #define END_DIRECTORY_OFFSET_AT 16
 #define END_COMMENT_LENGTH_AT 20
 #define ZIP64_LOCATOR_BYTES 20
 #define ZIP64_END_OFFSET_AT 8
 #define ZIP64_END_BYTES 56
+#define ZIP64_ENTRIES_AT 32
+#define MARKER_BYTES 4
 
 #define HEADER_SEARCH_BYTES 2048
 #define HEADER_BYTES 30
@@ -30,7 +32,7 @@ struct ZipMember
 {
 	Stream stream;
 	FileStream *file;
-	Inflater *inflater;
+	void *inflater;
 	int64_t *allowance;
 	int64_t offset; /* of the next packed byte to read */
 	int64_t unread; /* by the directory's word */
@@ -62,37 +64,41 @@ read_at(FileStream *file, int64_t offset, char *buffer, size_t size)
 
 /* Where an end record would be, by what it says of the directory. */
 static uint64_t
-stated_offset(const char *record, bool may_be_zip64)
+stated_offset(const char *record, bool is_zip64)
 {
-	if (may_be_zip64 && strncmp(record - ZIP64_LOCATOR_BYTES, "PK\6\7", 4) == 0)
+	if (is_zip64)
 		return number_at(record - ZIP64_LOCATOR_BYTES + ZIP64_END_OFFSET_AT, 8) + ZIP64_END_BYTES +
 			   ZIP64_LOCATOR_BYTES;
 	return number_at(record + END_DIRECTORY_OFFSET_AT, 4) +
 		   number_at(record + END_DIRECTORY_SIZE_AT, 4);
 }
 
-int64_t
-zip_directory_end(const FileStream *file)
+ZipEnd
+zip_find_end(Text tail, int64_t size, bool has_marker)
 {
-	char buffer[END_SEARCH_BYTES + 8] = {0};
-	int64_t from = GREATER(0, file->size - END_SEARCH_BYTES);
-	FileStream copy = *file;
-	Text tail = read_at(&copy, from, buffer, END_SEARCH_BYTES);
+	int64_t from = size - (int64_t) tail.length;
 	bool passed_zip = false; /* part of another, which only a comment may hold */
 
 	for (int64_t at = (int64_t) tail.length - END_RECORD_BYTES; at >= 0; at--)
 	{
-		const char *record = buffer + at;
+		const char *record = tail.bytes + at;
+		const char *zip64_record = record - LESSER(at, ZIP64_LOCATOR_BYTES + ZIP64_END_BYTES);
 		int64_t end = from + at + END_RECORD_BYTES;
+		bool is_zip64;
+		uint64_t shift;
 
-		if (memcmp(record, "PK\5\6", 4) == 0 &&
-			stated_offset(record, at >= ZIP64_LOCATOR_BYTES) == (uint64_t) (from + at) &&
-			(!passed_zip ||
-			 (int64_t) number_at(record + END_COMMENT_LENGTH_AT, 2) == file->size - end))
-			return end;
 		passed_zip |= memcmp(record, "PK\3\4", 4) == 0;
+		if (memcmp(record, "PK\5\6", 4) != 0)
+			continue;
+		is_zip64 = at >= ZIP64_LOCATOR_BYTES + ZIP64_END_BYTES &&
+				   memcmp(record - ZIP64_LOCATOR_BYTES, "PK\6\7", 4) == 0;
+		shift = from + at - stated_offset(record, is_zip64);
+		if ((shift == 0 || (has_marker && shift == MARKER_BYTES)) &&
+			(!passed_zip || (int64_t) number_at(record + END_COMMENT_LENGTH_AT, 2) == size - end))
+			return (ZipEnd){end, is_zip64 ? number_at(zip64_record + ZIP64_ENTRIES_AT, 8) :
+											number_at(record + END_ENTRIES_AT, 2)};
 	}
-	return -1;
+	return (ZipEnd){-1};
 }
 
 /* A checksum that follows the data may have a signature before it. */
@@ -119,7 +125,7 @@ read_member(Stream *stream, char *buffer, size_t size)
 	while (done < size && !member->ended)
 	{
 		size_t got = size - done;
-		InflateResult result;
+		UnpackResult result;
 		bool has_input;
 
 		host_check_interrupts();
@@ -131,12 +137,12 @@ read_member(Stream *stream, char *buffer, size_t size)
 			member->offset += (int64_t) member->input.length;
 		}
 		has_input = member->input.length > 0;
-		result = inflater_run(member->inflater, &member->input, buffer + done, &got);
+		result = gzip_ops.run(member->inflater, &member->input, buffer + done, &got);
 		done += got;
 		member->unread -= (int64_t) got;
-		member->ended = result != INFLATE_MORE || (got == 0 && !has_input) || member->unread < 0;
+		member->ended = result != UNPACK_MORE || (got == 0 && !has_input) || member->unread < 0;
 		if (member->ended &&
-			(result != INFLATE_END || member->unread != 0 || !checksum_matches(member)))
+			(result != UNPACK_END || member->unread != 0 || !checksum_matches(member)))
 			problem_set(stream->fault, PROBLEM_DAMAGED, DOWNLOAD_AGAIN,
 						"the zip archive is damaged: the member is corrupt or fails its checksum");
 		member->ended |= !spend_allowance(member->allowance, got, stream->fault);
@@ -149,7 +155,7 @@ zip_member_create(Arena *arena)
 {
 	ZipMember *member = arena_alloc(arena, sizeof(ZipMember));
 
-	member->inflater = inflater_create(arena);
+	member->inflater = gzip_ops.create(arena);
 	return member;
 }
 

@@ -4,10 +4,14 @@
  */
 #include "pg/host.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "catalog/namespace.h"
 #include "catalog/pg_collation.h"
 #include "mb/pg_wchar.h"
 #include "pgstat.h"
+#include "storage/fd.h"
 #include "storage/latch.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -45,6 +49,27 @@ arena_on_reset(Arena *arena, void (*release)(void *), void *resource)
 	callback->func = release;
 	callback->arg = resource;
 	MemoryContextRegisterResetCallback((MemoryContext) arena, callback);
+}
+
+static void
+close_counted(void *descriptor)
+{
+	close((int) (intptr_t) descriptor);
+	ReleaseExternalFD();
+}
+
+int
+host_open(Arena *arena, int folder, const char *name, int flags)
+{
+	int descriptor;
+
+	ReserveExternalFD();
+	descriptor = openat(folder, name, flags | O_CLOEXEC);
+	if (descriptor >= 0)
+		arena_on_reset(arena, close_counted, (void *) (intptr_t) descriptor);
+	else
+		ReleaseExternalFD(); /* keeps errno */
+	return descriptor;
 }
 
 void *

@@ -17,25 +17,10 @@ typedef struct ErrorSink
 static int
 problem_code(const Problem *problem)
 {
-	static const int codes[] = {
-		[PROBLEM_VALUE] = ERRCODE_INVALID_TEXT_REPRESENTATION,
-		[PROBLEM_TIME] = ERRCODE_INVALID_DATETIME_FORMAT,
-		[PROBLEM_ENCODING] = ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
-		[PROBLEM_RECORD] = ERRCODE_BAD_COPY_FILE_FORMAT,
-		[PROBLEM_LONG_RECORD] = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-		[PROBLEM_UNRECOGNISED] = ERRCODE_BAD_COPY_FILE_FORMAT,
-		[PROBLEM_UNSUPPORTED] = ERRCODE_FEATURE_NOT_SUPPORTED,
-		/* Not DATA_CORRUPTED, which monitoring takes for damage to the database. */
-		[PROBLEM_DAMAGED] = ERRCODE_DATA_EXCEPTION,
-		[PROBLEM_LIMIT] = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-		[PROBLEM_NOT_REGULAR] = ERRCODE_WRONG_OBJECT_TYPE,
-		[PROBLEM_LINK] = ERRCODE_INSUFFICIENT_PRIVILEGE,
-		[PROBLEM_CHANGED] = ERRCODE_T_R_SERIALIZATION_FAILURE,
-		[PROBLEM_CONFLICT] = ERRCODE_DATA_EXCEPTION,
-	};
+	const char *code = problem_kinds[problem->kind].sqlstate;
 
-	return problem->kind == PROBLEM_SYSTEM ? errcode_for_file_access() :
-											 errcode(codes[problem->kind]);
+	return code == NULL ? errcode_for_file_access() :
+						  errcode(MAKE_SQLSTATE(code[0], code[1], code[2], code[3], code[4]));
 }
 
 static char *
@@ -91,6 +76,12 @@ error_sink(bool may_quote_data)
 	return &sink->sink;
 }
 
+void
+raise_file_problem(const Problem *problem)
+{
+	raise_problem(error_sink(false), problem);
+}
+
 Listing *
 list_path(const char *path, bool follow_links)
 {
@@ -100,13 +91,13 @@ list_path(const char *path, bool follow_links)
 	if (listing == NULL)
 	{
 		fault.file = path;
-		raise_problem(error_sink(false), &fault);
+		raise_file_problem(&fault);
 	}
 	else if (!listing->matched)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FILE),
 				errmsg("path \"%s\" matches no file or folder", path),
 				errhint("The path is looked up on the database server."));
-	mark_duplicates(current_arena(), listing);
+	mark_duplicates(current_arena(), listing, part_rule_among(formats));
 	return listing;
 }
 

@@ -12,6 +12,9 @@
 /* A sink that raises an error. */
 extern Sink *error_sink(bool may_quote_data);
 
+/* Raises the error for a problem that has no data to quote. */
+extern void raise_file_problem(const Problem *problem);
+
 /* The cause, with the other file and the data at fault if it has them. */
 extern char *describe_problem(const Problem *problem);
 

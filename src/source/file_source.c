@@ -30,14 +30,15 @@ typedef enum Wanted
 static void
 count_problem(Sink *sink, const Problem *problem)
 {
+	static const Counter counter_of[] = {
+		[SCOPE_VALUE] = BAD_VALUES, [SCOPE_RECORD] = BROKEN_RECORDS, [SCOPE_FILE] = BAD_FILES};
 	FileSource *reader = (FileSource *) sink;
+	const ProblemTraits *traits = &problem_kinds[problem->kind];
 	char line[32] = "";
 
-	reader->counters.counts[problem->kind <= PROBLEM_ENCODING	 ? BAD_VALUES :
-							problem->kind <= PROBLEM_LONG_RECORD ? BROKEN_RECORDS :
-																   BAD_FILES]++;
-	reader->had_system_fault |= problem->kind == PROBLEM_SYSTEM;
-	if (!reader->setup.ignores_problems || problem->kind >= PROBLEM_CHANGED)
+	reader->counters.counts[counter_of[traits->scope]]++;
+	reader->had_system_fault |= traits->is_transient;
+	if (!reader->setup.ignores_problems || !traits->is_ignorable)
 	{
 		reader->setup.sink->report(reader->setup.sink, problem);
 		return;
@@ -60,7 +61,9 @@ file_source_create(Arena *arena, const FileSourceSetup *setup)
 	reader->arena = arena;
 	reader->unpacker = unpacker_create(arena);
 	reader->records = records_create(arena, setup->schema, reader->unpacker, &reader->sink);
-	reader->duplicates = (Duplicates){arena, setup->listing};
+	reader->duplicates =
+		duplicates_create(arena, setup->listing, part_rule_among(setup->schema->known_formats));
+	reader->duplicates.stores_verdicts = setup->observer != NULL && setup->observer->stores_results;
 	return reader;
 }
 
@@ -164,11 +167,18 @@ judge_path(FileSource *reader, const char *path)
 
 /* Whether this process is the one to deal with a file that cannot be shared. */
 static bool
-take_whole(FileSource *reader)
+claim_file(FileSource *reader)
 {
-	if (reader->unpacker->depth == 0 && !reader->is_first)
+	if (!reader->is_first)
 		reader->is_first = task_take_whole(reader->task);
-	return reader->unpacker->depth > 0 || reader->is_first;
+	return reader->is_first;
+}
+
+/* A member has been shared out already. */
+static bool
+claim_item(FileSource *reader)
+{
+	return reader->unpacker->depth > 0 || claim_file(reader);
 }
 
 static void
@@ -197,11 +207,12 @@ start_text(FileSource *reader)
 		take_first_part(reader);
 		reader->marks = task_marks(reader->work, reader->task);
 	}
-	else if (!take_whole(reader))
+	else if (!claim_item(reader))
 		return;
 
 	/* Damage further on explains nonsense at the start best. */
-	if (!is_data && unpacker->window.file == NULL && unpacker->fault.kind <= PROBLEM_UNRECOGNISED &&
+	if (!is_data && unpacker->window.file == NULL &&
+		(unpacker->fault.kind == PROBLEM_NONE || unpacker->fault.kind == PROBLEM_UNRECOGNISED) &&
 		(found->verdict == TEXT_UNRECOGNISED ||
 		 (found->verdict == TEXT_DATA && found->layout->last_resort)))
 	{
@@ -242,14 +253,14 @@ enter(FileSource *reader, Wanted wanted)
 	{
 		if (unpacker->window.file != NULL && !reader->is_first)
 			take_first_part(reader);
-		else if (!reader->is_first && !(reader->is_first = task_take_whole(reader->task)))
+		else if (!claim_file(reader))
 			return;
 		reader->is_archive = true;
 		reader->counters.counts[FILES_READ] += reader->is_first;
 	}
 	else if (item == ITEM_TEXT && wanted == WANTED)
 		start_text(reader);
-	else if (item == ITEM_ARCHIVE || !take_whole(reader))
+	else if (item == ITEM_ARCHIVE || !claim_item(reader))
 		return;
 	else if (wanted != WANTED)
 		reader->counters.counts[FILES_SKIPPED] += is_file;
@@ -257,6 +268,52 @@ enter(FileSource *reader, Wanted wanted)
 		report_fault(reader);
 	else
 		pass_over(reader, PASSED_EMPTY);
+}
+
+/* Deals with the current file or member if its content is read under another name. */
+static bool
+skip_duplicate(FileSource *reader)
+{
+	bool skips;
+
+	reader->duplicates.is_unproven = false;
+	skips = is_duplicate(&reader->duplicates, reader->unpacker);
+	reader->had_system_fault |= reader->duplicates.is_unproven;
+	if (skips && reader->unpacker->fault.kind != PROBLEM_NONE)
+		report_fault(reader);
+	else if (skips)
+		pass_over(reader, PASSED_DUPLICATE);
+	return skips;
+}
+
+/* Duplicates are settled before any filter, unless it wants neither of the two. */
+static bool
+must_open(FileSource *reader, Wanted wanted)
+{
+	const char *original;
+
+	if (wanted != UNWANTED || reader->file->stamp.originals == 0)
+		return wanted != UNWANTED;
+	original = first_original(&reader->duplicates, reader->file);
+	return original == NULL || judge_path(reader, original) != UNWANTED;
+}
+
+static void
+start_open_file(FileSource *reader, Wanted wanted)
+{
+	Unpacker *unpacker = reader->unpacker;
+	const Stamp *listed = &reader->file->stamp;
+
+	/* Parts of a file that differs from its listing could come from two versions. */
+	if ((listed->originals != 0 || !stamps_equal(&unpacker->stamp, listed)) && !claim_file(reader))
+		return;
+	if (reader->setup.progress != NULL && unpacker->stamp.size != listed->size)
+		__atomic_fetch_add(&reader->setup.progress->bytes_total,
+						   unpacker->stamp.size - listed->size, __ATOMIC_RELAXED);
+	if (reader->duplicates.stores_verdicts && !unpacker_clean_pages(unpacker))
+		reader->had_system_fault = true;
+	if (!skip_duplicate(reader))
+		enter(reader, wanted);
 }
 
 static void
@@ -275,44 +332,27 @@ start_file(FileSource *reader)
 	memcpy(reader->counts_before, reader->counters.counts, sizeof(reader->counts_before));
 	NOTIFY(reader, file_start);
 
-	/* Duplicates are settled before any filter. */
-	if (is_passed_over(file) || file->status == FILE_CONFLICTING)
+	if (is_passed_over(file))
 	{
-		take_whole(reader);
-		if (file->status != FILE_CONFLICTING)
+		if (claim_file(reader))
 			pass_over(reader, file->status == FILE_HIDDEN ? PASSED_HIDDEN :
 							  file->status == FILE_EMPTY  ? PASSED_EMPTY :
 															PASSED_DUPLICATE);
-		else
-		{
-			explain_conflict(&reader->duplicates, file, &unpacker->fault);
-			report_fault(reader);
-		}
+		return;
 	}
-	else if ((wanted = judge_path(reader, unpacker->path)) == UNWANTED)
+	wanted = judge_path(reader, unpacker->path);
+	if (!must_open(reader, wanted))
 		enter(reader, UNWANTED);
-	else if (file->status != FILE_READABLE || !unpacker_open(unpacker, listing, file))
+	else if (file->status == FILE_READABLE && unpacker_open(unpacker, listing, file))
+		start_open_file(reader, wanted);
+	else if (claim_file(reader))
 	{
-		if (take_whole(reader))
-		{
-			listing_explain(file, &unpacker->fault);
-			report_fault(reader);
-		}
-	}
-	else if (stamps_equal(&unpacker->stamp, &file->stamp))
-		enter(reader, wanted);
-	/* Parts of a file that differs from its listing could come from two versions. */
-	else if (take_whole(reader))
-	{
-		if (reader->setup.progress != NULL)
-			__atomic_fetch_add(&reader->setup.progress->bytes_total,
-							   unpacker->stamp.size - file->stamp.size, __ATOMIC_RELAXED);
-		enter(reader, wanted);
+		listing_explain(file, &unpacker->fault);
+		report_fault(reader);
 	}
 }
 
-/* Whether the archive's current member is this process's.  A fault at its end goes with the last.
- */
+/* Whether the current member is this process's.  A fault at the end goes with the last one. */
 static bool
 is_mine(FileSource *reader)
 {
@@ -350,12 +390,8 @@ next_member(FileSource *reader)
 	NOTIFY(reader, member);
 	if (path_is_hidden(unpacker->member.name))
 		pass_over(reader, PASSED_HIDDEN);
-	else if (!member_is_duplicate(&reader->duplicates, unpacker))
+	else if (!skip_duplicate(reader))
 		enter(reader, judge_path(reader, unpacker->path));
-	else if (unpacker->fault.kind != PROBLEM_NONE)
-		report_fault(reader);
-	else
-		pass_over(reader, PASSED_DUPLICATE);
 	return true;
 }
 
@@ -496,6 +532,7 @@ file_source_next(FileSource *reader)
 				__atomic_sub_fetch(&reader->work->busy, 1, __ATOMIC_ACQ_REL) == 0 &&
 				!__atomic_load_n(&reader->work->found_data, __ATOMIC_RELAXED);
 			reader->work = NULL;
+			unpacker_rest(reader->unpacker);
 		}
 	}
 	return NULL;

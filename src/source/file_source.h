@@ -33,6 +33,7 @@ typedef struct Observer
 				  Batch *batch); /* before the filter */
 	void (*block_end)(struct Observer *observer, FileSource *reader);
 	void (*file_end)(struct Observer *observer, FileSource *reader);
+	bool stores_results; /* under the files' stamps, which must then move with any write */
 } Observer;
 
 typedef struct FileSourceSetup
@@ -68,9 +69,9 @@ struct FileSource
 	int64_t bytes_reported;
 	bool is_archive;
 	bool shares_parts;
-	bool is_first;	   /* among the processes that read it */
-	bool after_damage; /* its last member was damaged */
-	bool had_system_fault;
+	bool is_first;		   /* among the processes that read it */
+	bool after_damage;	   /* its last member was damaged */
+	bool had_system_fault; /* or anything else that keeps its stamp from proving the result */
 	int64_t part;
 	int64_t spare_blocks; /* that follow the part, and are this reader's too */
 
@@ -81,6 +82,7 @@ struct FileSource
 	uint8_t *marks;
 };
 
+/* The setup is copied, but what it points to must last as long as the arena. */
 extern FileSource *file_source_create(Arena *arena, const FileSourceSetup *setup);
 
 /* Starts, or starts again, with the filter that is in the setup now. */

@@ -8,14 +8,12 @@
 
 #define ALL_PARTS (INT64_C(1) << 60)
 
-#define EFFORT_OF_PACKED_BYTE 20
 #define EFFORT_OF_FILE 30000
 
 double
 reading_effort(Volume volume)
 {
-	return volume.bytes + volume.packed_bytes * EFFORT_OF_PACKED_BYTE +
-		   volume.files * EFFORT_OF_FILE;
+	return volume.bytes + volume.unpacking_effort + volume.files * EFFORT_OF_FILE;
 }
 
 WorkBuilder

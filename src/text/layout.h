@@ -6,6 +6,7 @@
 #define NCDC_LAYOUT_H
 
 #include "batch/schema.h"
+#include "input/parts.h"
 #include "text/simd.h"
 
 /* Raise this with any change to what a file reads as; it outdates every index. */
@@ -121,7 +122,17 @@ typedef struct Format
 
 	/* For a field of the source that a table names and that is no header; NULL if there is none. */
 	Decoder (*named_decoder)(const char *name);
+	PartRule part_rule; /* if its publishers ship data both whole and in parts */
 } Format;
+
+/* That of the one format among these that has any.  The list ends with NULL. */
+static inline PartRule
+part_rule_among(const Format *const *formats)
+{
+	while (*formats != NULL && (*formats)->part_rule == NULL)
+		formats++;
+	return *formats != NULL ? (*formats)->part_rule : NULL;
+}
 
 #define COLUMNS(array) .columns = (array), .column_count = COUNT_OF(array)
 #define LAYOUTS(array) .layouts = (array), .layout_count = COUNT_OF(array)

@@ -51,7 +51,7 @@ second_reading(Records *records, Arena *arena)
 	if (records->conventions.was_read_ahead)
 		return unpacker_reopen(records->unpacker, arena);
 	records->conventions.was_read_ahead = true;
-	return unpacker_look_ahead(records->unpacker, records->unpacker->depth);
+	return unpacker_look_ahead(records->unpacker, records->unpacker->depth, FOR_RECORDS);
 }
 
 void

@@ -12,7 +12,7 @@
 
 #define XLS_START "\xd0\xcf\x11\xe0"
 #define DOWNLOAD_FAILED "The download probably failed. Fetch the file again, or remove it."
-#define REPACK "Unpack it, or pack it with gzip, tar or zip."
+#define REPACK "Unpack it, or pack it with gzip, zstd, tar or zip."
 
 typedef struct Signature
 {
@@ -25,9 +25,6 @@ static const Signature binary_signatures[] = {
 	{"\xff\xfe", "UTF-16 text", "Save it as UTF-8."},
 	{"\xfe\xff", "UTF-16 text", "Save it as UTF-8."},
 	{XLS_START, "a spreadsheet workbook (xls)", "Save it as CSV."},
-	{"BZh91AY", "bzip2 data", REPACK},
-	{"\xfd\x37zXZ", "xz data", REPACK},
-	{"\x28\xb5\x2f\xfd", "zstd data", REPACK},
 	{"7z\xbc\xaf", "a 7z archive", REPACK},
 	{"Rar!\x1a", "a rar archive", REPACK},
 	{"PAR1\x15", "a Parquet file", "Download the data set's text form."},

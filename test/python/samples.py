@@ -1,5 +1,6 @@
 """Writers of invented records and files. Every record and header ends in a newline."""
 
+import ctypes
 import io
 import tarfile
 import zipfile
@@ -107,6 +108,16 @@ def write(path, *parts):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"".join(map(as_bytes, parts)))
     return path
+
+
+def zstd_compress(content):
+    """Through libzstd, for which older Pythons have no module."""
+    library = ctypes.CDLL("libzstd.so.1")
+    library.ZSTD_compress.restype = ctypes.c_size_t
+    room = ctypes.create_string_buffer(2 * len(content) + 100)
+    size = ctypes.c_size_t
+    length = library.ZSTD_compress(room, size(len(room)), content, size(len(content)), 3)
+    return room.raw[:length]
 
 
 def zipped(members, compression=zipfile.ZIP_DEFLATED):

@@ -1,13 +1,17 @@
 """Which files a path stands for: globs, duplicates, what is passed over, and what is not data."""
 
+import bz2
 import gzip
+import lzma
 
 import pytest
 from plans import foreign_scans
-from samples import TRIP_HEADER, gsod_line, isd_line, tarred, trip_line, write, zipped
+from samples import TRIP_HEADER, gsod_line, isd_line, tarred, trip_line, write, zipped, zstd_compress
+from summarized import summarize
 
 REPORT = isd_line()
 PACKED = gzip.compress(REPORT.encode())
+OTHER = isd_line(temp=321)
 TRIP = TRIP_HEADER + trip_line()
 MONTH = "201806-citibike-tripdata"
 
@@ -137,8 +141,8 @@ DUPLICATES = {
     "all three": ({"y.tar": tarred({"a.gz": PACKED}), "a.gz": PACKED, "a": REPORT}, ["a"]),
     "inside an archive": ({"y.zip": zipped({"a.gz": PACKED, "a": REPORT})}, ["y.zip/a"]),
     "parts of a month": (
-        {f"{MONTH}.csv": TRIP, f"June/{MONTH}_1.csv": TRIP, f"June/{MONTH}_2.csv": TRIP},
-        [f"{MONTH}.csv"],
+        {f"{MONTH}.csv": TRIP * 2, f"June/{MONTH}_1.csv": TRIP, f"June/{MONTH}_2.csv": TRIP},
+        [f"{MONTH}.csv"] * 2,
     ),
     "parts of a month in a zip": (
         {"y.zip": zipped({f"June/{MONTH}_1.csv": TRIP, f"{MONTH}.csv": TRIP})},
@@ -167,16 +171,59 @@ DUPLICATES = {
                 {
                     f"{MONTH}_1.csv": TRIP,
                     f"{MONTH}.zip": zipped({f"{MONTH}_2.csv": TRIP}),
-                    f"{MONTH}.csv.zip": zipped({f"{MONTH}.csv": TRIP}),
+                    f"{MONTH}.csv.zip": zipped({f"{MONTH}.csv": TRIP * 3}),
                 }
             ),
             f"{MONTH}_3.csv": TRIP,
         },
-        [f"y.zip/{MONTH}.csv.zip/{MONTH}.csv"],
+        [f"y.zip/{MONTH}.csv.zip/{MONTH}.csv"] * 3,
     ),
     "a month after its parts in an inner zip": (
         {"y": zipped({f"{MONTH}.zip": zipped({f"{MONTH}_1.csv": TRIP, f"{MONTH}.csv": TRIP})})},
         [f"y/{MONTH}.zip/{MONTH}.csv"],
+    ),
+    "that, and a part elsewhere": (
+        {
+            "y": zipped({f"{MONTH}.zip": zipped({f"{MONTH}_1.csv": TRIP, f"{MONTH}.csv": TRIP})}),
+            f"{MONTH}_1.csv": TRIP,
+        },
+        [f"y/{MONTH}.zip/{MONTH}.csv"],
+    ),
+    "a month in an archive of any name": (
+        {"y": zipped({"z.gz": tarred({f"{MONTH}.csv": TRIP})}), f"{MONTH}_1.csv": TRIP},
+        [f"y/z.gz/{MONTH}.csv"],
+    ),
+    "every codec": (
+        {
+            "a.bz2": bz2.compress(REPORT.encode()),
+            "a.xz": lzma.compress(REPORT.encode()),
+            "a.zst": zstd_compress(REPORT.encode()),
+        },
+        ["a.zst"],
+    ),
+    "a tar under three names": (
+        {"y.tar": tarred({"a": REPORT})}
+        | dict.fromkeys(["y.tar.gz", "y.tgz"], gzip.compress(tarred({"a": REPORT}))),
+        ["y.tar/a"],
+    ),
+    "a member that was packed after unpacking": (
+        {"y.tar.xz": lzma.compress(tarred({"a": REPORT})), "y/a.gz": PACKED},
+        ["y/a.gz"],
+    ),
+    "second downloads": (
+        dict.fromkeys(
+            ["y.zip", "y (1).zip", "y(2).zip", "y copy.zip", "y - Copy (2).zip", "y.zip.1"],
+            zipped({"a": REPORT}),
+        ),
+        ["y.zip/a"],
+    ),
+    "second downloads of a newer version": (
+        {"a.txt": REPORT, "a (1).txt": OTHER, "a (2).txt": OTHER},
+        ["a (1).txt", "a.txt"],
+    ),
+    "second downloads in an archive": (
+        {"y": zipped({"a (1)": REPORT, "a (2)": OTHER, "a": REPORT})},
+        ["y/a", "y/a (2)"],
     ),
 }
 
@@ -198,6 +245,8 @@ def test_duplicates_are_read_once(db, folder, case):
         {"2001/a": REPORT, "2002/a.gz": PACKED},
         {"x.zip": zipped({"a": REPORT}), "y.zip": zipped({"a": REPORT})},
         {f"{MONTH}_1.csv": TRIP, f"{MONTH}_2.csv": TRIP},
+        {"a.zip": zipped({"a": REPORT}), "a (1).zip": zipped({"a": OTHER})},
+        {"a": REPORT, "a.2020": REPORT},
         {f"JC-{MONTH}.csv": TRIP, f"{MONTH}_1.csv": TRIP},
         {"y.zip": zipped({f"{MONTH}.csv": "", f"{MONTH}_1.csv": TRIP}), "other": TRIP},
         {"y.zip": zipped({"a": TRIP, "README.txt": "one"}), "README.txt": "another", "b": TRIP},
@@ -229,8 +278,9 @@ def test_duplicates_are_settled_before_any_filter(db, folder):
 
 @pytest.mark.parametrize("packed", [{"a.gz": PACKED}, {"a.zip": zipped({"a": REPORT})}])
 @pytest.mark.parametrize("on_error", ["stop", "ignore"])
-def test_copies_that_differ_are_an_error(db, folder, packed, on_error):
-    db.attach(fill(folder, {"a": REPORT * 2} | packed), "isd", on_error=on_error)
+@pytest.mark.parametrize("unpacked", [REPORT * 2, OTHER], ids=["size", "content"])
+def test_copies_that_differ_are_an_error(db, folder, packed, on_error, unpacked):
+    db.attach(fill(folder, {"a": unpacked} | packed), "isd", on_error=on_error)
     _, message = db.error("SELECT count(*) FROM t")
     assert f'"{folder}/a"' in message
     assert f'"{folder}/{next(iter(packed))}' in message
@@ -244,7 +294,7 @@ def test_copies_that_differ_are_an_error(db, folder, packed, on_error):
         (TRIP.encode("utf-16"), "UTF-16"),
         (TRIP.encode("utf-16-be"), "UTF-16"),
         (zipped({"[Content_Types].xml": "<Types/>", "xl/workbook.xml": "<workbook/>"}), "xlsx"),
-        (b"\xfd7zXZ\0\0", "xz"),
+        (b"7z\xbc\xaf\x27\x1c", "7z"),
         (bytes(range(256)), "binary"),
         ("colour,size\nred,7\n", "unrecognised"),
     ],
@@ -334,3 +384,38 @@ def test_one_large_file_among_many_small_ones_gets_workers(db, folder):
         assert scan.get("Workers Launched", 0) == (1 if path else 0)
         if path:
             write(path, REPORT)
+
+
+@pytest.mark.parametrize(
+    "copy", [{"a.gz": PACKED}, {"a.zip": zipped({"a": REPORT})}], ids=["gzip", "zip"]
+)
+def test_a_stored_verdict_holds_only_for_both_files(db, folder, copy):
+    db.attach(fill(folder, {"a": REPORT} | copy))
+    summarize(db)
+    (scan,) = foreign_scans(db, "SELECT count(*) FROM t", analyze=True)
+    assert (scan["Files Read"], len(db.notices)) == (0, 1)
+    write(folder / "a", OTHER)
+    assert "differs in content" in db.error("SELECT count(*) FROM t")[1]
+    (folder / "a").unlink()
+    assert db.value("SELECT count(*) FROM t") == 1
+
+
+def test_a_file_is_no_copy_of_a_link_to_it(db, folder):
+    (fill(folder, {"a.gz": PACKED}) / "a").symlink_to("a.gz")
+    db.attach(folder, "isd")
+    assert files_read(db, folder) == ["a.gz"]
+
+
+@pytest.mark.parametrize("pack", [dict, lambda files: {"y.zip": zipped(files)}])
+def test_a_month_with_fewer_trips_than_its_parts(db, folder, pack):
+    parts = {f"{MONTH}_{n}.csv": TRIP_HEADER + trip_line() * 100 for n in (1, 2)}
+    fill(folder, pack(parts) | {f"{MONTH}.csv": TRIP_HEADER + trip_line() * 200})
+    db.attach(folder, on_error="ignore")
+    summarize(db)
+    assert db.value("SELECT count(*) FROM t") == 200
+
+    write(folder / f"{MONTH}.csv", TRIP_HEADER + trip_line() * 199 + "\n")
+    code, message = db.error("SELECT count(*) FROM t")
+    assert code == "22000"
+    for phrase in f"{MONTH}_1.csv", f'"{folder}/{MONTH}.csv"', "200 records", "only 199":
+        assert phrase in message

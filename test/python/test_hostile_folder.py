@@ -154,14 +154,14 @@ class TestChangeDuringAScan:
         return of
 
     @pytest.mark.parametrize("on_error", ["stop", "ignore"])
-    @pytest.mark.parametrize("change", ["truncate", "overwrite", "append"])
+    @pytest.mark.parametrize("change", ["truncate", "overwrite", "lengthen"])
     def test_in_place_is_an_error(self, db, folder, content, change, on_error):
         path = write(folder / "a", content(1))
         os.utime(path, (0, 0))
         changes = {
             "truncate": lambda: os.truncate(path, 1000000),
             "overwrite": lambda: write(path, content(2)),
-            "append": lambda: write(path, content(1), content(2)),
+            "lengthen": lambda: write(path, content(2), content(1)),
         }
         db.attach(folder, on_error=on_error)
         with pytest.raises(psycopg.errors.SerializationFailure, match=str(path)):

@@ -1,7 +1,9 @@
-"""gzip, tar and zip: whole, nested and damaged."""
+"""Codecs, tar and zip: whole, nested and damaged."""
 
+import bz2
 import gzip
 import io
+import lzma
 import random
 import struct
 import tarfile
@@ -10,7 +12,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from samples import isd_line, tarred, write, zipped
+from samples import isd_line, tarred, write, zipped, zstd_compress
 
 TEMPS = "SELECT (temp_c * 10)::integer FROM t ORDER BY 1"
 
@@ -55,7 +57,9 @@ PACKERS = {
     "tar": tarred,
     "pax": lambda members: tarred(members, tarfile.PAX_FORMAT),
     "tar.gz": lambda members: gzip.compress(tarred(members)),
+    "tar.zst": lambda members: zstd_compress(tarred(members)),
     "zip": zipped,
+    "marked zip": lambda members: b"PK00" + zipped(members),
     "stored zip": lambda members: zipped(members, zipfile.ZIP_STORED),
     "zip64": zip64,
     "streamed zip": streamed_zip,
@@ -119,12 +123,28 @@ def test_an_empty_archive_is_passed_over(db, folder):
     assert db.column(TEMPS) == [1]
 
 
-def test_links_in_a_tar_are_not_followed(db, folder):
-    outside = write(folder / "outside", reports(9))
-    link = tarfile.TarInfo("link")
-    link.type, link.linkname = tarfile.SYMTYPE, str(outside)
-    db.attach(write(folder / "a.tar", link.tobuf(), tarred({"../../real": reports(1)})))
-    assert db.column(TEMPS) == [1]
+def tar_with_link(target):
+    link = tarfile.TarInfo("links/latest")
+    link.type, link.linkname = tarfile.SYMTYPE, str(target)
+    return link.tobuf() + tarred({"./year/a": reports(1), "../../real": reports(2)})
+
+
+@pytest.mark.parametrize("target", ["../year/a", "../year", "./../year/", ".."])
+def test_a_link_within_a_tar_adds_no_rows(db, folder, target):
+    db.attach(write(folder / "a.tar", tar_with_link(target)))
+    assert db.column(TEMPS) == [1, 2]
+
+
+@pytest.mark.parametrize("target", ["{}/outside", "../../outside", "../year/b", "year/a"])
+def test_any_other_link_in_a_tar_is_reported_and_not_followed(db, folder, target):
+    write(folder / "outside", reports(9))
+    path = write(folder / "a.tar", tar_with_link(target.format(folder)))
+    db.attach(path, "isd")
+    code, message = db.error(TEMPS)
+    assert code == "42809"
+    assert "links/latest" in message
+    db.attach(path, "isd", on_error="ignore")
+    assert db.column(TEMPS) == [1, 2]
 
 
 def test_a_member_that_tar_appended_again_is_not_counted_twice(db, folder):
@@ -153,6 +173,9 @@ TWO_MEMBERS = {"a": reports(*range(4)), "b": reports(*range(4, 8))}
 WHOLE_FILES = {
     "gzip": gzip.compress(reports(*range(8))),
     "tar.gz": PACKERS["tar.gz"](TWO_MEMBERS),
+    "zstd": zstd_compress(reports(*range(8))),
+    "xz": lzma.compress(reports(*range(8))),
+    "bzip2": bz2.compress(reports(*range(8))),
     "zip": zipped(TWO_MEMBERS),
     "streamed zip": streamed_zip(TWO_MEMBERS),
     "zip in a tar": zipped(TWO_MEMBERS),
@@ -170,7 +193,7 @@ def test_no_cut_loses_rows_in_silence(db, folder, kind):
     assert_whole_or_reported(db, folder)
 
 
-@pytest.mark.parametrize("kind", ["gzip", "tar.gz", "zip", "streamed zip"])
+@pytest.mark.parametrize("kind", ["gzip", "xz", "bzip2", "tar.gz", "zip", "streamed zip"])
 def test_no_flipped_bit_changes_rows_in_silence(db, folder, kind):
     chance = random.Random(1)
     for place in range(len(WHOLE_FILES[kind])):
@@ -240,7 +263,7 @@ def test_a_tar_member_that_is_all_zeros(db, folder, pack, format, place, lines):
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
-@pytest.mark.parametrize("records", [(10240,) * 3, (512,) * 3, (512, 10240, 512), (1 << 20,)])
+@pytest.mark.parametrize("records", [(10240,) * 3, (512,) * 3, (512, 10240, 512), (1 << 20,), (64512,)])
 def test_joined_and_padded_tars(db, folder, monkeypatch, pack, records):
     for lines in range(1, 1400, 13):
         tars = []
@@ -312,3 +335,56 @@ def test_settling_the_date_order_of_many_members_takes_one_more_pass(db, folder)
         (6, 60020),
     ]
     assert db.value(counter) - before < 3 * path.stat().st_size
+
+
+CODEC_FORMS = {
+    "zstd frames": zstd_compress(reports(1)) + zstd_compress(b"") + zstd_compress(reports(2)),
+    "zstd with frames to skip": b"".join(
+        b"\x50\x2a\x4d\x18\4\0\0\0size" + zstd_compress(reports(temp)) for temp in (1, 2)
+    ),
+    "xz with padding": lzma.compress(reports(1)) + bytes(8) + lzma.compress(reports(2)) + bytes(4),
+    "bzip2 at two levels": bz2.compress(reports(1), 1) + bz2.compress(reports(2), 9),
+    "bzip2 that starts empty": bz2.compress(b"") + bz2.compress(reports(1, 2)),
+    "one in another": bz2.compress(lzma.compress(zstd_compress(reports(1, 2)))),
+}
+
+
+@pytest.mark.parametrize("form", CODEC_FORMS)
+def test_other_codecs(db, folder, form):
+    db.attach(write(folder / "a", CODEC_FORMS[form]))
+    assert db.column(TEMPS) == [1, 2]
+
+
+def test_a_decoders_memory_is_bounded(db, folder):
+    """Both headers ask for 1 GB."""
+    xz = bytearray(lzma.compress(reports(1)))
+    xz[16] = 36
+    xz[20:24] = struct.pack("<I", zlib.crc32(xz[12:20]))
+    for content in xz, b"\x28\xb5\x2f\xfd\0\xa0\x09\0\0x":
+        db.attach(write(folder / "a", content), "isd")
+        code, message = db.error(TEMPS)
+        assert code == "54000"
+        assert "128 MB" in message
+
+
+@pytest.mark.parametrize("lost", [4, 6, 10])
+def test_a_tar_whose_last_members_are_zeros(db, folder, lost):
+    content = tarred({f"{n}": reports(n) * 55 for n in range(20)})
+    kept = 512 * 13 * (20 - lost)
+    path = write(folder / "a.tar", content[:kept].ljust(len(content), b"\0"))
+    assert_damaged(db, path, list(range(20 - lost)))
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda inner: zipped({"inner.zip": inner})])
+def test_an_inner_zip_must_agree_with_its_directory(db, folder, pack):
+    edited = io.BytesIO()
+    with zipfile.ZipFile(edited, "w") as archive:
+        archive.writestr("deleted", reports(1))
+        archive.writestr("kept", reports(2))
+        del archive.filelist[0]
+    db.attach(write(folder / "a", edited.getvalue()), "isd")
+    assert db.column(TEMPS) == [2]
+    write(folder / "a", pack(edited.getvalue()))
+    assert "2 members, but its directory lists 1" in db.error(TEMPS)[1]
+    write(folder / "a", pack(zipped({"a": reports(1)}) + zipped({"b": reports(2)})))
+    assert db.error(TEMPS)[0] == "22000"

@@ -9,18 +9,19 @@ BUILD ?= build
 FUZZ_SECONDS ?= 600
 
 CC = clang
-CPPFLAGS = -I../../src -D_GNU_SOURCE -DNCDC_ASSERTIONS -DHAVE_LIBARCHIVE -MMD -MP
+CPPFLAGS = -I../../src -D_GNU_SOURCE -DNCDC_ASSERTIONS -DHAVE_LIBARCHIVE \
+	-DHAVE_ZSTD -DHAVE_XZ -DHAVE_BZIP2 -MMD -MP
 CFLAGS = -O1 -gline-tables-only -Wall -Werror=incompatible-function-pointer-types \
 	-fwrapv -fno-strict-aliasing -fno-omit-frame-pointer \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
-LDLIBS = -larchive -lisal -lz -lm
+LDLIBS = -larchive -lisal -lz -lzstd -llzma -lbz2 -lm
 
 VPATH = ../..
 PRODUCT = $(patsubst ../../%,%,$(wildcard $(patsubst %,../../src/%/*.c,base input batch text format isd engine source index cache)))
 SHARED = $(PRODUCT) $(wildcard support/*.c fuzz/*.c)
 TESTED = $(patsubst %.c,$(BUILD)/test/%.o,$(SHARED) $(wildcard test_*.c) main/run_tests.c)
 FUZZED = $(patsubst %.c,$(BUILD)/fuzz/%.o,$(SHARED) main/run_fuzzer.c)
-WITH_ZLIB = $(BUILD)/zlib/src/input/inflate.o
+WITH_ZLIB = $(BUILD)/zlib/src/input/codec_gzip.o
 
 .PHONY: check
 check: $(BUILD)/tests $(BUILD)/tests-zlib
@@ -35,7 +36,7 @@ fuzz-%: $(BUILD)/fuzzer
 		-entropic_scale_per_exec_time=1 -artifact_prefix=$(BUILD)/found/$*/ $(BUILD)/corpus/$*
 
 $(BUILD)/tests: $(TESTED)
-$(BUILD)/tests-zlib: $(filter-out %/inflate.o,$(TESTED)) $(WITH_ZLIB)
+$(BUILD)/tests-zlib: $(filter-out %/codec_gzip.o,$(TESTED)) $(WITH_ZLIB)
 $(BUILD)/fuzzer: $(FUZZED)
 $(BUILD)/fuzzer: LDFLAGS += -fsanitize=fuzzer
 $(BUILD)/tests $(BUILD)/tests-zlib $(BUILD)/fuzzer:

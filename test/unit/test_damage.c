@@ -1,6 +1,6 @@
 /*
  * test_damage.c
- *		Files of every layout, damaged in 10,000 ways: each gives an error or an answer.
+ *		Files of every layout, damaged in 11,500 ways: each gives an error or an answer.
  *
  * The sanitizers and the checks of every scan see to "never a crash".
  */
@@ -72,6 +72,7 @@ static bool
 is_same_file(Text content, Text whole)
 {
 	return text_equal(text_slice(content, 0, 2), text_slice(whole, 0, 2)) &&
+		   codec_of_content(content) == codec_of_content(whole) &&
 		   (!text_begins(whole, "PK") || count_names(content) >= count_names(whole));
 }
 
@@ -126,4 +127,9 @@ TEST(damage_to_zip_files)
 TEST(gzip_with_damage_never_passes_as_whole)
 {
 	damage_files(arena, (Packing[]){GZIP, GZIP, GZIP_MEMBERS, TAR_GZIP}, 4, 4000, true);
+}
+
+TEST(damage_to_other_codecs_never_passes_as_whole)
+{
+	damage_files(arena, (Packing[]){ZSTD, XZ, BZIP2}, 3, 1500, true);
 }

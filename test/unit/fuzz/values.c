@@ -229,8 +229,8 @@ static void
 check_name(Arena *arena, unsigned setting, Text input)
 {
 	const char *path = arena_text(arena, input);
-	bool is_part;
-	Text month = citibike_month(path, &is_part);
+	int number;
+	Text month = part_rule_among(formats)(path, &number);
 
 	REQUIRE(month.bytes == NULL ||
 			(month.bytes == path_base(path) && month.length < strlen(month.bytes)));

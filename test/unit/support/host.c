@@ -2,8 +2,10 @@
  * host.c
  *		base/host.h without a server.  Each allocation is its own, so that overruns are seen.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "support.h"
 
@@ -217,4 +219,20 @@ host_like(Text value, Text pattern)
 			   (value.length > 0 && host_like(text_from(value, 1), pattern));
 	return value.length > 0 && value.bytes[0] == pattern.bytes[0] &&
 		   host_like(text_from(value, 1), text_from(pattern, 1));
+}
+
+static void
+close_descriptor(void *descriptor)
+{
+	close((int) (intptr_t) descriptor);
+}
+
+int
+host_open(Arena *arena, int folder, const char *name, int flags)
+{
+	int descriptor = openat(folder, name, flags | O_CLOEXEC);
+
+	if (descriptor >= 0)
+		arena_on_reset(arena, close_descriptor, (void *) (intptr_t) descriptor);
+	return descriptor;
 }

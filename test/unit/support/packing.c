@@ -1,11 +1,14 @@
 /*
  * packing.c
- *		Writing gzip files and archives.
+ *		Writing compressed files and archives.
  */
 #include <archive.h>
 #include <archive_entry.h>
+#include <bzlib.h>
+#include <lzma.h>
 #define ZLIB_CONST
 #include <zlib.h>
+#include <zstd.h>
 
 #include "samples.h"
 
@@ -26,6 +29,36 @@ gzip_of(Arena *arena, Text content, int level)
 	REQUIRE(deflate(&stream, Z_FINISH) == Z_STREAM_END);
 	deflateEnd(&stream);
 	return (Text){packed, stream.total_out};
+}
+
+/* Each at its lowest level, and with a checksum. */
+static Text
+compressed(Arena *arena, Packing packing, Text content)
+{
+	unsigned room = 2 * content.length + 1000;
+	char *packed = arena_alloc(arena, room);
+	size_t length = 0;
+
+	if (packing == ZSTD)
+	{
+		ZSTD_CCtx *context = ZSTD_createCCtx();
+
+		ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+		length = ZSTD_compress2(context, packed, room, content.bytes, content.length);
+		ZSTD_freeCCtx(context);
+		REQUIRE(!ZSTD_isError(length));
+	}
+	else if (packing == XZ)
+		REQUIRE(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC64, NULL, (const uint8_t *) content.bytes,
+										content.length, (uint8_t *) packed, &length,
+										room) == LZMA_OK);
+	else
+	{
+		REQUIRE(BZ2_bzBuffToBuffCompress(packed, &room, arena_text(arena, content), content.length,
+										 1, 0, 0) == BZ_OK);
+		length = room;
+	}
+	return (Text){packed, length};
 }
 
 static la_ssize_t
@@ -78,6 +111,10 @@ pack(Arena *arena, Packing packing, Text content)
 		case GZIP_MEMBERS:
 			return joined(arena, gzip_of(arena, text_slice(content, 0, half), Z_NO_COMPRESSION),
 						  gzip_of(arena, text_from(content, half), Z_BEST_SPEED));
+		case ZSTD:
+		case XZ:
+		case BZIP2:
+			return compressed(arena, packing, content);
 		case TAR_GZIP:
 			return pack(arena, GZIP, pack(arena, TAR, content));
 		case GZIP_IN_TAR:

@@ -48,6 +48,9 @@ typedef enum Packing
 	ZIP_STORED,
 	ZIP64,
 	ZIP_IN_ZIP,
+	ZSTD,
+	XZ,
+	BZIP2,
 	PACKING_COUNT
 } Packing;
 

@@ -162,7 +162,7 @@ read_all(Arena *arena, const Scan *scan, Collector *collector)
 	Work *work;
 
 	REQUIRE_THAT(listing != NULL, "%s", fault.cause);
-	mark_duplicates(arena, listing);
+	mark_duplicates(arena, listing, part_rule_among(formats));
 	pruner =
 		pruner_create(arena, scan->schema, listing, scan->filter, &collector->outcome->counters);
 	work = prune_files(pruner, &(FirstEntry){{find_first_entry}, scan->entry}.store);

@@ -1,10 +1,10 @@
 /*
- * test_gzip.c
- *		The corners of RFC 1952, wherever a read happens to end.  Run with ISA-L and with zlib.
+ * test_codecs.c
+ *		Each codec, wherever a read happens to end.  gzip's are run with ISA-L and with zlib.
  */
 #include <zlib.h>
 
-#include "input/stream.h"
+#include "input/codec.h"
 #include "support/samples.h"
 
 #define FIXED_HEADER 10
@@ -36,14 +36,14 @@ read_trickle(Stream *stream, char *buffer, size_t size)
 
 /* NULL_TEXT if it is found to be damaged. */
 static Text
-gunzip(Arena *arena, Text packed, size_t head, size_t step)
+unpack(Arena *arena, const Codec *codec, Text packed, size_t head, size_t step)
 {
 	Problem fault = {0};
 	Trickle trickle = {{read_trickle, &fault}, text_from(packed, head), step};
 	int64_t allowance = INT64_MAX;
 	Arena *scratch = arena_create(arena);
-	Stream *stream =
-		gzip_start(gzip_create(scratch), &trickle.stream, text_slice(packed, 0, head), &allowance);
+	Stream *stream = codec_stream_start(codec_stream_create(scratch), codec, &trickle.stream,
+										text_slice(packed, 0, head), &allowance);
 	size_t size = 1 + random_below(one_in(2) ? 20 : 5000);
 	ByteBuffer out = {arena};
 
@@ -55,18 +55,25 @@ gunzip(Arena *arena, Text packed, size_t head, size_t step)
 }
 
 static void
-require_at_every_split(Arena *arena, Text packed, Text expected)
+require_of_codec(Arena *arena, const Codec *codec, Text packed, Text expected)
 {
 	for (size_t head = 0; head <= packed.length; head++)
 	{
-		Text got = gunzip(arena, packed, head, head % 2 == 0 ? HEAD_BYTES : 1 + head / 2 % 9);
-		Text whole = gunzip(arena, packed, head, HEAD_BYTES);
+		Text got =
+			unpack(arena, codec, packed, head, head % 2 == 0 ? HEAD_BYTES : 1 + head / 2 % 9);
+		Text whole = unpack(arena, codec, packed, head, HEAD_BYTES);
 
 		REQUIRE_THAT((got.bytes == NULL) == (expected.bytes == NULL) && text_equal(got, expected) &&
 						 (whole.bytes == NULL) == (got.bytes == NULL) && text_equal(whole, got),
 					 "split at %zu of %zu: %s", head, packed.length,
 					 got.bytes == NULL || whole.bytes == NULL ? "refused" : "accepted");
 	}
+}
+
+static void
+require_at_every_split(Arena *arena, Text packed, Text expected)
+{
+	require_of_codec(arena, codec_of_name("a.gz"), packed, expected);
 }
 
 static Text
@@ -163,5 +170,33 @@ TEST(gzip_refuses_a_wrong_checksum_or_length)
 
 		spoiled[at] ^= 1;
 		require_at_every_split(arena, (Text){spoiled, member.length}, NULL_TEXT);
+	}
+}
+
+TEST(gzip_refuses_reserved_flags)
+{
+	Text sound = member_with(arena, 0, text_of("text"));
+
+	for (int flag = ALL_FLAGS; flag < 256; flag *= 2)
+		require_at_every_split(
+			arena, joined(arena, sound, member_with(arena, flag, text_of("text"))), NULL_TEXT);
+}
+
+TEST(codecs_read_joined_streams_and_refuse_every_cut)
+{
+	static const Packing packings[] = {ZSTD, XZ, BZIP2};
+
+	for (int i = 0; i < COUNT_OF(packings); i++)
+	{
+		Text one = pack(arena, packings[i], text_of("text"));
+		Text both = joined(arena, one, one);
+		const Codec *codec = codec_of_content(one);
+
+		describe_case("%s", codec->name);
+		require_of_codec(arena, codec, both, text_of("texttext"));
+		require_of_codec(arena, codec, joined(arena, one, text_of("x")), NULL_TEXT);
+		for (size_t length = 1; length < both.length; length++)
+			REQUIRE((unpack(arena, codec, text_slice(both, 0, length), length / 2, 7).bytes !=
+					 NULL) == (length == one.length));
 	}
 }

@@ -1,0 +1,177 @@
+/*
+ * originals.c
+ *		The paths of which a file or member may be a copy, judged by its name alone.
+ */
+#include "input/originals.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "input/codec.h"
+#include "input/names.h"
+
+#define EARLIER_DOWNLOADS 8 /* that are tried, beside the first */
+#define MARK_DIGITS 3		/* so that no year is one */
+
+/* A member's path, the longest there is, with room for a suffix. */
+typedef char Path[(MAX_NESTING + 1) * (MAX_PATH_BYTES + 1) + 2 * TEXT_PADDING];
+
+/* The part of a name that tells a second download from the first. */
+typedef struct Mark
+{
+	const char *start; /* NULL if there is none */
+	const char *end;
+	Text number; /* may be empty */
+} Mark;
+
+static void
+join(Path path, Text first, Text second, Text third)
+{
+	NCDC_ASSERT(first.length + second.length + third.length + TEXT_PADDING < sizeof(Path));
+	path = mempcpy(path, first.bytes, first.length);
+	path = mempcpy(path, second.bytes, second.length);
+	path = mempcpy(path, third.bytes, third.length);
+	memset(path, 0, sizeof(uint64_t));
+}
+
+size_t
+stem_length(const char *path)
+{
+	return codec_of_name(path) != NULL ? (size_t) (strrchr(path, '.') - path) : strlen(path);
+}
+
+/* The path's content under each packing.  With "earlier_only", those that win over its own. */
+static bool
+visit_packings(const char *path, bool earlier_only, Kinship kinship, OriginalVisitor visit,
+			   void *context)
+{
+	const Codec *own = codec_of_name(path);
+	bool is_short = own != NULL && name_ends_with(path, own->tar_suffix);
+	Text stem = {path, stem_length(path)};
+	Text tar = text_of(is_short ? ".tar" : "");
+	Path twin;
+
+	if (earlier_only && own == NULL)
+		return false;
+	join(twin, stem, tar, text_of(""));
+	if (visit(context, twin, kinship))
+		return true;
+	for (const Codec *codec = codecs; codec < codecs + CODEC_COUNT; codec++)
+	{
+		if (earlier_only && codec == own && !is_short)
+			break;
+		join(twin, stem, tar, text_of(codec->suffix));
+		if (visit(context, twin, kinship))
+			return true;
+		if (earlier_only && codec == own)
+			break;
+		if (!is_short && !(stem.length > 4 && text_is(text_from(stem, stem.length - 4), ".tar")))
+			continue;
+		join(twin, text_slice(stem, 0, stem.length - (is_short ? 0 : 4)), text_of(""),
+			 text_of(codec->tar_suffix));
+		if (visit(context, twin, kinship))
+			return true;
+	}
+	return false;
+}
+
+/* In a shape, "#" is a number.  A mark ends the name, or stands before a suffix. */
+static Mark
+match_mark(const char *start, const char *shape)
+{
+	Mark mark = {start, start, {start, 0}};
+
+	for (; *shape != '\0'; shape++)
+	{
+		if (*shape == '#')
+		{
+			mark.number = (Text){mark.end, strspn(mark.end, "0123456789")};
+			if (mark.number.length == 0 || mark.number.length > MARK_DIGITS || *mark.end == '0')
+				return (Mark){NULL};
+			mark.end += mark.number.length;
+		}
+		else if (*shape == *mark.end || (is_letter(*shape) && *shape == (*mark.end | 0x20)))
+			mark.end++;
+		else
+			return (Mark){NULL};
+	}
+	return *mark.end == '\0' || (*mark.end == '.' && *start != '.') ? mark : (Mark){NULL};
+}
+
+static Mark
+find_mark(const char *path)
+{
+	static const char *const shapes[] = {
+		" (#)", "(#)", " copy", " copy #", " - copy", " - copy (#)", " (copy)", " (copy #)", ".#"};
+	const char *name = path_base(path);
+
+	for (const char *next = name + (*name != '\0'); (next = strpbrk(next, " (.")) != NULL; next++)
+		for (int i = 0; i < COUNT_OF(shapes); i++)
+			if (shapes[i][0] == *next)
+			{
+				Mark mark = match_mark(next, shapes[i]);
+
+				if (mark.start != NULL)
+					return mark;
+			}
+	return (Mark){NULL};
+}
+
+bool
+name_is_second_download(const char *path)
+{
+	return find_mark(path).start != NULL;
+}
+
+bool
+visit_originals(const char *path, OriginalVisitor visit, void *context)
+{
+	Mark mark = find_mark(path);
+	long number;
+	Path earlier;
+
+	if (visit_packings(path, true, PACKED_TWIN, visit, context))
+		return true;
+	if (mark.start == NULL)
+		return false;
+	join(earlier, (Text){path, mark.start - path}, text_of(""), text_of(mark.end));
+	if (visit_packings(earlier, false, EARLIER_DOWNLOAD, visit, context))
+		return true;
+
+	/* The first download may have gone, or have been of an older version. */
+	number = mark.number.length > 0 ? strtol(mark.number.bytes, NULL, 10) : 0;
+	for (long other = GREATER(1, number - EARLIER_DOWNLOADS); other < number; other++)
+	{
+		char digits[24];
+
+		(void) snprintf(digits, sizeof(digits), "%ld", other);
+		join(earlier, (Text){path, mark.number.bytes - path}, text_of(digits),
+			 text_of(mark.number.bytes + mark.number.length));
+		if (visit(context, earlier, EARLIER_DOWNLOAD))
+			return true;
+	}
+	return false;
+}
+
+bool
+visit_unpacked(const char *archive, const char *member, OriginalVisitor visit, void *context)
+{
+	const char *name = path_base(archive);
+	Text stem = {archive, stem_length(archive)};
+	const char *dot = memrchr(name, '.', stem.length - (name - archive));
+	bool is_tar = dot != NULL && text_is((Text){dot, stem.bytes + stem.length - dot}, ".tar");
+	Text folders[] = {{archive, GREATER(name - 1 - archive, 0)}, stem};
+
+	/* The archive's own folder, then one that is named after it. */
+	if (dot != NULL && (is_tar || stem.length == strlen(archive)))
+		folders[1].length = dot - archive;
+	for (int i = 0; i < (folders[1].length < strlen(archive) ? 2 : 1); i++)
+	{
+		Path place;
+
+		join(place, folders[i], text_of("/"), text_of(member));
+		if (visit_packings(place, false, UNPACKED, visit, context))
+			return true;
+	}
+	return false;
+}
