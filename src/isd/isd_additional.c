@@ -124,6 +124,33 @@ group_decoder(const char *name)
 	return parse_group_name(name, identifier, &part) ? decode_named_group : NULL;
 }
 
+/* One pass serves a sound fixed-width line.  NULL for any other. */
+static inline char *
+write_sound_groups(char *out, const GroupTable *table, Text rest)
+{
+	size_t length;
+
+	for (int count = 0; count < MAX_GROUPS && (length = whole_group_length(table, rest)) > 0;
+		 count++)
+	{
+		out = write_group(out, &(Group){.identifier = rest.bytes,
+										.shape = group_shape(table, rest.bytes),
+										.body = rest.bytes + GROUP_ID_LENGTH});
+		rest = (Text){rest.bytes + length, rest.length - length};
+	}
+	return ends_groups(rest) ? out : NULL;
+}
+
+static char *
+write_groups(char *out, GroupWalk *walk, int row)
+{
+	Group group = before_groups(walk, row);
+
+	for (int count = 0; count < MAX_GROUPS && next_group(walk, &group); count++)
+		out = group.shape != NULL ? write_group(out, &group) : write_unknown_group(out, &group);
+	return out;
+}
+
 void
 decode_additional(Batch *batch, Vector *out)
 {
@@ -132,17 +159,16 @@ decode_additional(Batch *batch, Vector *out)
 	bool all_valid;
 	GroupWalk walk;
 
-	walk_init(&walk, batch, out, ALL_FAMILIES, ALL_ROWS);
+	walk_init(&walk, batch, out, ALL_FAMILIES, FEW_ROWS);
 	for (int row = 0; row < batch->count; row++)
 	{
 		Span record = record_batch(batch)->records[row];
-		char *end =
+		char *room =
 			buffer_extend(&lines, (size_t) MAX_GROUPS * GROUP_ROOM + record.end - record.start);
-		Group group = before_groups(&walk, row);
+		char *end =
+			walk.is_csv ? NULL : write_sound_groups(room, walk.table, groups_of(batch, row));
 
-		for (int count = 0; count < MAX_GROUPS && next_group(&walk, &group); count++)
-			end = group.shape != NULL ? write_group(end, &group) : write_unknown_group(end, &group);
-		lines.length = end - lines.bytes;
+		lines.length = (end != NULL ? end : write_groups(room, &walk, row)) - lines.bytes;
 		ends[row] = lines.length;
 	}
 	all_valid = lines.length > 0 && is_database_text(batch, buffer_text(&lines));
@@ -192,15 +218,16 @@ decode_remarks(Batch *batch, Vector *out)
 {
 	GroupWalk walk;
 
-	walk_init(&walk, batch, out, ALL_FAMILIES, ALL_ROWS);
+	walk_init(&walk, batch, out, ALL_FAMILIES, FEW_ROWS);
 	NCDC_ASSERT(!walk.is_csv);
 	for (int row = 0; row < batch->count; row++)
 	{
-		const Signposts *posts = (const Signposts *) walk.signposts[row].bytes;
-		Text rest = text_from(groups_of(batch, row), posts->ends[ALL_FAMILIES]);
+		Text rest = groups_of(batch, row);
 		Text remarks = NULL_TEXT;
 
-		if (RARELY(posts->damage != DAMAGE_NONE))
+		for (size_t length; (length = whole_group_length(walk.table, rest)) > 0;)
+			rest = (Text){rest.bytes + length, rest.length - length};
+		if (RARELY(!ends_groups(rest)) && before_groups(&walk, row).is_damaged)
 			report_damage(&walk, row);
 		else if (text_begins(rest, "REM"))
 		{

@@ -7,7 +7,6 @@
 #include "text/records.h"
 
 #define PREFIX_LENGTH 4
-#define NO_START UINT16_MAX
 
 bool
 line_is_cut(const Batch *batch, int row)
@@ -21,13 +20,11 @@ line_is_cut(const Batch *batch, int row)
 		   (int64_t) line.length < ISD_FIXED_LENGTH + stated;
 }
 
-/* Given what follows a line's last whole group. */
+/* Given what follows a line's last whole group, if that is no usual end. */
 static Damage
 find_damage(const Batch *batch, int row, Text rest)
 {
-	if (text_begins(rest, "REM") || text_begins(rest, "EQD") || text_begins(rest, "QNN"))
-		return DAMAGE_NONE;
-	if (RARELY(!is_line_break(rest.bytes[rest.length])) && line_is_cut(batch, row))
+	if (line_is_cut(batch, row))
 		return DAMAGE_CUT;
 	if (text_trim(rest).length == 0)
 		return DAMAGE_NONE;
@@ -40,11 +37,11 @@ static ALWAYS_INLINE void
 fill_signposts(const GroupTable *table, const Batch *batch, int row, Signposts *found)
 {
 	Text groups = groups_of(batch, row);
-	size_t limit = LESSER(groups.length, NO_START - 1);
+	size_t limit = LESSER(groups.length, UINT16_MAX - 1);
 	size_t last = 0;
 	size_t at = 0;
+	unsigned seen = 0;
 
-	memset(found->starts, 0xff, sizeof(found->starts));
 	memset(found->ends, 0, sizeof(found->ends));
 	for (size_t length; (length = group_length(table, groups.bytes + at)) > 0; at += length)
 	{
@@ -54,7 +51,8 @@ fill_signposts(const GroupTable *table, const Batch *batch, int row, Signposts *
 		if (RARELY(at + length > limit) &&
 			(at + length != groups.length + 1 || limit < groups.length || line_is_cut(batch, row)))
 			break;
-		found->starts[family] = LESSER(found->starts[family], at);
+		found->starts[(seen >> family & 1) != 0 ? ALL_FAMILIES : family] = at;
+		seen |= 1U << family;
 		found->ends[family] = at + length;
 		last = at;
 		if (RARELY(at + length > limit))
@@ -66,7 +64,8 @@ fill_signposts(const GroupTable *table, const Batch *batch, int row, Signposts *
 	found->starts[ALL_FAMILIES] = 0;
 	found->ends[ALL_FAMILIES] = at;
 	found->last = last;
-	found->damage = find_damage(batch, row, text_from(groups, at));
+	groups = text_from(groups, at);
+	found->damage = ends_groups(groups) ? DAMAGE_NONE : find_damage(batch, row, groups);
 }
 
 void

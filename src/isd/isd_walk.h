@@ -25,9 +25,9 @@ typedef enum Damage
 /* Where a line has each family, as offsets into its groups.  One pass finds them for all. */
 typedef struct Signposts
 {
-	uint16_t starts[FAMILY_COUNT]; /* beyond the end if the line lacks the family */
-	uint16_t ends[FAMILY_COUNT];
-	uint16_t last; /* the start of the last whole group */
+	uint16_t starts[FAMILY_COUNT];
+	uint16_t ends[FAMILY_COUNT]; /* 0 if the line lacks the family */
+	uint16_t last;				 /* the start of the last whole group */
 	uint8_t damage;
 } Signposts;
 
@@ -97,6 +97,23 @@ groups_of(const Batch *batch, int row)
 		text_from(batch_text(batch, record_batch(batch)->records[row]), ISD_FIXED_LENGTH);
 
 	return text_begins(section, "ADD") ? text_from(section, MARKER_LENGTH) : section;
+}
+
+/* Whether what follows a line's last whole group is another section, or the line's break. */
+static inline bool
+ends_groups(Text rest)
+{
+	return text_begins(rest, "REM") || (rest.length == 0 && is_line_break(*rest.bytes)) ||
+		   text_begins(rest, "EQD") || text_begins(rest, "QNN");
+}
+
+/* The length of the group that starts a line's rest; 0 unless it is known and whole. */
+static inline size_t
+whole_group_length(const GroupTable *table, Text rest)
+{
+	size_t length = group_length(table, rest.bytes);
+
+	return length <= rest.length ? length : 0;
 }
 
 static ALWAYS_INLINE Group

@@ -148,6 +148,15 @@ def test_formats(page, reports):
     assert page.run("isd_daily") == [(day, highest(those), lowest(those), rain, 24)]
 
 
+def test_weather(page, world):
+    hourly = [r for r in world.reports if r.station == "990001-99999" and r.rain is not None]
+    assert page.run("precip_hours") == [
+        (year, sum(r.rain for r in group), len(group), max(r.rain for r in group))
+        for year, group in by_year(hourly)
+    ]
+    assert page.run("AA1.2") == [("01,0030,9,1", 30)]
+
+
 def test_pushdown(page):
     plan = page.plan("EXPLAIN")
     assert (plan["Files Read"], plan["Files Skipped"]) == ("2", "4")
