@@ -110,6 +110,13 @@ SELECT substr(left(:'whole', length), 106) AS kept, lost_by_cut(:'whole', length
 FROM unnest('{107, 118, 119, 130, 134, 145, 155, 166}'::integer[]) AS length;
 SELECT failure('SELECT station_pressure_hpa FROM cut130');
 
+-- An export of a few columns is known by its temperatures.
+CALL write_file('reports/few.csv', E'DATE,TMP,ZZ1\n2011-03-04T05:00:00,"+0117,5","1,2"\n');
+CALL write_file('reports/other.csv', E'DATE,TMP,ZZ1\n2011-03-04T05:00:00,11.7,1\n');
+SELECT ncdc.attach('few', in_folder('reports/few.csv'));
+SELECT station, temp_c, additional FROM few;
+SELECT status, reason FROM ncdc.inspect(in_folder('reports/other.csv'));
+
 -- ISD-Lite's six-hour amounts.
 CALL write_file('reports/100010-99999-2011',
 '2011 03 04 05   123   -15 10204   270     0     8    12 -9999

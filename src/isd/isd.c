@@ -239,19 +239,33 @@ match_fixed(Line *line)
 static Match
 match_csv(Line *line)
 {
-	return line_has(line, "DATE") &&
-				   (line_has(line, "STATION") ?
-						line_has(line, "TMP|WND") :
-						line_has(line, "TMP") && line_has(line, "WND|DEW|SLP|REPORT_TYPE")) ?
+	return line_has(line, "DATE") && line_has(line, line_has(line, "STATION") ? "TMP|WND" : "TMP") ?
 			   MATCH_HEADER :
 			   MATCH_NONE;
+}
+
+/* In an export without stations, only the way that temperatures are written tells the data set. */
+static const char *
+object_to_csv(Preview *preview)
+{
+	Line row;
+
+	while (!line_has(preview->header, "STATION") && preview_next(preview, &row))
+	{
+		Text temp = preview_cell(preview, &row, "TMP");
+
+		if (text_has_shape(text_from(temp, text_begins(temp, "\"")), "?9999,A"))
+			return NULL;
+	}
+	return preview->rows > 0 ? "its column TMP is not written as ISD's, such as +0117,5" : NULL;
 }
 
 static const Layout layouts[] = {
 	{"ISD fixed width", FRAME_LINES, .match = match_fixed, FIELDS(fixed_fields),
 	 .least_length = ISD_FIXED_LENGTH, .states_length = true,
 	 .landmark = {29, '+' & '-', '+' ^ '-'}, .strict = true},
-	{"global-hourly CSV", FRAME_SEPARATED, .match = match_csv, FIELDS(csv_fields)},
+	{"global-hourly CSV", FRAME_SEPARATED, .match = match_csv, .objection = object_to_csv,
+	 FIELDS(csv_fields)},
 };
 
 const Format isd_format = {"isd",
