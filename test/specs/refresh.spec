@@ -35,6 +35,8 @@ step a_regroup		{ SELECT ncdc.summarize('t', NULL, group_by => ARRAY['file']); }
 step a_unsummarize	{ SELECT FROM ncdc.unsummarize('t'); }
 step a_drop			{ DROP FOREIGN TABLE t; }
 step a_alter		{ ALTER FOREIGN TABLE t OPTIONS (ADD on_error 'ignore'); }
+step a_query		{ SELECT count(*) FROM t; }
+step a_lock		{ LOCK t_counts IN ACCESS SHARE MODE; }
 step a_commit		{ COMMIT; }
 step a_rollback		{ ROLLBACK; }
 
@@ -46,6 +48,10 @@ step b_schedule		{ SELECT ncdc.summarize('t', '0.05 s'); }
 step b_drop			{ DROP FOREIGN TABLE t; }
 step b_drop_all		{ DROP EXTENSION ncdc_fdw CASCADE; }
 step b_read			{ TABLE t_counts; SELECT word, count(*) FROM t GROUP BY word; }
+step b_old_snapshot	{ BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT; }
+step b_regroup		{ SELECT ncdc.summarize('t', NULL, group_by => ARRAY['file']); }
+step b_drop_summary	{ DROP TABLE t_counts; }
+step b_reindex		{ REINDEX TABLE ncdc.file_index; }
 step b_commit		{ COMMIT; }
 
 session reader
@@ -56,6 +62,10 @@ step rewrite		{ CALL write_words('newest'); }
 step await_new		{ CALL await_worker('new'); }
 step await_newest	{ CALL await_worker('newest'); }
 step index_rows		{ SELECT count(*) FROM ncdc.file_index; }
+step traces			{ SELECT (SELECT count(*) FROM ncdc.schedules) + (SELECT count(*) FROM ncdc.states)
+							 + (SELECT count(*) FROM ncdc.history) AS traces; }
+step unsummarize	{ SELECT FROM ncdc.unsummarize('t'); }
+step summarize		{ SELECT FROM ncdc.summarize('t', NULL), ncdc.refresh('t'); }
 
 # Until the commit, readers have the old summary and the new files.
 permutation a_refresh summary source state a_commit summary
@@ -84,3 +94,14 @@ permutation a_on_request b_refresh a_refresh a_commit summary
 permutation a_unsummarize b_refresh a_commit index_rows
 permutation a_unsummarize b_refresh a_rollback summary
 permutation a_drop b_refresh a_rollback summary
+
+# An old snapshot hides nothing from a drop, and a refresh under one says what has happened.
+permutation unsummarize b_old_snapshot summarize b_drop b_commit traces index_rows
+permutation b_old_snapshot unsummarize b_refresh b_commit
+permutation b_old_snapshot unsummarize summarize b_refresh b_commit
+
+# No deadlock: a query keeps no lock on the index, and no call holds one lock while it awaits the other.
+permutation a_query b_reindex a_refresh a_commit
+permutation a_lock b_regroup a_on_request a_refresh a_commit
+permutation a_on_request b_regroup a_regroup a_commit
+permutation a_on_request b_drop_summary a_refresh a_commit traces

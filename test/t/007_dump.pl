@@ -63,4 +63,47 @@ for my $database (sort keys %restores)
 		"$database: and still goes with its source");
 }
 
+my $years = q{SELECT string_agg(year::text, ' ' ORDER BY year) FROM "it's".t_yearly};
+
+sub restore
+{
+	my ($database, @options) = @_;
+
+	command_ok([ 'pg_dump', @options, '-f', "$dumps/$database", 'original' ], "$database: dumped");
+	$node->sql("CREATE DATABASE $database");
+	command_ok([ @psql, '-f', "$dumps/$database", $database ], "$database: restored");
+	return;
+}
+
+restore('no_source', '-T', 'on_request');
+restore('no_summary', '-T', 'on_request_yearly');
+for my $database (qw(no_source no_summary))
+{
+	is($node->sql('SELECT source FROM ncdc.schedules', $database),
+		q{"it's".t}, "$database: the other schedule is kept");
+	$node->becomes($years, '1950 1951 1952', "$database: and runs", $database);
+}
+restore('no_schema', '-N', q{"it's"});
+is($node->sql('SELECT source FROM ncdc.summaries', 'no_schema'), 'on_request', 'also without a schema');
+
+restore('no_data', '-s');
+$node->sql(
+	q{SELECT ncdc.summarize('"it''s".t', group_by => '{month}'), ncdc.summarize('on_request')},
+	'no_data');
+$node->becomes($years, '1950 1951 1952', 'summarize takes up a restored summary', 'no_data');
+is( $node->sql(q{SELECT to_jsonb(t) ? 'station', month, has_table_privilege('bob', tableoid, 'SELECT')
+				 FROM "it's".t_yearly t LIMIT 1}, 'no_data'),
+	'f|6|t', 'with its new keys and its old grants');
+
+restore('no_triggers', '-s');
+command_ok([ @pg_restore, '-a', '--disable-triggers', '-d', 'no_triggers', "$dumps/folder" ],
+	'data restored with triggers disabled');
+$node->becomes($years, '1950 1951 1952', 'the schedule starts', 'no_triggers');
+is( $node->sql(
+		q{DROP FOREIGN TABLE on_request;
+		  SELECT to_regclass('on_request_yearly') IS NULL, bool_and(tgenabled = 'A')
+		  FROM pg_trigger WHERE tgrelid = 'ncdc.schedules'::regclass},
+		'no_triggers'),
+	't|t', 'a summary goes with its source, and the triggers are as they were');
+
 done_testing();
