@@ -32,19 +32,23 @@ SELECT NULL::regclass AS source, NULL::regclass AS summary, NULL::interval AS ev
 FROM ncdc.states;
 DROP TRIGGER schedule_added ON ncdc.schedules;
 
--- A source has one row, for its summary, its cache or both.
-ALTER TABLE ncdc.schedules
-	ALTER source TYPE ncdc.table_ref,
-	ALTER summary TYPE ncdc.table_ref,
-	ALTER summary DROP NOT NULL,
-	ALTER bucket_s SET DEFAULT 60,
-	ALTER overflow_s SET DEFAULT 120000,
-	ALTER group_by SET DEFAULT '{}',
-	ADD is_cached boolean NOT NULL DEFAULT false,
-	ADD cache_columns text[],
-	ADD cache_every interval;
-SELECT pg_extension_config_dump('ncdc.schedules',
+-- It must not gain a column: a session that still runs the old library has room for six.
+ALTER TABLE ncdc.schedules ALTER source TYPE ncdc.table_ref, ALTER summary TYPE ncdc.table_ref;
+
+CREATE TABLE ncdc.cache_schedules (
+	source ncdc.table_ref PRIMARY KEY,
+	columns text[],
+	every interval
+);
+SELECT pg_extension_config_dump('ncdc.cache_schedules',
 	'WHERE source::pg_catalog.oid IN (SELECT oid FROM pg_catalog.pg_class)');
+
+-- One refresh serves a source's summary and its cache, at the shorter interval.
+CREATE VIEW ncdc.sources AS
+SELECT source, coalesce(max(summary), 0) AS summary, min(every) AS every
+FROM (SELECT source::oid, summary::oid, every FROM ncdc.schedules
+	  UNION ALL SELECT source::oid, NULL, every FROM ncdc.cache_schedules) AS both_kinds
+GROUP BY source;
 
 -- Of the summary as it was last published; NULL if the index has changed since.
 ALTER TABLE ncdc.states ADD digest bigint;
@@ -73,6 +77,12 @@ CREATE TRIGGER filter_write BEFORE INSERT OR UPDATE OR DELETE ON ncdc.schedules
 	FOR EACH ROW EXECUTE FUNCTION ncdc.filter_write();
 CREATE TRIGGER schedule_added AFTER INSERT OR UPDATE OF source, summary ON ncdc.schedules
 	FOR EACH ROW EXECUTE FUNCTION ncdc.schedule_added();
+CREATE TRIGGER filter_write BEFORE INSERT OR UPDATE OR DELETE ON ncdc.cache_schedules
+	FOR EACH ROW EXECUTE FUNCTION ncdc.filter_write();
+CREATE TRIGGER schedule_added AFTER INSERT OR UPDATE OF source ON ncdc.cache_schedules
+	FOR EACH ROW EXECUTE FUNCTION ncdc.schedule_added();
+ALTER TABLE ncdc.cache_schedules
+	ENABLE ALWAYS TRIGGER filter_write, ENABLE ALWAYS TRIGGER schedule_added;
 ALTER TABLE ncdc.file_index ENABLE ALWAYS TRIGGER refuse_writes, ENABLE REPLICA TRIGGER filter_write;
 ALTER TABLE ncdc.states ENABLE REPLICA TRIGGER filter_write;
 ALTER TABLE ncdc.history ENABLE REPLICA TRIGGER filter_write;
@@ -86,22 +96,21 @@ SELECT s.source::regclass,
 			WHEN t.state = 'running' AND p.problem IS NOT NULL THEN 'pending'
 			ELSE coalesce(t.state, 'pending') END AS state,
 	   t.refreshed_at, t.next_refresh_at,
-	   coalesce(CASE WHEN least(s.every, s.cache_every) IS NOT NULL AND NOT a.is_running
+	   coalesce(CASE WHEN s.every IS NOT NULL AND NOT a.is_running
 					  AND coalesce(t.next_refresh_at <= clock_timestamp(), true) THEN p.problem END,
 				t.last_error) AS last_error,
 	   t.rows_rejected, t.values_rejected, t.files_rejected
-FROM ncdc.schedules s LEFT JOIN ncdc.states t ON t.source = s.source,
+FROM ncdc.sources s LEFT JOIN ncdc.states t ON t.source = s.source,
 	 LATERAL (SELECT s.source::regclass IN
 				  (SELECT source FROM ncdc.activities() WHERE activity = 'refresh')) AS a (is_running),
 	 ncdc.scheduler_problem() AS p (problem)
-WHERE has_table_privilege(s.source::oid, 'SELECT');
+WHERE has_table_privilege(s.source, 'SELECT');
 
 CREATE OR REPLACE VIEW ncdc.summaries WITH (security_barrier) AS
 SELECT t.source, s.summary::regclass, s.every, t.state, t.refreshed_at, t.next_refresh_at,
 	   t.last_error, t.rows_rejected, t.values_rejected, t.files_rejected,
 	   s.bucket_s, s.overflow_s, s.group_by
-FROM ncdc.schedules s JOIN ncdc.statuses t ON t.source = s.source
-WHERE s.summary IS NOT NULL;
+FROM ncdc.schedules s JOIN ncdc.statuses t ON t.source = s.source;
 COMMENT ON VIEW ncdc.refreshes IS 'The latest 50 refreshes of each source';
 COMMENT ON FUNCTION ncdc.refresh IS 'Refreshes a summary and a cache now, and waits';
 
@@ -184,12 +193,16 @@ DECLARE
 BEGIN
 	FOR grantee IN SELECT DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
 				   FROM pg_class c, aclexplode(c.relacl) a
-				   WHERE c.oid = 'ncdc.statuses'::regclass AND a.grantee <> c.relowner
+				   WHERE c.oid = ANY ('{ncdc.cache_schedules,ncdc.sources,ncdc.statuses}'::regclass[])
+					 AND a.grantee <> c.relowner
 	LOOP
-		EXECUTE 'REVOKE ALL ON ncdc.statuses FROM ' || grantee;
+		EXECUTE 'REVOKE ALL ON ncdc.cache_schedules, ncdc.sources, ncdc.statuses FROM ' || grantee;
 	END LOOP;
 END
 $$;
+
+-- pg_dump reads it as whoever runs it.
+GRANT SELECT ON ncdc.cache_schedules TO PUBLIC;
 
 
 -- Last: summaries gain this version's columns.  One that cannot must not stop the update.

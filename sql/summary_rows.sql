@@ -5,8 +5,7 @@
 
 CALL write_file('rows/a', E'20200101 1.0\n20200102 2.0\n');
 CALL write_file('rows/b', E'20200103 3.0\n');
-SELECT ncdc.summarize(ncdc.attach('t', replace(min(file), 'readings/days.txt', 'rows')), NULL)
-FROM readings;
+SELECT ncdc.summarize(ncdc.attach('t', in_folder('rows')), NULL);
 SELECT files_read FROM ncdc.refresh('t');
 CREATE TABLE before AS SELECT day, ctid AS place, xmin AS maker FROM t_daily;
 CREATE VIEW written AS

@@ -23,6 +23,13 @@
 
 #define CATALOG_VERSION "2.0.0"
 
+/* The columns of ncdc.cache_schedules. */
+enum
+{
+	CACHE_COLUMNS = 1,
+	CACHE_EVERY
+};
+
 /* SQL's advisory locks have 1 or 2 in this place, so no user can take ours. */
 #define LOCK_CLASS 0x6e63
 
@@ -76,8 +83,9 @@ catalog_tables(void)
 {
 	if (catalog_state() != CATALOG_CURRENT)
 		return NIL;
-	return list_make4_oid(catalog_table("schedules"), catalog_table("states"),
-						  catalog_table("history"), catalog_table("file_index"));
+	return list_make5_oid(catalog_table("schedules"), catalog_table("cache_schedules"),
+						  catalog_table("states"), catalog_table("history"),
+						  catalog_table("file_index"));
 }
 
 /* Returns one that is not free, in which case it has locked none. */
@@ -144,24 +152,25 @@ text_array_to_list(Datum array)
 bool
 load_schedule(Oid source, Schedule *schedule)
 {
-	Datum values[SCHEDULE_COLUMNS];
-	bool nulls[SCHEDULE_COLUMNS];
+	Datum values[MaxHeapAttributeNumber];
+	bool nulls[MaxHeapAttributeNumber];
 
-	if (!read_catalog_row("schedules", source, values, nulls))
-		return false;
-	*schedule =
-		(Schedule){.source = source,
-				   .summary = nulls[SCHEDULE_SUMMARY] ? InvalidOid :
-														DatumGetObjectId(values[SCHEDULE_SUMMARY]),
-				   .bucket_s = DatumGetInt32(values[SCHEDULE_BUCKET]),
-				   .overflow_s = DatumGetInt32(values[SCHEDULE_OVERFLOW]),
-				   .group_by = text_array_to_list(values[SCHEDULE_GROUP_BY]),
-				   .is_periodic = !nulls[SCHEDULE_EVERY] || !nulls[SCHEDULE_CACHE_EVERY],
-				   .is_cached = DatumGetBool(values[SCHEDULE_IS_CACHED]),
-				   .cache_columns = nulls[SCHEDULE_CACHE_COLUMNS] ?
-										NIL :
-										text_array_to_list(values[SCHEDULE_CACHE_COLUMNS])};
-	return true;
+	*schedule = (Schedule){.source = source};
+	if (read_catalog_row("schedules", source, values, nulls))
+		*schedule = (Schedule){.source = source,
+							   .summary = DatumGetObjectId(values[SCHEDULE_SUMMARY]),
+							   .bucket_s = DatumGetInt32(values[SCHEDULE_BUCKET]),
+							   .overflow_s = DatumGetInt32(values[SCHEDULE_OVERFLOW]),
+							   .group_by = text_array_to_list(values[SCHEDULE_GROUP_BY]),
+							   .is_periodic = !nulls[SCHEDULE_EVERY]};
+	if (read_catalog_row("cache_schedules", source, values, nulls))
+	{
+		schedule->is_cached = true;
+		schedule->is_periodic |= !nulls[CACHE_EVERY];
+		if (!nulls[CACHE_COLUMNS])
+			schedule->cache_columns = text_array_to_list(values[CACHE_COLUMNS]);
+	}
+	return OidIsValid(schedule->summary) || schedule->is_cached;
 }
 
 static uint64
@@ -242,8 +251,7 @@ lock_schedule(Oid source, LOCKMODE mode, bool waits, Schedule *schedule)
 	{
 		CommandCounterIncrement();
 		PushActiveSnapshot(GetLatestSnapshot());
-		if (!load_schedule(source, schedule))
-			*schedule = (Schedule){source};
+		load_schedule(source, schedule);
 		PopActiveSnapshot();
 		if (!OidIsValid(schedule->summary) || ConditionalLockRelationOid(schedule->summary, mode))
 			return true;

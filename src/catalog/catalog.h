@@ -13,7 +13,7 @@
 
 #include "storage/lock.h"
 
-/* The columns of ncdc.schedules. */
+/* The columns of ncdc.schedules.  The source comes first in all the tables. */
 enum
 {
 	SCHEDULE_SOURCE,
@@ -21,11 +21,7 @@ enum
 	SCHEDULE_EVERY,
 	SCHEDULE_BUCKET,
 	SCHEDULE_OVERFLOW,
-	SCHEDULE_GROUP_BY,
-	SCHEDULE_IS_CACHED,
-	SCHEDULE_CACHE_COLUMNS,
-	SCHEDULE_CACHE_EVERY,
-	SCHEDULE_COLUMNS
+	SCHEDULE_GROUP_BY
 };
 
 /* What a refresh keeps for a source: a summary, a cache, or both. */
@@ -68,8 +64,11 @@ extern Oid catalog_table(const char *name);
 /* Locks its tables, and holds none while it waits: DROP EXTENSION takes them in any order. */
 extern void lock_catalog(void);
 
-/* Reads the source's row of such a table under the active snapshot; false if it has none. */
+/* Reads the source's row of such a table under the active snapshot; false if it has
+ * none.  The arrays need room for any table, since a later version may add columns. */
 extern bool read_catalog_row(const char *name, Oid source, Datum *values, bool *nulls);
+
+/* From both tables of schedules.  If the source is in neither, it has no summary and no cache. */
 extern bool load_schedule(Oid source, Schedule *schedule);
 
 /* The array must hold no NULL. */
@@ -95,8 +94,8 @@ extern LOCKTAG source_lock_tag(Oid source, SourceLock lock);
 extern bool lock_source(Oid source, SourceLock lock, bool waits);
 
 /*
- * Takes LOCK_EDIT, and the summary in that mode, and loads the latest schedule.  Without
- * one, that has neither summary nor cache.  Returns false only if it must not wait.
+ * Takes LOCK_EDIT, and the summary in that mode, and loads the latest schedule.
+ * Returns false only if it must not wait.
  */
 extern bool lock_schedule(Oid source, LOCKMODE mode, bool waits, Schedule *schedule);
 extern void unlock_schedule(const Schedule *schedule, LOCKMODE mode);

@@ -20,7 +20,7 @@ follow_drop(void)
 	ListCell *cell;
 
 	foreach(cell, find_tables("SELECT source, objid "
-							  "FROM ncdc.schedules, pg_event_trigger_dropped_objects() "
+							  "FROM ncdc.sources, pg_event_trigger_dropped_objects() "
 							  "WHERE classid = 'pg_class'::regclass AND objsubid = 0"
 							  "  AND objid IN (source, summary)"))
 	{
@@ -70,8 +70,8 @@ follow_alter(Node *statement)
 	ListCell *cell;
 
 	follow_enabled_triggers();
-	foreach(cell, find_tables("SELECT DISTINCT source::oid, coalesce(summary::oid, 0) "
-							  "FROM ncdc.schedules, pg_event_trigger_ddl_commands() "
+	foreach(cell, find_tables("SELECT DISTINCT source, summary "
+							  "FROM ncdc.sources, pg_event_trigger_ddl_commands() "
 							  "WHERE classid = 'pg_class'::regclass AND objid = source"))
 	{
 		Oid source = linitial_oid(lfirst(cell));

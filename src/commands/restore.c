@@ -34,33 +34,35 @@ written_row(const TriggerData *trigger)
 														trigger->tg_trigtuple;
 }
 
-/* A column of a schedule that names a table.  It is InvalidOid for NULL, or an unknown name. */
-static Oid
-table_in(const TriggerData *trigger, int column, bool *is_null)
+static bool
+is_on(const TriggerData *trigger, const char *table)
 {
-	Datum table = heap_getattr(written_row(trigger), column + 1,
-							   RelationGetDescr(trigger->tg_relation), is_null);
-
-	return *is_null ? InvalidOid : DatumGetObjectId(table);
+	return RelationGetRelid(trigger->tg_relation) == catalog_table(table);
 }
 
-/* The schedule without what this database lacks; NULL if that leaves nothing. */
-static HeapTuple
-without_unknown_tables(const TriggerData *trigger)
+/* A column of a schedule that names a table.  It is InvalidOid if the name was unknown. */
+static Oid
+table_in(const TriggerData *trigger, int column)
 {
-	TupleDesc descriptor = RelationGetDescr(trigger->tg_relation);
-	HeapTuple row = written_row(trigger);
 	bool is_null;
 
-	if (!OidIsValid(table_in(trigger, SCHEDULE_SOURCE, &is_null)))
-		return NULL;
-	if (OidIsValid(table_in(trigger, SCHEDULE_SUMMARY, &is_null)) || is_null)
-		return row;
-	if (!DatumGetBool(heap_getattr(row, SCHEDULE_IS_CACHED + 1, descriptor, &is_null)))
-		return NULL;
-	return heap_modify_tuple_by_cols(row, descriptor, 2,
-									 (int[]){SCHEDULE_SUMMARY + 1, SCHEDULE_EVERY + 1},
-									 (Datum[]){0, 0}, (bool[]){true, true});
+	return DatumGetObjectId(heap_getattr(written_row(trigger), column + 1,
+										 RelationGetDescr(trigger->tg_relation), &is_null));
+}
+
+static bool
+names_unknown_table(const TriggerData *trigger)
+{
+	Oid source = table_in(trigger, SCHEDULE_SOURCE);
+
+	if (!OidIsValid(source))
+		return true;
+	if (!is_on(trigger, "schedules") || OidIsValid(table_in(trigger, SCHEDULE_SUMMARY)))
+		return false;
+	ereport(WARNING,
+			errmsg("foreign table \"%s\" was restored without its summary", get_rel_name(source)),
+			errhint("ncdc.summarize makes a new one."));
+	return true;
 }
 
 SQL_FUNCTION(ncdc_filter_write);
@@ -80,9 +82,8 @@ ncdc_filter_write(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("only a refresh can change the index, since queries take it as proof"),
 				errhint("ncdc.unsummarize removes a table's entries."));
-	if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event) &&
-		RelationGetRelid(trigger->tg_relation) == catalog_table("schedules"))
-		return PointerGetDatum(without_unknown_tables(trigger));
+	if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event) && names_unknown_table(trigger))
+		return PointerGetDatum(NULL);
 	return PointerGetDatum(written_row(trigger));
 }
 
@@ -112,17 +113,18 @@ Datum
 ncdc_schedule_added(PG_FUNCTION_ARGS)
 {
 	const TriggerData *trigger = trigger_of(fcinfo);
-	bool is_null;
+	bool has_summary = is_on(trigger, "schedules");
 	Oid source;
 	Oid summary;
 
-	if (RelationGetRelid(trigger->tg_relation) != catalog_table("schedules"))
-		elog(ERROR, "not called as the trigger of ncdc.schedules");
-	source = table_in(trigger, SCHEDULE_SOURCE, &is_null);
-	summary = table_in(trigger, SCHEDULE_SUMMARY, &is_null);
+	if (!has_summary && !is_on(trigger, "cache_schedules"))
+		elog(ERROR, "not called as the trigger of a table of schedules");
+	source = table_in(trigger, SCHEDULE_SOURCE);
+	summary = has_summary ? table_in(trigger, SCHEDULE_SUMMARY) : InvalidOid;
 
 	/* pg_write_all_data reaches this table, and must not get to claim others' tables by it. */
-	if (!owns_relation(source, GetUserId()) || (!is_null && !owns_relation(summary, GetUserId())))
+	if (!owns_relation(source, GetUserId()) ||
+		(has_summary && !owns_relation(summary, GetUserId())))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("must be owner of a schedule's source and of its summary"));
 	SPI_connect();
@@ -137,16 +139,19 @@ follow_enabled_triggers(void)
 	ListCell *cell;
 
 	/* ENABLE TRIGGER ALL forgets that they were to fire always. */
-	if (catalog_sql("SELECT FROM pg_trigger WHERE tgrelid = 'ncdc.schedules'::regclass"
-					"  AND tgname = 'schedule_added' AND tgenabled = 'O'",
-					NULL) == 0)
+	if (catalog_sql(
+			"SELECT tgrelid FROM pg_trigger"
+			"  WHERE tgfoid = 'ncdc.schedule_added'::regproc AND tgenabled = 'O'"
+			"    AND tgrelid IN ('ncdc.schedules'::regclass, 'ncdc.cache_schedules'::regclass)",
+			NULL) == 0)
 		return;
-	catalog_sql("ALTER TABLE ncdc.schedules"
-				"  ENABLE ALWAYS TRIGGER schedule_added, ENABLE ALWAYS TRIGGER filter_write;"
-				"UPDATE ncdc.schedules SET summary = NULL, every = NULL WHERE summary = 0;"
-				"DELETE FROM ncdc.schedules WHERE source = 0 OR summary IS NULL AND NOT is_cached",
+	catalog_sql(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER schedule_added,"
+						 "  ENABLE ALWAYS TRIGGER filter_write;"
+						 "DELETE FROM ncdc.schedules WHERE source = 0 OR summary = 0;"
+						 "DELETE FROM ncdc.cache_schedules WHERE source = 0",
+						 qualified_name(DatumGetObjectId(result_value(0, 0, NULL)))),
 				NULL);
-	foreach(cell, find_tables("SELECT source, coalesce(summary::oid, 0) FROM ncdc.schedules"))
+	foreach(cell, find_tables("SELECT source, summary FROM ncdc.sources"))
 		take_up_schedule(linitial_oid(lfirst(cell)), lsecond_oid(lfirst(cell)));
 }
 

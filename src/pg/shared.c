@@ -41,7 +41,9 @@ shared_state(void)
 	if (state != NULL)
 		return state;
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	state = ShmemInitStruct("ncdc_fdw", sizeof(SharedState), &found);
+
+	/* Another version may have left one of another size. */
+	state = ShmemInitStruct("ncdc_fdw 2.0", sizeof(SharedState), &found);
 	if (!found)
 	{
 		memset(state, 0, sizeof(SharedState));

@@ -23,8 +23,7 @@
 	"SELECT source, state = 'running',"                                                            \
 	"       CASE WHEN state = 'running' THEN '-infinity'"                                          \
 	"            ELSE coalesce(next_refresh_at, '-infinity') END "                                 \
-	"FROM (SELECT source::oid, least(every, cache_every) AS every FROM ncdc.schedules)"            \
-	"  AS s LEFT JOIN ncdc.states USING (source) "                                                 \
+	"FROM ncdc.sources LEFT JOIN ncdc.states USING (source) "                                      \
 	"WHERE (every IS NOT NULL OR state = 'running') AND source <> ALL ($1) "                       \
 	"  AND ($2 = 0 OR source = $2) ORDER BY 3 LIMIT 1"
 

@@ -52,59 +52,58 @@ void
 schedule_summary(const Schedule *schedule, Datum group_by, NullableDatum every, bool is_outdated)
 {
 	lock_source(schedule->source, LOCK_EDIT, true);
-	catalog_sql(
-		"INSERT INTO ncdc.schedules VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (source) "
-		"DO UPDATE SET (summary, every, bucket_s, overflow_s, group_by) = ($2, $3, $4, $5, $6)",
-		ARGUMENTS(OID_ARGUMENT(schedule->source), OID_ARGUMENT(schedule->summary),
-				  {INTERVALOID, every.value, every.isnull},
-				  {INT4OID, Int32GetDatum(schedule->bucket_s)},
-				  {INT4OID, Int32GetDatum(schedule->overflow_s)}, {TEXTARRAYOID, group_by}));
+	catalog_sql("INSERT INTO ncdc.schedules VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (source) "
+				"DO UPDATE SET (every, bucket_s, overflow_s, group_by) = ($3, $4, $5, $6)",
+				ARGUMENTS(OID_ARGUMENT(schedule->source), OID_ARGUMENT(schedule->summary),
+						  {INTERVALOID, every.value, every.isnull},
+						  {INT4OID, Int32GetDatum(schedule->bucket_s)},
+						  {INT4OID, Int32GetDatum(schedule->overflow_s)},
+						  {TEXTARRAYOID, group_by}));
 	record_request(schedule->source, is_outdated);
 }
 
 void
 schedule_cache(Oid source, NullableDatum columns, NullableDatum every)
 {
+	const Argument *arguments =
+		ARGUMENTS(OID_ARGUMENT(source), {TEXTARRAYOID, columns.value, columns.isnull},
+				  {INTERVALOID, every.value, every.isnull});
 	bool is_outdated;
 
 	lock_source(source, LOCK_EDIT, true);
-	is_outdated =
-		catalog_sql(
-			"SELECT FROM ncdc.schedules"
-			"  WHERE source = $1 AND is_cached AND cache_columns IS NOT DISTINCT FROM $2",
-			ARGUMENTS(OID_ARGUMENT(source), {TEXTARRAYOID, columns.value, columns.isnull})) == 0;
-	catalog_sql("INSERT INTO ncdc.schedules (source, is_cached, cache_columns, cache_every) "
-				"VALUES ($1, true, $2, $3) ON CONFLICT (source) "
-				"DO UPDATE SET (is_cached, cache_columns, cache_every) = (true, $2, $3)",
-				ARGUMENTS(OID_ARGUMENT(source), {TEXTARRAYOID, columns.value, columns.isnull},
-						  {INTERVALOID, every.value, every.isnull}));
+	is_outdated = catalog_sql("SELECT FROM ncdc.cache_schedules"
+							  "  WHERE source = $1 AND columns IS NOT DISTINCT FROM $2",
+							  arguments) == 0;
+	catalog_sql("INSERT INTO ncdc.cache_schedules VALUES ($1, $2, $3)"
+				"  ON CONFLICT (source) DO UPDATE SET (columns, every) = ($2, $3)",
+				arguments);
 	record_request(source, is_outdated);
 }
 
 /* A drop under an old snapshot must also remove what has been added since. */
 static void
-unschedule(Oid source, const char *settings)
+unschedule(Oid source, const char *deletion)
 {
 	const Argument *argument = ARGUMENTS(OID_ARGUMENT(source));
 
 	lock_source(source, LOCK_EDIT, true);
-	catalog_sql_now(psprintf("UPDATE ncdc.schedules SET %s WHERE source = $1", settings), argument);
-	catalog_sql_now(
-		"WITH gone AS (DELETE FROM ncdc.schedules"
-		"              WHERE source = $1 AND summary IS NULL AND NOT is_cached RETURNING source),"
-		"     state AS (DELETE FROM ncdc.states WHERE source = $1 AND EXISTS (TABLE gone)) "
-		"DELETE FROM ncdc.history WHERE source = $1 AND EXISTS (TABLE gone)",
-		argument);
-	catalog_sql_now("UPDATE ncdc.states SET digest = NULL, next_refresh_at ="
-					"  coalesce(refreshed_at, clock_timestamp()) + " REFRESH_INTERVAL_SQL
-					" WHERE source = $1",
-					argument);
+	catalog_sql_now(deletion, argument);
+	if (catalog_sql_now("SELECT FROM ncdc.sources WHERE source = $1", argument) == 0)
+		catalog_sql_now("WITH state AS (DELETE FROM ncdc.states WHERE source = $1) "
+						"DELETE FROM ncdc.history WHERE source = $1",
+						argument);
+	else
+		catalog_sql_now("UPDATE ncdc.states SET digest = NULL, next_refresh_at = CASE"
+						"  WHEN state = 'ok' THEN refreshed_at + " REFRESH_INTERVAL_SQL
+						"  WHEN " REFRESH_INTERVAL_SQL " IS NOT NULL THEN next_refresh_at END "
+						"WHERE source = $1",
+						argument);
 }
 
 void
 unschedule_summary(Oid source)
 {
-	unschedule(source, "summary = NULL, every = NULL, group_by = DEFAULT");
+	unschedule(source, "DELETE FROM ncdc.schedules WHERE source = $1");
 	PushActiveSnapshot(GetLatestSnapshot());
 	index_remove(source, NULL);
 	PopActiveSnapshot();
@@ -113,7 +112,7 @@ unschedule_summary(Oid source)
 void
 unschedule_cache(Oid source)
 {
-	unschedule(source, "is_cached = false, cache_columns = NULL, cache_every = NULL");
+	unschedule(source, "DELETE FROM ncdc.cache_schedules WHERE source = $1");
 }
 
 void

@@ -9,9 +9,8 @@
 
 #include "summary/publish.h"
 
-/* Of the source $1: one refresh serves summary and cache, at the shorter interval. */
-#define REFRESH_INTERVAL_SQL                                                                       \
-	"(SELECT least(every, cache_every) FROM ncdc.schedules WHERE source = $1)"
+/* Of the source $1. */
+#define REFRESH_INTERVAL_SQL "(SELECT every FROM ncdc.sources WHERE source = $1)"
 
 typedef struct RefreshCounts
 {
