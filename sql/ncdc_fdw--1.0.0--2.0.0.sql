@@ -170,6 +170,27 @@ REVOKE ALL ON FUNCTION ncdc.follow_views FROM PUBLIC;
 
 -- The cache.
 
+CREATE FUNCTION ncdc.cache(source regclass, columns text[] DEFAULT NULL,
+						   every interval DEFAULT '1 hour')
+	RETURNS void LANGUAGE C AS 'MODULE_PATHNAME', 'ncdc_cache';
+COMMENT ON FUNCTION ncdc.cache IS 'Has the background worker keep a table''s columns on disk';
+
+CREATE FUNCTION ncdc.uncache(source regclass) RETURNS void
+	LANGUAGE C STRICT AS 'MODULE_PATHNAME', 'ncdc_uncache';
+COMMENT ON FUNCTION ncdc.uncache IS 'Drops a table''s cache';
+
+CREATE FUNCTION ncdc.cache_usage(source regclass, OUT files bigint, OUT bytes bigint,
+								 OUT directory text)
+	LANGUAGE C STRICT AS 'MODULE_PATHNAME', 'ncdc_cache_usage';
+
+CREATE VIEW ncdc.caches WITH (security_barrier) AS
+SELECT t.source, s.columns, s.every, t.state, t.refreshed_at, t.last_error,
+	   u.files, u.bytes, u.directory, t.next_refresh_at
+FROM ncdc.cache_schedules s JOIN ncdc.statuses t ON t.source = s.source,
+	 ncdc.cache_usage(t.source) AS u;
+COMMENT ON VIEW ncdc.caches IS 'Each cache, its size, and how its refreshes are going';
+GRANT SELECT ON ncdc.caches TO PUBLIC;
+
 -- It runs at the start, since the command may drop this very trigger.
 CREATE FUNCTION ncdc.sweep_disk() RETURNS event_trigger
 	LANGUAGE C AS 'MODULE_PATHNAME', 'ncdc_sweep_disk';

@@ -4,10 +4,22 @@
  */
 #include "cache/table_source.h"
 
+#include "cache/cache_source.h"
+
 static Batch *
 next_batch(BatchSource *base)
 {
-	return file_source_next(((TableSource *) base)->files);
+	TableSource *source = (TableSource *) base;
+	FileSource *files = source->files;
+	Batch *batch = source->in_cache ? cache_source_next(source->cache) : NULL;
+
+	source->in_cache = batch != NULL;
+	if (batch == NULL)
+		return file_source_next(files);
+	files->counters.counts[ROWS_READ] += batch->count;
+	if (files->setup.filter != NULL)
+		filter_apply(files->setup.filter, batch);
+	return batch;
 }
 
 TableSource *
@@ -22,5 +34,17 @@ table_source_create(Arena *arena, const FileSourceSetup *setup)
 void
 table_source_start(TableSource *source, Work *work)
 {
-	file_source_start(source->files, work);
+	FileSource *files = source->files;
+	CacheWork *cached = work_of_cache(work);
+
+	source->in_cache = false;
+	if (cached != NULL && !listing_check_share(&cached->check, files->setup.listing, files->arena))
+		return;
+	file_source_start(files, work);
+	if (cached == NULL)
+		return;
+	if (source->cache == NULL)
+		source->cache = cache_source_create(files->arena, &files->setup, false);
+	cache_source_start(source->cache, cached);
+	source->in_cache = true;
 }

@@ -12,12 +12,16 @@ typedef struct TableSource
 	BatchSource source;
 	FileSource *files; /* its counters and its arena serve the whole */
 	struct CacheSource *cache;
+	bool in_cache;
 } TableSource;
 
 /* All that it holds goes with the arena. */
 extern TableSource *table_source_create(Arena *arena, const FileSourceSetup *setup);
 
-/* Starts, or starts again, with the setup that its file source has now. */
+/*
+ * Starts, or starts again, with the setup that its file source has now.  If the work has a
+ * listing to check and that proves out of date, there are no batches.
+ */
 extern void table_source_start(TableSource *source, Work *work);
 
 /* A batch holds until the next call, and may be empty.  NULL at the end. */

@@ -138,6 +138,20 @@ disk_reserve(int64 bytes)
 		   __atomic_add_fetch(used, bytes, __ATOMIC_RELAXED) <= most_bytes();
 }
 
+void
+disk_release(int64 bytes)
+{
+	__atomic_fetch_sub(&shared_state()->disk_bytes, bytes, __ATOMIC_RELAXED);
+}
+
+int64
+disk_excess(void)
+{
+	int64 used = __atomic_load_n(&shared_state()->disk_bytes, __ATOMIC_RELAXED);
+
+	return Max(0, used - most_bytes());
+}
+
 char *
 disk_limits(void)
 {
@@ -152,6 +166,25 @@ database_is_gone(Oid database, const char *suffix)
 	return suffix[0] == '\0' && !SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(database));
 }
 
+/* A transaction that is making a cache holds LOCK_EDIT. */
+static bool
+cache_is_gone(Oid table)
+{
+	LOCKTAG tag = source_lock_tag(table, LOCK_EDIT);
+	Schedule schedule;
+	bool is_gone;
+
+	if (catalog_state() != CATALOG_CURRENT)
+		return true;
+	if (LockAcquire(&tag, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return false;
+	PushActiveSnapshot(GetLatestSnapshot());
+	is_gone = !load_schedule(table, &schedule) || !schedule.is_cached;
+	PopActiveSnapshot();
+	LockRelease(&tag, ExclusiveLock, false);
+	return is_gone;
+}
+
 /* A transaction that is making the table holds its lock. */
 static bool
 table_is_gone(Oid table, const char *suffix)
@@ -160,7 +193,8 @@ table_is_gone(Oid table, const char *suffix)
 
 	if (!ConditionalLockRelationOid(table, AccessShareLock))
 		return false;
-	is_gone = get_rel_relkind(table) != RELKIND_FOREIGN_TABLE;
+	is_gone = get_rel_relkind(table) != RELKIND_FOREIGN_TABLE ||
+			  (strcmp(suffix, suffixes[DISK_CACHE]) == 0 && cache_is_gone(table));
 	UnlockRelationOid(table, AccessShareLock);
 	return is_gone;
 }

@@ -36,6 +36,12 @@ extern int64 disk_room(void);
  */
 extern bool disk_reserve(int64 bytes);
 
+/* Gives back bytes that were reserved and will not be written. */
+extern void disk_release(int64 bytes);
+
+/* By how much the last measurement, with what has been reserved since, passes the bound. */
+extern int64 disk_excess(void);
+
 /* Names both limits, for a message about what did not fit. */
 extern char *disk_limits(void);
 

@@ -83,6 +83,12 @@ follow_alter(Node *statement)
 			((RenameStmt *) statement)->renameType == OBJECT_COLUMN)
 			follow_renamed_key(source, summary, (RenameStmt *) statement);
 		lock_source(source, LOCK_EDIT, true);
+		if (IsA(statement, RenameStmt) && ((RenameStmt *) statement)->renameType == OBJECT_COLUMN)
+			catalog_sql("UPDATE ncdc.cache_schedules SET columns = array_replace(columns, $2, $3) "
+						"WHERE source = $1 AND $2 = ANY (columns)",
+						ARGUMENTS(OID_ARGUMENT(source),
+								  TEXT_ARGUMENT(((RenameStmt *) statement)->subname),
+								  TEXT_ARGUMENT(((RenameStmt *) statement)->newname)));
 		record_request(source, false);
 		call_worker_at_commit();
 	}

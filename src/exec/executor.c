@@ -258,6 +258,7 @@ ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
 	ExplainPropertyInteger("Files Read", NULL, counts[FILES_READ], explain);
 	ExplainPropertyInteger("Files Skipped", NULL, counts[FILES_SKIPPED], explain);
 	ExplainPropertyInteger("Files From Summary", NULL, counts[FILES_FROM_SUMMARY], explain);
+	ExplainPropertyInteger("Files From Cache", NULL, counts[FILES_FROM_CACHE], explain);
 	ExplainPropertyInteger(
 		"Rows Rejected", NULL,
 		Max(counts[BROKEN_RECORDS], execution->files->left_out.counts[BROKEN_RECORDS]), explain);

@@ -181,9 +181,10 @@ Size
 ncdcEstimateDSMForeignScan(ForeignScanState *node, ParallelContext *context)
 {
 	FileScan *scan = ((Execution *) node->fdw_state)->scan;
-	const Listing *listing = scan_listing(scan);
+	const Listing *listing = scan_listing_or_cached(scan);
 
-	return MAXALIGN(sizeof(SharedScan)) + MAXALIGN(listing->size) + largest_work_size(listing);
+	return MAXALIGN(sizeof(SharedScan)) + MAXALIGN(listing->size) + largest_work_size(listing) +
+		   (scan->cache != NULL ? largest_cache_work_size(scan->cache) : 0);
 }
 
 void

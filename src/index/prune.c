@@ -182,6 +182,15 @@ load_zone_maps(Pruner *pruner, const char *path, Entry entry)
 
 static void add_segment(Pruner *pruner, Text segment);
 
+static bool
+take_from_cache(Pruner *pruner, int file)
+{
+	if (pruner->cache_uses == NULL || pruner->cache_uses[file] == CACHE_LACKS)
+		return false;
+	pruner->cache_uses[file] = CACHE_GIVES;
+	return true;
+}
+
 /* Returns true if it took the stored groups, whose further segments must follow. */
 static bool
 prune_file(Pruner *pruner, int file, Entry entry)
@@ -191,7 +200,8 @@ prune_file(Pruner *pruner, int file, Entry entry)
 
 	if (entry.count == 0)
 	{
-		work_add(&pruner->work, file);
+		if (!take_from_cache(pruner, file))
+			work_add(&pruner->work, file);
 		return false;
 	}
 	load_zone_maps(pruner, path, entry);
@@ -204,7 +214,8 @@ prune_file(Pruner *pruner, int file, Entry entry)
 	if (pruner->groups == NULL || (pruner->needs_file && entry.parts[0].is_archive) ||
 		(filter != NULL && !filter_is_settled(filter, pruner->by_column, pruner->exact)))
 	{
-		add_blocks(pruner, file, has_rows(entry) ? entry : (Entry){0});
+		if (!take_from_cache(pruner, file))
+			add_blocks(pruner, file, has_rows(entry) ? entry : (Entry){0});
 		return false;
 	}
 	count_stored(pruner, path, entry, FILES_FROM_SUMMARY);
@@ -282,6 +293,9 @@ prune_files(Pruner *pruner, IndexStore *store)
 	{
 		Text segment;
 
+		/* Unless an entry may answer, the cache's own zone maps skip for less. */
+		if (pruner->groups == NULL && take_from_cache(pruner, file))
+			continue;
 		host_check_interrupts();
 		if (store == NULL)
 			work_add(&pruner->work, file);

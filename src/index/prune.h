@@ -21,6 +21,13 @@ typedef struct Borrowed
 	int measure;
 } Borrowed;
 
+typedef enum __attribute__((packed)) CacheUse
+{
+	CACHE_LACKS,
+	CACHE_OFFERS,
+	CACHE_GIVES /* the pruner has taken the offer, in place of reading the file */
+} CacheUse;
+
 typedef struct Pruner
 {
 	const Schema *schema;
@@ -32,6 +39,7 @@ typedef struct Pruner
 	ZoneMaps zone_maps;
 	ZoneMaps block_range;
 	bool found_data;
+	CacheUse *cache_uses; /* for each listed file; NULL without a cache */
 
 	/* Set by pruner_offer_groups. */
 	Groups *groups;

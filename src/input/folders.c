@@ -244,7 +244,7 @@ follow_link(Walk *walk, Step *step, struct stat *found)
 {
 	char resolved[PATH_MAX];
 
-	step->linked = true;
+	step->linked = walk->head->has_links = true;
 	if (fstatat(step->folder, step->name, found, 0) != 0)
 	{
 		if (*step->pattern == '\0')

@@ -64,6 +64,7 @@ typedef struct Listing
 	bool matched;	  /* the path names something, if only an empty folder */
 	bool single_file; /* the path is a file's own */
 	bool follow_links;
+	bool has_links; /* the walk met one, whatever came of it */
 	int folder_count;
 	size_t folders_at;	 /* offset from the listing's start */
 	size_t top_length;	 /* of the start of every path that stands for the root */

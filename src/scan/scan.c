@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "catalog/table_cache.h"
 #include "catalog/table_store.h"
 #include "scan/memory_store.h"
 #include "scan/siblings.h"
@@ -91,9 +92,45 @@ scan_listing(FileScan *scan)
 
 		scan->listing = list_path(options->path, options->follow_links);
 		mark_files_of_siblings(scan->table, scan->listing);
+		if (scan->cache != NULL)
+			manifest_follow_listing(scan->cache, scan_pruner(scan));
 		MemoryContextSwitchTo(caller);
 	}
 	return scan->listing;
+}
+
+static void
+assume_listing(FileScan *scan)
+{
+	if (scan->listing != NULL)
+		return;
+	scan->cache = open_cache(arena_create((Arena *) scan->context), scan->table, scan->columns);
+	if (scan->cache == NULL ||
+		!listing_names_hold(scan->cache->listing, scan->cache->head.listed_ns))
+		return;
+	scan->listing = scan->cache->listing;
+	scan->listing_is_assumed = true;
+	for (int file = 0; scan->table->bounds != NIL && file < scan->listing->count; file++)
+		scan->listing->files[file].sibling_reads = false;
+	mark_files_of_siblings(scan->table, scan->listing);
+}
+
+static void
+settle_listing(FileScan *scan, bool held)
+{
+	scan->listing_is_assumed = false;
+	if (!held)
+		scan->listing = NULL;
+}
+
+const Listing *
+scan_listing_or_cached(FileScan *scan)
+{
+	assume_listing(scan);
+	if (scan->listing_is_assumed)
+		settle_listing(scan, listing_check_share(&(ListingCheck){.count = scan->listing->count},
+												 scan->listing, (Arena *) scan->context));
+	return scan_listing(scan);
 }
 
 Pruner *
@@ -109,22 +146,6 @@ scan_all_files(FileScan *scan)
 	return prune_files(scan_pruner(scan), NULL);
 }
 
-static Work *
-prune_by_index(FileScan *scan, Pruner *pruner, Groups *groups, const Grouping *wanted)
-{
-	bool can_help = groups != NULL || scan->filter != NO_FILTER;
-	IndexCursor *index = can_help ? open_index(scan->table) : NULL;
-	Work *work;
-
-	if (index == NULL)
-		return prune_files(pruner, NULL);
-	if (groups != NULL)
-		pruner_offer_groups(pruner, groups, wanted, &index->grouping);
-	work = prune_files(pruner, &index->store);
-	close_index(index);
-	return work;
-}
-
 /* Whether the filter is false whatever the row. */
 static bool
 scan_is_futile(const FileScan *scan)
@@ -133,25 +154,73 @@ scan_is_futile(const FileScan *scan)
 		   filter_judge(filter_at(scan->filters.bytes, scan->filter), NULL) == MAY_FAIL;
 }
 
+/* A pruner that adds the index's groups to those given, if they can serve. */
+static Pruner *
+create_pruner(FileScan *scan, const IndexCursor *index, Groups *groups, const Grouping *wanted)
+{
+	Pruner *pruner = scan_pruner(scan);
+
+	if (index != NULL && groups != NULL)
+		pruner_offer_groups(pruner, groups, wanted, &index->grouping);
+	return pruner;
+}
+
+/* Stamps can be left for the workers to check only if nothing counts before they have. */
+static bool
+leaves_check(FileScan *scan, const IndexCursor *index, Groups *groups, const Grouping *wanted)
+{
+	assume_listing(scan);
+	return scan->listing_is_assumed && groups != NULL && !scan_is_futile(scan) &&
+		   (index == NULL || create_pruner(scan, index, groups, wanted)->groups == NULL);
+}
+
 Work *
 scan_plan_work(FileScan *scan, Groups *groups, const Grouping *wanted, bool repeats)
 {
 	Definition definition;
+	bool uses_memory = repeats && summaries_enabled && scan->filter != NO_FILTER &&
+					   (groups == NULL || !load_definition(scan->table, &definition));
+	bool uses_index = !uses_memory && (groups != NULL || scan->filter != NO_FILTER);
+	IndexCursor *index = uses_index ? open_index(scan->table) : NULL;
 	Pruner *pruner;
 	Work *work;
 
 	scan_show_progress(scan, NULL, false);
-	pruner = scan_pruner(scan);
+	if (!repeats && leaves_check(scan, index, groups, wanted))
+		scan->unplanned = memcpy(palloc(sizeof(Counters)), &scan->counters, sizeof(Counters));
+	else
+		scan_listing_or_cached(scan);
+	pruner = create_pruner(scan, index, groups, wanted);
+	if (scan->cache != NULL)
+		cache_offer_files(scan->cache, pruner, scan->columns);
+
 	pruner->found_data |= scan_is_futile(scan);
 	if (scan_is_futile(scan))
 		work = pruner_finish(pruner);
-	else if (repeats && summaries_enabled && scan->filter != NO_FILTER &&
-			 (groups == NULL || !load_definition(scan->table, &definition)))
+	else if (uses_memory)
 		work = prune_files(pruner, memory_store(scan, pruner));
 	else
-		work = prune_by_index(scan, pruner, groups, wanted);
+		work = prune_files(pruner, index != NULL ? &index->store : NULL);
+	if (index != NULL)
+		close_index(index);
+
+	if (scan->cache != NULL)
+		work = cache_plan_work(scan->cache, pruner, work, scan->columns, scan->listing_is_assumed);
 	scan_show_progress(scan, work, false);
 	return work;
+}
+
+Work *
+scan_confirm_work(FileScan *scan, bool held)
+{
+	if (!scan->listing_is_assumed)
+		return NULL;
+	settle_listing(scan, held);
+	if (held)
+		return NULL;
+	scan->counters = *scan->unplanned;
+	scan_listing(scan);
+	return scan_plan_work(scan, NULL, NULL, false);
 }
 
 void

@@ -9,7 +9,7 @@
 #include "scan/report.h"
 #include "pg/shared.h"
 
-#include "batch/column_set.h"
+#include "cache/cache_work.h"
 #include "cache/table_source.h"
 #include "index/prune.h"
 
@@ -19,7 +19,9 @@ typedef struct FileScan
 	MemoryContext context;
 	MemoryContext pass_context; /* emptied by a rescan */
 	Listing *listing;			/* made once for a query, when first needed */
-	ColumnSet columns; /* all that its passes load, which decides whether the cache serves */
+	ColumnSet columns;		 /* all that its passes load, which decides whether the cache serves */
+	Manifest *cache;		 /* NULL unless it has those; it has the scan's listing */
+	bool listing_is_assumed; /* it is the manifest's, and its files' stamps are still unchecked */
 
 	/* For the current pass. */
 	ByteBuffer filters;
@@ -27,6 +29,7 @@ typedef struct FileScan
 	int64 bounds;
 	Observer *learner; /* for the memory store, if this pass adds to it; it reads alone then */
 	struct ViewSource *periods; /* gets the chunks of a job that wants a view */
+	Counters *unplanned; /* the counters from before work with an assumed listing was planned */
 	Activity *activity;
 	Arena *activity_arena;
 
@@ -44,15 +47,24 @@ extern void scan_use_attribute(FileScan *scan, int number);
 /* Starts a pass in its own memory context, which becomes the current one. */
 extern void scan_start_pass(FileScan *scan, const Scope *scope, List *conditions);
 
+/* Lists the table's files, once for a query. */
 extern const Listing *scan_listing(FileScan *scan);
+
+/* The same for a scan that will plan its work, and whose cache may save the listing. */
+extern const Listing *scan_listing_or_cached(FileScan *scan);
+
 extern Pruner *scan_pruner(FileScan *scan);
 extern Work *scan_all_files(FileScan *scan);
 
 /*
  * What the pass must read, of the files and of the cache.  With groups, stored ones
  * are added to them.  "repeats" says that more passes with other parameters follow.
+ * Work with groups may leave the listing to be checked, and must go to workers_read.
  */
 extern Work *scan_plan_work(FileScan *scan, Groups *groups, const Grouping *wanted, bool repeats);
+
+/* After work that had a listing to check: NULL if that held, else new work in its place. */
+extern Work *scan_confirm_work(FileScan *scan, bool held);
 
 extern void scan_show_progress(FileScan *scan, const Work *work, bool is_refresh);
 extern void scan_end_progress(FileScan *scan);

@@ -16,6 +16,8 @@
 #include "storage/shm_mq.h"
 #include "utils/snapmgr.h"
 
+#include "cache/packer.h"
+#include "catalog/table_cache.h"
 #include "scan/checker.h"
 
 #define QUEUE_BYTES ((Size) 256 * 1024)
@@ -62,6 +64,7 @@ typedef struct Workers
 	void *context;
 	ParallelContext *parallel;
 	shm_mq_handle **queues; /* each is NULL once its worker is done */
+	int launched;
 	int unfinished;
 	ByteBuffer message;
 } Workers;
@@ -105,11 +108,18 @@ workers_create_groups(FileScan *scan, const ScanJob *job, SegmentSink sink, void
 static TableSource *
 open_source(FileSourceSetup setup, const ScanJob *job, Receiver emit, void *context)
 {
-	if (job->kind == JOB_INDEX)
+	IndexerSetup indexing = {.signature = job->signature,
+							 .started_ns = job->started_ns,
+							 .grouping = job->only_caches ? NULL : &job->grouping,
+							 .memory = group_memory(),
+							 .emit = emit,
+							 .context = context};
+
+	if (job->fills_cache)
 		setup.observer =
-			indexer_create(current_arena(), setup.schema,
-						   &(IndexerSetup){job->signature, job->started_ns, &job->grouping,
-										   group_memory(), NULL, emit, context});
+			packer_create(current_arena(), setup.schema, &indexing, &job->cache, reserve_for_cache);
+	else if (job->kind == JOB_INDEX)
+		setup.observer = indexer_create(current_arena(), setup.schema, &indexing);
 	else if (job->kind == JOB_CHECK)
 		add_checker(&setup, job->checked_columns, emit, context);
 	return table_source_create(current_arena(), &setup);
@@ -340,32 +350,43 @@ take_part(Workers *workers, const ScanJob *job, Work *work)
 	arena_delete(arena);
 }
 
+/* Returns whether the work's listing held. */
+static bool
+read_work(Workers *workers, const ScanJob *job, Work *work)
+{
+	int wanted = workers_for(reading_effort(work->volume) + work->cache_effort);
+	bool held;
+
+	if (work->count == 0 && work->cache_effort == 0 && work->found_data)
+		return true;
+	if (wanted == 0 || workers->scan->learner != NULL || IsParallelWorker() || !IsUnderPostmaster ||
+		!ActiveSnapshotSet())
+	{
+		take_part(workers, job, work);
+		return !work_is_outdated(work);
+	}
+
+	EnterParallelMode();
+	work = launch(workers, job, work, wanted);
+	workers->launched = workers->unfinished;
+	if (parallel_leader_participation || workers->launched == 0)
+		take_part(workers, job, work);
+	for (receive_all(workers); workers->unfinished > 0; receive_all(workers))
+		wait_briefly(POLL_MS);
+	held = !work_is_outdated(work);
+	WaitForParallelWorkersToFinish(workers->parallel);
+	DestroyParallelContext(workers->parallel);
+	ExitParallelMode();
+	return held;
+}
+
 int
 workers_read(FileScan *scan, const ScanJob *job, Work *work, Groups *groups, Receiver receive,
 			 void *context)
 {
 	Workers *workers = &(Workers){scan, groups, receive, context, .message.arena = current_arena()};
-	int wanted = workers_for(reading_effort(work->volume));
-	int launched;
 
-	if (work->count == 0 && work->found_data)
-		return 0;
-	if (wanted == 0 || scan->learner != NULL || IsParallelWorker() || !IsUnderPostmaster ||
-		!ActiveSnapshotSet())
-	{
-		take_part(workers, job, work);
-		return 0;
-	}
-
-	EnterParallelMode();
-	work = launch(workers, job, work, wanted);
-	launched = workers->unfinished;
-	if (parallel_leader_participation || launched == 0)
-		take_part(workers, job, work);
-	for (receive_all(workers); workers->unfinished > 0; receive_all(workers))
-		wait_briefly(POLL_MS);
-	WaitForParallelWorkersToFinish(workers->parallel);
-	DestroyParallelContext(workers->parallel);
-	ExitParallelMode();
-	return launched;
+	while (work != NULL)
+		work = scan_confirm_work(scan, read_work(workers, job, work));
+	return workers->launched;
 }

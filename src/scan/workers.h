@@ -28,6 +28,9 @@ typedef struct ScanJob
 	/* For indexing. */
 	uint64 signature;
 	int64 started_ns;
+	bool fills_cache; /* as well; its messages have CACHE_LABEL */
+	bool only_caches;
+	CacheTarget cache;
 
 	bool checked_columns[MAX_COLUMNS];
 

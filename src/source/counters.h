@@ -23,6 +23,7 @@ typedef enum Counter
 
 	FILES_SKIPPED = STORED_COUNTERS,
 	FILES_FROM_SUMMARY,
+	FILES_FROM_CACHE,
 	BLOCKS_SKIPPED,
 	ROWS_FOR_SIBLINGS, /* those out of bounds whose file another partition reads too */
 	COUNTER_COUNT

@@ -528,6 +528,7 @@ file_source_next(FileSource *reader)
 		}
 		else
 		{
+			NOTIFY(reader, work_end);
 			reader->found_nothing =
 				__atomic_sub_fetch(&reader->work->busy, 1, __ATOMIC_ACQ_REL) == 0 &&
 				!__atomic_load_n(&reader->work->found_data, __ATOMIC_RELAXED);

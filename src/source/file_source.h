@@ -33,6 +33,7 @@ typedef struct Observer
 				  Batch *batch); /* before the filter */
 	void (*block_end)(struct Observer *observer, FileSource *reader);
 	void (*file_end)(struct Observer *observer, FileSource *reader);
+	void (*work_end)(struct Observer *observer, FileSource *reader);
 	bool stores_results; /* under the files' stamps, which must then move with any write */
 } Observer;
 

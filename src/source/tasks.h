@@ -27,6 +27,8 @@ typedef struct Work
 	int busy;		 /* processes that have not reached the end */
 	bool found_data; /* or there is a reason not to expect any */
 	Volume volume;
+	size_t cache_offset; /* of the row groups that come with these files, or 0 */
+	double cache_effort;
 	Task tasks[]; /* the marks follow */
 } Work;
 

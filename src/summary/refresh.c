@@ -11,6 +11,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "catalog/disk.h"
 #include "pg/spill.h"
 #include "summary/schedule.h"
 #include "summary/summary_table.h"
@@ -28,6 +29,7 @@ typedef struct StaleFile
 {
 	int file;
 	bool has_entry;
+	bool only_for_cache;
 } StaleFile;
 
 /* What a step finds once it holds the locks. */
@@ -45,6 +47,7 @@ typedef struct Reading
 	int count;
 	Spill *parts;	 /* of entries, labelled with their file */
 	Spill *segments; /* of groups, likewise */
+	CacheUpdate *cache;
 } Reading;
 
 static int64
@@ -98,35 +101,47 @@ report_lost_files(const Refresh *refresh)
 			errhint("If the files are gone for good, call ncdc.unsummarize."));
 }
 
-/* Compares the listing with the index. */
+/* Compares the listing with the index, if there is a definition, and with the cache. */
 static void
 find_stale_files(Refresh *refresh, const Definition *definition)
 {
 	FileScan *scan = refresh->scan;
 	Pruner *pruner = scan_pruner(scan);
 	const Listing *listing = scan->listing;
-	IndexCursor *index = open_index_for(refresh->source, definition);
+	const Manifest *cache = refresh->cache != NULL ? refresh->cache->manifest : NULL;
+	IndexCursor *index = definition != NULL ? open_index_for(refresh->source, definition) : NULL;
 	bool has_removed = false;
-	Entry entry;
 
 	for (int file = 0; file < listing->count; file++)
 	{
+		const char *path = listing_path(listing, &listing->files[file]);
+		Entry entry = {0};
+		bool is_indexed;
+
 		if (is_passed_over(&listing->files[file]))
 			continue;
-		has_removed |= forget_entries(refresh, index, listing_path(listing, &listing->files[file]));
-		entry = index_entry(index, listing_path(listing, &listing->files[file]));
-		if (entry_is_current(pruner, file, entry, definition->signature))
+		if (index != NULL)
 		{
-			refresh->counts.files_unchanged += files_in(entry);
+			has_removed |= forget_entries(refresh, index, path);
+			entry = index_entry(index, path);
+		}
+		is_indexed = index == NULL || entry_is_current(pruner, file, entry, definition->signature);
+		if (is_indexed && (cache == NULL || cache->entry_offsets[file] != NOT_CACHED))
+		{
+			refresh->counts.files_unchanged +=
+				cache != NULL ? manifest_count(cache, file, FILES_READ) : files_in(entry);
 			continue;
 		}
-		buffer_append(&refresh->stale, &(StaleFile){file, entry.count > 0}, sizeof(StaleFile));
+		buffer_append(&refresh->stale, &(StaleFile){file, entry.count > 0, is_indexed},
+					  sizeof(StaleFile));
 		if (scan->activity != NULL)
 		{
 			scan->activity->progress.files_total++;
 			scan->activity->progress.bytes_total += listing->files[file].stamp.size;
 		}
 	}
+	if (index == NULL)
+		return;
 	has_removed |= forget_entries(refresh, index, NULL);
 	close_index(index);
 	if (has_removed)
@@ -137,6 +152,19 @@ static bool
 has_stale_files(const Refresh *refresh)
 {
 	return refresh->next_stale < refresh->stale.length / sizeof(StaleFile);
+}
+
+/* Once the cache has no more room, there is no point in reading files for it alone. */
+static void
+forget_files_for_cache(Refresh *refresh)
+{
+	StaleFile *stale = (StaleFile *) refresh->stale.bytes;
+	size_t kept = refresh->next_stale;
+
+	for (size_t i = kept; i < refresh->stale.length / sizeof(StaleFile); i++)
+		if (!stale[i].only_for_cache)
+			stale[kept++] = stale[i];
+	refresh->stale.length = kept * sizeof(StaleFile);
 }
 
 /* Takes the step's files, and finds when the youngest one's stamp becomes proof. */
@@ -167,7 +195,11 @@ take_stale_files(Refresh *refresh, int64 *settled_ns)
 static void
 receive_entry(void *reading, int file, bool is_part, Text body)
 {
-	spill_put(is_part ? ((Reading *) reading)->parts : ((Reading *) reading)->segments, file, body);
+	if (file == CACHE_LABEL)
+		cache_update_receive(((Reading *) reading)->cache, body);
+	else
+		spill_put(is_part ? ((Reading *) reading)->parts : ((Reading *) reading)->segments, file,
+				  body);
 }
 
 static Reading
@@ -177,7 +209,7 @@ read_stale_files(Refresh *refresh)
 	int64 settled_ns = 0;
 	Work *work = take_stale_files(refresh, &settled_ns);
 	Reading reading = {(StaleFile *) refresh->stale.bytes + first, refresh->next_stale - first,
-					   spill_create(), spill_create()};
+					   spill_create(), spill_create(), refresh->cache};
 	ScanJob *job = &refresh->job;
 
 	/* Read any sooner, a file would have to be read again by every query. */
@@ -260,12 +292,15 @@ static void
 finish(Refresh *refresh, const Current *current)
 {
 	FileScan *scan = refresh->scan;
+	const char *shortfall = NULL;
 
 	if (OidIsValid(current->schedule.summary))
 		update_summary(refresh, current);
+	if (refresh->cache != NULL)
+		shortfall = cache_refresh_finish(refresh->cache, scan);
 	refresh->counts.files_read = scan->counters.counts[FILES_READ];
 	refresh->counts.rows_read = scan->counters.counts[ROWS_READ];
-	record_success(refresh->source, &refresh->counts);
+	record_success(refresh->source, &refresh->counts, shortfall);
 	scan_finish(scan);
 }
 
@@ -292,6 +327,7 @@ start_scan(Refresh *refresh, const Current *current)
 
 	refresh->settings = current->settings;
 	refresh->stale.arena = (Arena *) refresh->context;
+	refresh->job = (ScanJob){.kind = JOB_INDEX, .only_caches = true};
 	if (!OidIsValid(current->schedule.summary))
 		return;
 	require_plain_summary(current->schedule.summary);
@@ -304,11 +340,33 @@ start_scan(Refresh *refresh, const Current *current)
 static void
 compare_listing(Refresh *refresh, const Current *current)
 {
-	if (!OidIsValid(current->schedule.summary))
-		return;
-	find_stale_files(refresh, &current->definition);
-	if (refresh->scan->listing->count == 0 && had_files(refresh, &current->schedule))
+	bool has_summary = OidIsValid(current->schedule.summary);
+
+	if (current->schedule.is_cached)
+	{
+		refresh->cache =
+			cache_refresh_begin(refresh->scan, current->schedule.cache_columns, refresh->listed_ns);
+		refresh->job.fills_cache = true;
+		refresh->job.cache = refresh->cache->target;
+		refresh->counts.files_removed = has_summary ? 0 : refresh->cache->files_removed;
+	}
+	find_stale_files(refresh, has_summary ? &current->definition : NULL);
+	if (has_summary && refresh->scan->listing->count == 0 && had_files(refresh, &current->schedule))
 		report_lost_files(refresh);
+}
+
+static void
+store_reading(Refresh *refresh, const Reading *reading)
+{
+	if (!refresh->job.only_caches)
+		store_entries(refresh, reading);
+	if (refresh->cache == NULL)
+		return;
+	cache_update_take_files(refresh->cache);
+	if (refresh->cache->failure != 0)
+		forget_files_for_cache(refresh);
+	if (has_stale_files(refresh))
+		cache_update_publish(refresh->cache);
 }
 
 static void
@@ -358,7 +416,7 @@ store(Refresh *refresh, Current *current, const Reading *reading)
 	if (refresh->step == REFRESH_LIST)
 		compare_listing(refresh, current);
 	else
-		store_entries(refresh, reading);
+		store_reading(refresh, reading);
 	return has_stale_files(refresh) ? REFRESH_READ : REFRESH_PUBLISH;
 }
 
@@ -413,13 +471,20 @@ refresh_step(Refresh *refresh)
 
 		PushActiveSnapshot(GetTransactionSnapshot());
 		if (refresh->step == REFRESH_LIST)
+		{
+			refresh->listed_ns = now_ns();
 			scan_listing(refresh->scan);
+		}
 		else
 			reading = read_stale_files(refresh);
 		PopActiveSnapshot();
 		restore_identity(identity);
 	}
 	refresh->step = lock_and_store(refresh, &reading);
+
+	/* What was written while the cache was being dropped must go too. */
+	if (refresh->step == REFRESH_GIVEN_UP && refresh->cache != NULL)
+		disk_sweep_at_commit();
 	if (reading.count > 0)
 	{
 		spill_end(reading.parts);

@@ -11,6 +11,7 @@
 #define NCDC_REFRESH_H
 
 #include "scan/workers.h"
+#include "summary/cache_refresh.h"
 #include "summary/state.h"
 
 typedef enum RefreshStep
@@ -38,7 +39,9 @@ typedef struct Refresh
 	uint64 settings; /* a hash of all that the stored results depend on */
 	FileScan *scan;
 	ScanJob job;
-	ByteBuffer stale; /* of StaleFile */
+	int64 listed_ns;	/* when the listing began */
+	CacheUpdate *cache; /* NULL if the source has none */
+	ByteBuffer stale;	/* of StaleFile */
 	int next_stale;
 	RefreshCounts counts;
 } Refresh;

@@ -88,13 +88,13 @@ is_published(Oid source, uint64 digest)
 }
 
 void
-record_success(Oid source, const RefreshCounts *counts)
+record_success(Oid source, const RefreshCounts *counts, const char *shortfall)
 {
-	catalog_sql("UPDATE ncdc.states SET state = 'ok', failures = 0, last_error = NULL,"
+	catalog_sql("UPDATE ncdc.states SET state = 'ok', failures = 0, last_error = $2,"
 				"  refreshed_at = clock_timestamp(),"
 				"  next_refresh_at = clock_timestamp() + " REFRESH_INTERVAL_SQL
 				" WHERE source = $1",
-				ARGUMENTS(OID_ARGUMENT(source)));
+				ARGUMENTS(OID_ARGUMENT(source), TEXT_ARGUMENT(shortfall)));
 	add_history(source, counts, NULL);
 }
 

@@ -37,7 +37,8 @@ extern void record_published(Oid source, const Published *published, uint64 sign
 /* Whether the summary had this digest when it was last published, from the index as it is. */
 extern bool is_published(Oid source, uint64 digest);
 
-extern void record_success(Oid source, const RefreshCounts *counts);
+/* The shortfall, which may be NULL, says why the cache is incomplete. */
+extern void record_success(Oid source, const RefreshCounts *counts, const char *shortfall);
 
 /* Does nothing if a new request has come since the start.  Backing off doubles the pause. */
 extern void record_failure(Oid source, const char *error, bool backs_off);

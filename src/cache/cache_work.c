@@ -1,0 +1,216 @@
+/*
+ * cache_work.c
+ *		Choosing the row groups that a pass must read, and telling of the files that they stand for.
+ */
+#include "cache/cache_work.h"
+
+#include <stdio.h>
+
+/* In the bytes of plain text that would take as long. */
+#define EFFORT_OF_CACHED_VALUE 2
+
+typedef struct Planner
+{
+	const Manifest *manifest;
+	const Pruner *pruner; /* NULL to take every row */
+	ByteBuffer tasks;
+	ByteBuffer packs;
+	int64_t rows;
+	uint8_t *fates; /* for each file */
+} Planner;
+
+enum
+{
+	HAS_ROWS = 1,
+	IS_SCANNED = 2
+};
+
+void
+cache_offer_files(const Manifest *manifest, Pruner *pruner, ColumnSet columns)
+{
+	bool chooses_by_name = pruner->filter != NULL && filter_uses(pruner->filter, COLUMN_FILE);
+	int count = pruner->listing->count;
+	CacheUse *uses = pruner->cache_uses =
+		arena_alloc(pruner->work.tasks.arena, count * sizeof(CacheUse));
+
+	NCDC_ASSERT(manifest->listing == pruner->listing);
+	for (int file = 0; file < count; file++)
+	{
+		uses[file] = manifest->entry_offsets[file] != NOT_CACHED ? CACHE_OFFERS : CACHE_LACKS;
+		if (manifest->entry_offsets[file] < 0)
+			continue;
+		for (Text entry = manifest_entry(manifest, file); entry.length > 0;)
+		{
+			CacheEntryPart part = cache_entry_read(&entry);
+
+			/* A file or member that a condition on the name leaves unread reports nothing. */
+			if (column_set_outside(columns, part.unreadable) < column_set_count(columns) ||
+				(chooses_by_name && cache_entry_has_messages(&part)))
+				uses[file] = CACHE_LACKS;
+		}
+	}
+}
+
+static bool
+may_match(const Planner *planner, const Pack *pack, int group)
+{
+	const Pruner *pruner = planner->pruner;
+	const ZoneMap *by_column[MAX_COLUMNS] = {0};
+	ZoneMap zone_maps[MAX_COLUMNS];
+	const ColumnChunk *chunk = pack_chunks(pack, group);
+
+	if (pruner == NULL || pruner->filter == NULL)
+		return true;
+	for (int column = 0; column < MAX_COLUMNS; column++)
+	{
+		const Column *described = pruner->schema->columns[column];
+
+		if (!column_set_has(planner->manifest->head.stored, column))
+			continue;
+		zone_maps[column] = chunk_zone_map(pack, chunk++, column_is_text(described));
+		if (described->type != TYPE_CIVIL_DAY)
+			by_column[column] = &zone_maps[column];
+	}
+	return (filter_judge(pruner->filter, by_column) & MAY_MATCH) != 0;
+}
+
+static void
+plan_group(Planner *planner, Pack *pack, size_t offset, int group)
+{
+	bool is_scanned = may_match(planner, pack, group);
+	GroupTask task = {offset, group, NO_FILE};
+
+	EACH_SEGMENT_OF_GROUP(segment, pack, &pack->groups[group])
+	{
+		if (segment->file != NO_FILE && planner->pruner != NULL &&
+			planner->pruner->cache_uses[segment->file] != CACHE_GIVES)
+			segment->file = NO_FILE;
+		if (segment->file == NO_FILE)
+			continue;
+		planner->fates[segment->file] |= HAS_ROWS | is_scanned * IS_SCANNED;
+		planner->rows += is_scanned ? segment->rows : 0;
+		task.first_file = task.first_file == NO_FILE ? segment->file : task.first_file;
+	}
+	if (is_scanned && task.first_file != NO_FILE)
+		buffer_append(&planner->tasks, &task, sizeof(task));
+}
+
+static Planner
+plan_packs(Arena *arena, const Manifest *manifest, const Pruner *pruner, Text packs)
+{
+	Planner planner = {manifest, pruner, .tasks.arena = arena, .packs.arena = arena,
+					   .fates = arena_zalloc(arena, manifest->listing->count)};
+
+	EACH_PACK(pack, packs)
+	{
+		size_t offset = planner.packs.length;
+		size_t tasks_before = planner.tasks.length;
+		Pack *copy = memcpy(buffer_extend(&planner.packs, pack->size), pack, pack->size);
+
+		host_check_interrupts();
+		for (int group = 0; group < pack->group_count; group++)
+			plan_group(&planner, copy, offset, group);
+		if (planner.tasks.length == tasks_before)
+			planner.packs.length = offset;
+	}
+	return planner;
+}
+
+static size_t
+work_size(const Planner *planner)
+{
+	return sizeof(CacheWork) + planner->tasks.length + planner->packs.length;
+}
+
+static CacheWork *
+lay_out(const Planner *planner, CacheWork *work)
+{
+	size_t packs_offset = offsetof(CacheWork, tasks) + planner->tasks.length;
+
+	*work = (CacheWork){.size = work_size(planner),
+						.place.stored = planner->manifest->head.stored,
+						.count = (int) (planner->tasks.length / sizeof(GroupTask))};
+	(void) snprintf(work->place.folder, sizeof(work->place.folder), "%s",
+					planner->manifest->folder);
+	memcpy(work->tasks, buffer_text(&planner->tasks).bytes, planner->tasks.length);
+	memcpy((char *) work + packs_offset, buffer_text(&planner->packs).bytes, planner->packs.length);
+	for (int i = 0; i < work->count; i++)
+		work->tasks[i].pack += packs_offset;
+	return work;
+}
+
+CacheWork *
+cache_work_of_packs(Arena *arena, const Manifest *manifest, Text packs)
+{
+	Planner planner = plan_packs(arena, manifest, NULL, packs);
+
+	return lay_out(&planner, arena_alloc(arena, work_size(&planner)));
+}
+
+/* Messages must not depend on the plan, so a cached file reports what reading it would. */
+static void
+count_file(const Manifest *manifest, int file, Counter as, Counters *counters, Work *work)
+{
+	int64_t *counts = counters->counts;
+
+	if (manifest->entry_offsets[file] == PLAIN_ENTRY)
+	{
+		counts[as]++;
+		counts[DATA_TEXTS]++;
+		work->found_data = true;
+		return;
+	}
+	for (Text entry = manifest_entry(manifest, file); entry.length > 0;)
+	{
+		CacheEntryPart part = cache_entry_read(&entry);
+
+		counts[as] += part.counts[FILES_READ];
+		for (int i = DATA_TEXTS; i < STORED_COUNTERS; i++)
+			counts[i] += part.counts[i];
+		if (manifest->listing->files[file].sibling_reads)
+			counts[ROWS_FOR_SIBLINGS] += part.counts[ROWS_OUT_OF_BOUNDS];
+		counters->header_columns |= part.header_columns;
+		work->found_data |= part.counts[DATA_TEXTS] + part.counts[BAD_FILES] > 0;
+		for (int i = 0; i < EXAMPLE_COUNT; i++)
+			if (part.examples[i].length > 0)
+				counters_note(counters, i, "%.*s", (int) part.examples[i].length,
+							  part.examples[i].bytes);
+	}
+}
+
+Work *
+cache_plan_work(const Manifest *manifest, Pruner *pruner, Work *work, ColumnSet columns,
+				bool checks_listing)
+{
+	Arena *arena = pruner->work.tasks.arena;
+	Planner planner = plan_packs(arena, manifest, pruner, manifest->packs);
+	size_t offset = (work->size + 7) / 8 * 8;
+	CacheWork *cached;
+
+	work = memcpy(arena_alloc(arena, offset + work_size(&planner)), work, work->size);
+	work->cache_offset = offset;
+	work->size = offset + work_size(&planner);
+	cached = lay_out(&planner, work_of_cache(work));
+	cached->check.count = checks_listing ? pruner->listing->count : 0;
+	work->cache_effort =
+		(double) planner.rows * (1 + column_set_count(columns)) * EFFORT_OF_CACHED_VALUE +
+		(double) cached->check.count * EFFORT_OF_STAMP;
+	for (int file = 0; file < pruner->listing->count; file++)
+		if (pruner->cache_uses[file] == CACHE_GIVES)
+			count_file(manifest, file,
+					   planner.fates[file] == HAS_ROWS ? FILES_SKIPPED : FILES_FROM_CACHE,
+					   pruner->counters, work);
+	pruner->counters->chose_by_name |=
+		pruner->filter != NULL && filter_uses(pruner->filter, COLUMN_FILE);
+	return work;
+}
+
+size_t
+largest_cache_work_size(const Manifest *manifest)
+{
+	size_t size = sizeof(uint64_t) + sizeof(CacheWork) + manifest->packs.length;
+
+	EACH_PACK(pack, manifest->packs)
+		size += pack->group_count * sizeof(GroupTask);
+	return size;
+}

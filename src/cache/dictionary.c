@@ -1,0 +1,150 @@
+/*
+ * dictionary.c
+ *		A column's distinct texts or values, numbered as they first come.
+ */
+#include "cache/dictionary.h"
+
+#include "base/value.h"
+
+#define TEXT_BLOCK_BYTES 8000
+#define BYTES_OF_SLOTS 16 /* for each entry, at most */
+
+void
+dictionary_init(Dictionary *dictionary, Arena *arena, bool is_text)
+{
+	*dictionary = (Dictionary){arena, is_text, .count = 1, .entries.arena = arena};
+	if (is_text)
+		buffer_append(&dictionary->entries, &NULL_TEXT, sizeof(Text));
+	else
+		buffer_append(&dictionary->entries, &(int64_t){NULL_VALUE}, sizeof(int64_t));
+}
+
+void
+dictionary_clear(Dictionary *dictionary)
+{
+	arena_reset(dictionary->arena);
+	dictionary_init(dictionary, dictionary->arena, dictionary->is_text);
+}
+
+static uint64_t
+hash_of_value(int64_t value)
+{
+	return hash_mix(0, value) >> 16;
+}
+
+static uint64_t
+hash_of_entry(const void *owner, size_t entry)
+{
+	const Dictionary *dictionary = owner;
+
+	return dictionary->is_text ? text_hash(dictionary_texts(dictionary)[entry]) :
+								 hash_of_value(dictionary_values(dictionary)[entry]);
+}
+
+static Text
+copy_text(Dictionary *dictionary, Text text)
+{
+	if (dictionary->block == NULL || text.length > dictionary->block_room)
+	{
+		size_t room = GREATER(text.length, TEXT_BLOCK_BYTES);
+
+		dictionary->block =
+			(char *) arena_zalloc(dictionary->arena, TEXT_PADDING + room + TEXT_PADDING) +
+			TEXT_PADDING;
+		dictionary->block_room = room;
+	}
+	text.bytes = memcpy(dictionary->block, text.bytes, text.length);
+	dictionary->block += text.length;
+	dictionary->block_room -= text.length;
+	dictionary->bytes += text.length;
+	return text;
+}
+
+static void
+add_entry(Dictionary *dictionary, uint32_t slot, const void *entry, size_t size)
+{
+	buffer_append(&dictionary->entries, entry, size);
+	dictionary->bytes += size + BYTES_OF_SLOTS;
+	dictionary->slots.slots[slot] = ++dictionary->count;
+}
+
+static ALWAYS_INLINE uint32_t
+code_of_text(Dictionary *dictionary, HashSlots table, Text text)
+{
+	uint64_t hash = text_hash(text);
+	uint32_t slot = first_slot(table, hash);
+
+	for (; table.slots[slot] != 0; slot = next_slot(table, slot, hash))
+		if (table.slots[slot] > 1 &&
+			padded_text_equal(dictionary_texts(dictionary)[table.slots[slot] - 1], text))
+			return table.slots[slot] - 1;
+	text = copy_text(dictionary, text);
+	add_entry(dictionary, slot, &text, sizeof(text));
+	return dictionary->count - 1;
+}
+
+void
+dictionary_code_texts(Dictionary *dictionary, const Text *texts, int count, uint32_t *codes)
+{
+	Text previous = NULL_TEXT;
+	uint32_t code = 0;
+
+	reserve_slots(dictionary->arena, &dictionary->slots, dictionary->count, count, hash_of_entry,
+				  dictionary);
+	for (int row = 0; row < count; row++)
+	{
+		Text text = texts[row];
+
+		if (text.bytes != previous.bytes || text.length != previous.length)
+			code = text.bytes != NULL ? code_of_text(dictionary, dictionary->slots, text) : 0;
+		codes[row] = code;
+		previous = text;
+	}
+}
+
+void
+dictionary_code_values(Dictionary *dictionary, const int64_t *values, int count, uint32_t *codes)
+{
+	HashSlots table;
+
+	reserve_slots(dictionary->arena, &dictionary->slots, dictionary->count, count, hash_of_entry,
+				  dictionary);
+	table = dictionary->slots;
+	for (int row = 0; row < count; row++)
+	{
+		uint64_t hash = hash_of_value(values[row]);
+		uint32_t slot = first_slot(table, hash);
+
+		while (table.slots[slot] != 0 &&
+			   dictionary_values(dictionary)[table.slots[slot] - 1] != values[row])
+			slot = next_slot(table, slot, hash);
+		if (table.slots[slot] == 0)
+			add_entry(dictionary, slot, &values[row], sizeof(int64_t));
+		codes[row] = table.slots[slot] - 1;
+	}
+}
+
+void
+dictionary_write(const Dictionary *dictionary, uint32_t count, ByteBuffer *out)
+{
+	for (uint32_t code = 0; code < count; code++)
+	{
+		if (dictionary->is_text)
+			buffer_put_text(out, dictionary_texts(dictionary)[code]);
+		else
+			buffer_put_number(out, dictionary_values(dictionary)[code]);
+	}
+}
+
+void
+dictionary_merge(Dictionary *dictionary, Text written, uint32_t count, uint32_t *codes)
+{
+	for (uint32_t entry = 0; entry < count; entry++)
+	{
+		if (dictionary->is_text)
+			dictionary_code_texts(dictionary, (Text[]){take_text(&written)}, 1, &codes[entry]);
+		else
+			dictionary_code_values(dictionary, (int64_t[]){take_number(&written)}, 1,
+								   &codes[entry]);
+	}
+}

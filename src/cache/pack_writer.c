@@ -1,0 +1,323 @@
+/*
+ * pack_writer.c
+ *		Gathering batches into row groups, and writing those as packs.
+ *
+ * Nothing is synced.  The manifest has a checksum of every byte, so a pack that a power
+ * cut has spoilt is found out like any other damage.
+ */
+#include "cache/pack_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define LONGEST_BOUND 256
+
+typedef struct ColumnWriter
+{
+	const Column *column;
+	int64_t *values; /* of the current row group; text has codes instead */
+	uint32_t *codes;
+	Dictionary dictionary;
+	uint32_t entries_used; /* by chunks that are written */
+	bool tries_dictionary;
+} ColumnWriter;
+
+struct PackWriter
+{
+	const CacheTarget *target;
+	ReserveDisk reserve;
+	ByteBuffer *packs;
+	int failure;
+
+	/* The current pack. */
+	int *descriptor;
+	Pack *pack; /* with its dictionaries */
+	uint64_t length;
+	size_t dictionary_bytes; /* that room is reserved for */
+	ByteBuffer chunks;
+	ByteBuffer segments;
+	ByteBuffer bounds;
+
+	RowGroup group;
+	ByteBuffer out;
+	ByteBuffer marks;
+	uint32_t codes[GROUP_ROWS];
+	int slot_count;
+	ColumnWriter columns[];
+};
+
+static void
+start_pack(PackWriter *writer)
+{
+	descriptor_close(writer->descriptor);
+	*writer->pack = (Pack){.slot_count = writer->slot_count};
+	writer->group = (RowGroup){0};
+	writer->length = writer->dictionary_bytes = 0;
+	writer->chunks.length = writer->segments.length = writer->bounds.length = 0;
+	for (ColumnWriter *own = writer->columns; own < writer->columns + writer->slot_count; own++)
+	{
+		dictionary_clear(&own->dictionary);
+		own->entries_used = 0;
+		own->tries_dictionary =
+			own->column->type != TYPE_TIMESTAMP && own->column->type != TYPE_TIMESTAMPTZ;
+	}
+}
+
+PackWriter *
+pack_writer_create(Arena *arena, const Schema *schema, const CacheTarget *target,
+				   ReserveDisk reserve, ByteBuffer *packs)
+{
+	int count = column_set_count(target->stored);
+	PackWriter *writer = arena_zalloc(arena, sizeof(PackWriter) + count * sizeof(ColumnWriter));
+
+	writer->target = target;
+	writer->reserve = reserve;
+	writer->packs = packs;
+	writer->descriptor = descriptor_create(arena);
+	writer->pack = arena_alloc(arena, sizeof(Pack) + count * sizeof(PackDictionary));
+	writer->chunks.arena = writer->segments.arena = writer->bounds.arena = arena;
+	writer->out.arena = writer->marks.arena = arena;
+	for (int id = 0; id < MAX_COLUMNS; id++)
+	{
+		ColumnWriter *own = &writer->columns[writer->slot_count];
+
+		if (!column_set_has(target->stored, id))
+			continue;
+		writer->slot_count++;
+		own->column = schema->columns[id];
+		dictionary_init(&own->dictionary, arena_create(arena), column_is_text(own->column));
+		if (column_is_text(own->column))
+			own->codes = arena_alloc(arena, GROUP_ROWS * sizeof(uint32_t));
+		else
+			own->values = arena_alloc(arena, (GROUP_ROWS + VECTOR_LANES) * sizeof(int64_t));
+	}
+	start_pack(writer);
+	return writer;
+}
+
+static int64_t
+add_bound(PackWriter *writer, Text text)
+{
+	int64_t offset = (int64_t) writer->bounds.length;
+
+	if (text.bytes == NULL || text.length > LONGEST_BOUND)
+		return -1;
+	buffer_put_text(&writer->bounds, text);
+	return offset;
+}
+
+static ColumnChunk
+write_texts(PackWriter *writer, const ColumnWriter *own)
+{
+	const Text *texts = dictionary_texts(&own->dictionary);
+	const uint32_t *codes = own->codes;
+	uint32_t count = own->dictionary.count;
+	ColumnChunk chunk = chunk_write_codes(codes, writer->group.rows, count, &writer->out);
+	Text low = NULL_TEXT;
+	Text high = NULL_TEXT;
+	bool *is_used;
+
+	writer->marks.length = 0;
+	is_used = memset(buffer_extend(&writer->marks, count), 0, count);
+	for (int row = 0, rows = writer->group.rows; row < rows; row++)
+		is_used[codes[row]] = true;
+	for (uint32_t code = 1; code < count; code++)
+	{
+		if (is_used[code] && (low.bytes == NULL || text_compare(texts[code], low) < 0))
+			low = texts[code];
+		if (is_used[code] && (high.bytes == NULL || text_compare(texts[code], high) > 0))
+			high = texts[code];
+	}
+	chunk.has_null = is_used[0];
+	chunk.has_value = low.bytes != NULL;
+	chunk.low = add_bound(writer, low);
+	chunk.high = add_bound(writer, high);
+	return chunk;
+}
+
+static ColumnChunk
+write_values(PackWriter *writer, ColumnWriter *own)
+{
+	uint32_t count = own->dictionary.count;
+	ColumnChunk chunk = chunk_write_values(own->values, writer->group.rows,
+										   own->tries_dictionary ? &own->dictionary : NULL,
+										   writer->codes, &writer->out);
+
+	if (chunk.kind != CHUNK_DICTIONARY && own->dictionary.count > count)
+		own->tries_dictionary = false;
+	return chunk;
+}
+
+/* Of what has been appended to the output since it had that length. */
+static Extent
+extent_since(const PackWriter *writer, size_t start)
+{
+	Text bytes = text_from(buffer_text(&writer->out), start);
+
+	return (Extent){writer->length + start, bytes.length, cache_checksum(bytes)};
+}
+
+static bool
+create_file(PackWriter *writer)
+{
+	char path[PATH_MAX];
+
+	if (getentropy(&writer->pack->id, sizeof(uint64_t)) != 0)
+		return false;
+	*writer->descriptor = open(pack_path(writer->target->folder, writer->pack->id, path),
+							   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	return *writer->descriptor >= 0;
+}
+
+/* If it fails, the whole pack is lost. */
+static bool
+write_out(PackWriter *writer)
+{
+	if ((*writer->descriptor < 0 && !create_file(writer)) ||
+		!write_fully(*writer->descriptor, buffer_text(&writer->out)))
+	{
+		writer->failure = errno;
+		writer->pack->group_count = 0;
+		return false;
+	}
+	writer->length += writer->out.length;
+	writer->out.length = 0;
+	return true;
+}
+
+static size_t
+dictionary_bytes(const PackWriter *writer)
+{
+	size_t bytes = 0;
+
+	for (int slot = 0; slot < writer->slot_count; slot++)
+		bytes += writer->columns[slot].dictionary.bytes + 1;
+	return bytes;
+}
+
+static void
+end_group(PackWriter *writer)
+{
+	Pack *pack = writer->pack;
+	size_t new_entries;
+
+	writer->out.length = 0;
+	for (ColumnWriter *own = writer->columns; own < writer->columns + writer->slot_count; own++)
+	{
+		size_t start = writer->out.length;
+		ColumnChunk chunk =
+			own->codes != NULL ? write_texts(writer, own) : write_values(writer, own);
+
+		host_check_interrupts();
+		chunk.extent = extent_since(writer, start);
+		buffer_append(&writer->chunks, &chunk, sizeof(chunk));
+	}
+	new_entries = dictionary_bytes(writer) - writer->dictionary_bytes;
+	writer->dictionary_bytes += new_entries;
+
+	/* The dictionaries are written last, so their room must outlast a new measurement. */
+	if (!writer->reserve((int64_t) (writer->out.length + new_entries),
+						 writer->target->spare_bytes +
+							 (int64_t) (writer->dictionary_bytes - new_entries)))
+		writer->failure = NO_ROOM;
+	else if (write_out(writer))
+	{
+		const ColumnChunk *chunks =
+			(ColumnChunk *) writer->chunks.bytes + (size_t) pack->group_count * writer->slot_count;
+
+		for (int slot = 0; slot < writer->slot_count; slot++)
+			if (chunks[slot].kind == CHUNK_DICTIONARY)
+				writer->columns[slot].entries_used = chunks[slot].codes;
+		pack->groups[pack->group_count++] = writer->group;
+		pack->segment_count += writer->group.segment_count;
+	}
+	writer->group = (RowGroup){.first_segment = (int32_t) pack->segment_count};
+}
+
+static void
+describe_pack(PackWriter *writer, const struct stat *status)
+{
+	ByteBuffer *packs = writer->packs;
+	Pack *pack = writer->pack;
+	size_t start = packs->length;
+
+	pack->stamp = stamp_of(status);
+	buffer_append(packs, pack, sizeof(Pack) + pack->slot_count * sizeof(PackDictionary));
+	buffer_append(packs, writer->chunks.bytes,
+				  sizeof(ColumnChunk) * pack->group_count * pack->slot_count);
+	buffer_append(packs, writer->segments.bytes, pack->segment_count * sizeof(RowSegment));
+	buffer_append(packs, writer->bounds.bytes, writer->bounds.length);
+	buffer_append(packs, &(uint64_t){0}, -writer->bounds.length % 8);
+	((Pack *) (packs->bytes + start))->size = packs->length - start;
+}
+
+int
+pack_writer_finish(PackWriter *writer)
+{
+	struct stat status;
+
+	if (writer->group.rows > 0)
+		end_group(writer);
+	writer->out.length = 0;
+	for (int slot = 0; slot < writer->slot_count; slot++)
+	{
+		const ColumnWriter *own = &writer->columns[slot];
+		size_t start = writer->out.length;
+
+		dictionary_write(&own->dictionary, own->entries_used, &writer->out);
+		writer->pack->dictionaries[slot] =
+			(PackDictionary){extent_since(writer, start), own->entries_used};
+	}
+	if (writer->pack->group_count > 0 && write_out(writer) &&
+		fstat(*writer->descriptor, &status) == 0)
+		describe_pack(writer, &status);
+	start_pack(writer);
+	return writer->failure;
+}
+
+static void
+add_segment(PackWriter *writer, int file, int64_t part, int rows)
+{
+	RowGroup *group = &writer->group;
+	RowSegment *last = group->segment_count > 0 ?
+						   (RowSegment *) (writer->segments.bytes + writer->segments.length) - 1 :
+						   NULL;
+
+	group->rows += rows;
+	if (last != NULL && last->file == file && last->first == part)
+		last->rows += rows;
+	else
+	{
+		buffer_append(&writer->segments, &(RowSegment){file, rows, part}, sizeof(RowSegment));
+		group->segment_count++;
+	}
+}
+
+void
+pack_writer_add(PackWriter *writer, Batch *batch, int file, int64_t part, ColumnSet *unreadable)
+{
+	if (writer->group.rows + batch->count > GROUP_ROWS)
+		end_group(writer);
+	if (writer->pack->group_count == PACK_GROUPS ||
+		dictionary_bytes(writer) > PACK_DICTIONARY_BYTES)
+		pack_writer_finish(writer);
+	if (writer->failure != 0 || batch->count == 0)
+		return;
+
+	for (ColumnWriter *own = writer->columns; own < writer->columns + writer->slot_count; own++)
+	{
+		QuietMark mark = batch_begin_quiet(batch);
+		int id = own->column->id;
+
+		if (own->codes != NULL)
+			dictionary_code_texts(&own->dictionary, batch_texts(batch, id), batch->count,
+								  own->codes + writer->group.rows);
+		else
+			memcpy(own->values + writer->group.rows, batch_values(batch, id),
+				   batch->count * sizeof(int64_t));
+		if (!batch_end_quiet(batch, mark))
+			column_set_add(unreadable, id);
+	}
+	add_segment(writer, file, part, batch->count);
+}
