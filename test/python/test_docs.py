@@ -163,11 +163,16 @@ def test_pushdown(page):
     assert page.plan("JOIN shops")["Pushed Aggregate"] == "avg(temp_c) by station, year"
 
 
-def test_summaries(page, db):
+def test_summaries(page, db, world):
     assert page.run("ncdc.summarize") == [("isd_yearly",)]
     wait_for_worker(db)
     assert page.run("ncdc.summaries") == [("isd_yearly", "ok", None)]
     assert page.run("ncdc.refresh") == [(0, len(YEARS) * len(REPORTING), 0, 0)]
+    buckets = Counter(min(trip.duration // 300, 3) for trip in world.trips if trip.duration >= 0)
+    assert page.run("trips_durations") == [
+        (label, buckets[i])
+        for i, label in enumerate(["0-5 min", "5-10 min", "10-15 min", "15 min or more"])
+    ]
     plan = page.plan("EXPLAIN")
     assert (plan["Files Read"], plan["Files Skipped"], plan["Files From Summary"]) == (
         "0",
