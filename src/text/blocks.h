@@ -11,7 +11,7 @@
 
 #include "base/problem.h"
 #include "input/window.h"
-#include "text/simd.h"
+#include "simd/simd.h"
 
 /* What workers know of each block, a byte each. */
 #define BLOCK_SIMPLE 1

@@ -7,7 +7,7 @@
 
 #include "batch/schema.h"
 #include "input/parts.h"
-#include "text/simd.h"
+#include "simd/simd.h"
 
 /* Raise this with any change to what a file reads as; it outdates every index. */
 #define PARSER_VERSION 3

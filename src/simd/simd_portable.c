@@ -2,7 +2,7 @@
  * simd_portable.c
  *		The innermost loops for any processor, eight bytes at a time.
  */
-#include "text/simd.h"
+#include "simd/simd.h"
 
 #define TARGET
 
@@ -78,7 +78,7 @@ write_many_offsets(uint32_t *out, uint32_t base, uint64_t bits)
 	return out;
 }
 
-#include "text/simd_loops.h"
+#include "simd/simd_loops.h"
 
 static bool
 leave_unparsed(int64_t *values, int count)

@@ -30,7 +30,7 @@ write_offsets(uint32_t *out, uint32_t base, uint64_t bits)
 }
 
 /* clang-format off */
-#include "text/simd_frame.h"
-#include "text/simd_cells.h"
-#include "text/simd_odd.h"
+#include "simd/simd_frame.h"
+#include "simd/simd_cells.h"
+#include "simd/simd_odd.h"
 /* clang-format on */

@@ -5,7 +5,7 @@
  * The parsers here take only the common spellings, four at a time.  What they
  * accept, the careful parsers read as the same value.
  */
-#include "text/simd.h"
+#include "simd/simd.h"
 
 #ifdef __x86_64__
 
@@ -116,7 +116,7 @@ write_many_offsets(uint32_t *out, uint32_t base, uint64_t bits)
 	return out;
 }
 
-#include "text/simd_loops.h"
+#include "simd/simd_loops.h"
 
 /* Neighbouring digits joined into numbers below 100. */
 INLINE __m256i
