@@ -61,6 +61,19 @@ add_key(Definition *definition, const Column *column)
 }
 
 static void
+add_day_key(Definition *definition, const Column *column)
+{
+	ViewRequest *days = &definition->days;
+
+	for (int i = 0; i < days->key_count; i++)
+		if (days->keys[i] == column->id)
+			return;
+	NCDC_ASSERT(days->key_count < MAX_VIEW_KEYS);
+	definition->day_key_names[days->key_count] = add_key(definition, column);
+	days->keys[days->key_count++] = column->id;
+}
+
+static void
 group_by_column(Definition *definition, const char *name, const Column *column)
 {
 	add_key_column(definition, name, format_type_be_qualified(natural_type(column)),
@@ -84,28 +97,89 @@ in_degrees(const Column *column, const char *scaled)
 }
 
 static void
-add_temperatures(Definition *definition, const Column *temp)
+add_temperatures(Definition *definition, const Column *temp, const char *mean, const char *of)
 {
 	add_measure(definition, "temp", COLUMN_TEMP_C, AS_IS);
 	add_column(definition, "max_temp_c", "numeric", "Highest temp_c in degrees Celsius",
 			   in_degrees(temp, "max(temp_max)"));
 	add_column(definition, "min_temp_c", "numeric", "Lowest temp_c in degrees Celsius",
 			   in_degrees(temp, "min(temp_min)"));
-	add_column(definition, "avg_temp_c", "numeric", "Mean temp_c in degrees Celsius",
-			   psprintf("%s / nullif(sum(temp_count), 0)", in_degrees(temp, "sum(temp_sum)")));
+	add_column(definition, "avg_temp_c", "numeric", psprintf("Mean of %s in degrees Celsius", of),
+			   mean);
 	add_column(definition, "readings", "bigint", "Rows that have a temp_c", "sum(temp_count)");
 }
 
-/* "extreme" is max or min; the format may lack the column. */
+/* "name" is high or low, and "extreme" max or min. */
 static void
-add_daily_extreme(Definition *definition, const Column *column, const char *name,
-				  const char *extreme, const char *comment)
+add_daily_extreme(Definition *definition, const WeatherView *days, const char *name,
+				  const char *extreme)
 {
-	if (column != NULL)
-		add_measure(definition, name, column->id, AS_IS);
-	add_column(definition, psprintf("%s_%s_c", extreme, name), "numeric", comment,
-			   column != NULL ? in_degrees(column, psprintf("%s(%s_%s)", extreme, name, extreme)) :
-								"NULL::numeric");
+	const Column *column = format_column(&days->format, psprintf("%s_c", name));
+	const Column *written = format_column(days->source->format, column->name);
+
+	/* This one only serves queries on the source. */
+	if (written != NULL)
+		add_measure(definition, name, written->id, AS_IS);
+	column_set_add(&definition->days.columns, column->id);
+	add_column(definition, psprintf("%s_%s_c", extreme, name), "numeric",
+			   psprintf("The most extreme of the days' %s in degrees Celsius", column->name),
+			   in_degrees(column, psprintf("%s(day_%s)", extreme, name)));
+}
+
+static void
+add_daily_peak(Definition *definition, const char *station, const char *name, const char *extreme)
+{
+	const char *first =
+		psprintf("ORDER BY day_%s %s, day_%s_date, %s COLLATE \"C\")"
+				 " FILTER (WHERE day_%s IS NOT NULL))[1]",
+				 name, strcmp(extreme, "max") == 0 ? "DESC" : "", name, station, name);
+
+	add_column(definition, psprintf("%s_%s_station", extreme, name), "text",
+			   psprintf("Where %s_%s_c was; the lowest id on a tie", extreme, name),
+			   psprintf("(array_agg(%s %s", station, first));
+	add_column(definition, psprintf("%s_%s_date", extreme, name), "date",
+			   psprintf("The local day of %s_%s_c; the earliest on a tie", extreme, name),
+			   psprintf("date '2000-01-01' + (array_agg(day_%s_date::integer %s", name, first));
+}
+
+/*
+ * Days count for their local year, unless a key is a time in UTC, which the year must
+ * then agree with.  No row of "days" matches one of "parts", so the join appends them.
+ */
+static void
+add_days(Definition *definition, const Schema *schema)
+{
+	const char *year = add_key(definition, schema->columns[COLUMN_YEAR]);
+	const char *local_year = psprintf(", day_year::integer AS %s", year);
+	const Grouping *grouping = &definition->grouping;
+
+	definition->days.period = PERIOD_DAY;
+	definition->days.allows_empty = true;
+	add_day_key(definition, schema->columns[COLUMN_STATION]);
+	for (int i = 0; i < grouping->key_count; i++)
+	{
+		int id = grouping->keys[i].column;
+
+		if (id != COLUMN_YEAR)
+			add_day_key(definition, schema->columns[id]);
+		if (id == COLUMN_DATE || id == COLUMN_MONTH || id == COLUMN_OBSERVED_AT)
+		{
+			add_day_key(definition, schema->columns[COLUMN_YEAR]);
+			local_year = "";
+		}
+	}
+	definition->from =
+		psprintf("parts NATURAL FULL JOIN (SELECT *, 0::bigint AS row_count%s FROM days) AS days",
+				 local_year);
+	definition->having = "sum(row_count) > 0";
+
+	/* A year file starts with the summary of the day before, which alone makes no year. */
+	if (schema->columns[COLUMN_REPORT_TYPE] == NULL)
+		return;
+	add_measure(definition, "instant", COLUMN_OBSERVED_AT, AS_IS);
+	definition->having = psprintf("%s AND coalesce(min(instant_min) < (make_date(min(%s) + 1, 1, 1)"
+								  " - date '2000-01-01') * %lld, true)",
+								  definition->having, year, (long long) DAY_US);
 }
 
 static void
@@ -129,15 +203,19 @@ static void
 define_yearly(Definition *definition, const Schema *schema, const Schedule *schedule)
 {
 	const char *station = add_key(definition, schema->columns[COLUMN_STATION]);
+	const WeatherView *days = weather_view(current_arena(), schema, PERIOD_DAY);
+	const Column *day_temp = format_column(&days->format, "temp_c");
 
 	add_column(definition, "date", "date", "1 January of the year, for charts",
 			   psprintf("make_date(nullif(%s, 0), 1, 1)",
 						add_key(definition, schema->columns[COLUMN_YEAR])));
-	add_temperatures(definition, schema->columns[COLUMN_TEMP_C]);
-	add_daily_extreme(definition, schema->columns[COLUMN_HIGH_C], "high", "max",
-					  "Highest high_c in degrees Celsius");
-	add_daily_extreme(definition, schema->columns[COLUMN_LOW_C], "low", "min",
-					  "Lowest low_c in degrees Celsius");
+	add_temperatures(
+		definition, schema->columns[COLUMN_TEMP_C],
+		psprintf("%s / nullif(sum(day_count), 0)", in_degrees(day_temp, "sum(day_sum)")),
+		"the days' temp_c");
+	column_set_add(&definition->days.columns, day_temp->id);
+	add_daily_extreme(definition, days, "high", "max");
+	add_daily_extreme(definition, days, "low", "min");
 	add_peak(definition, station, "max", HIGHEST_WITH_DATE);
 	add_peak(definition, station, "min", LOWEST_WITH_DATE);
 	add_measure(definition, "date", COLUMN_DATE, AS_IS);
@@ -145,6 +223,11 @@ define_yearly(Definition *definition, const Schema *schema, const Schedule *sche
 			   "date '2000-01-01' + min(date_min)::integer");
 	add_column(definition, "last_date", "date", "Last day with a row",
 			   "date '2000-01-01' + max(date_max)::integer");
+	add_column(definition, "days", "bigint", "Days behind avg_temp_c, which are its weight",
+			   "coalesce(sum(day_count), 0)");
+	add_daily_peak(definition, station, "high", "max");
+	add_daily_peak(definition, station, "low", "min");
+	add_days(definition, schema);
 }
 
 static void
@@ -179,8 +262,12 @@ define_durations(Definition *definition, const Schema *schema, const Schedule *s
 static void
 define_daily(Definition *definition, const Schema *schema, const Schedule *schedule)
 {
+	const Column *temp = schema->columns[COLUMN_TEMP_C];
+
 	add_key(definition, schema->columns[COLUMN_YEAR]);
-	add_temperatures(definition, schema->columns[COLUMN_TEMP_C]);
+	add_temperatures(definition, temp,
+					 psprintf("%s / nullif(sum(temp_count), 0)", in_degrees(temp, "sum(temp_sum)")),
+					 "temp_c");
 }
 
 static void
@@ -282,7 +369,8 @@ define_summary(const Table *table, const Schedule *schedule, Definition *definit
 
 	if (format->summary == SUMMARY_NONE)
 		return psprintf("format %s has no summary", format->name);
-	*definition = (Definition){kinds[format->summary].suffix, kinds[format->summary].telltale};
+	*definition = (Definition){kinds[format->summary].suffix, kinds[format->summary].telltale,
+							   .from = "parts", .having = "true"};
 	if ((obstacle = add_group_by(definition, table, schedule->group_by, key)) != NULL)
 		return obstacle;
 	if (key != NULL)

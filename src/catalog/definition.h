@@ -28,6 +28,13 @@ typedef struct Definition
 	const char *measure_names[MAX_MEASURES]; /* in "parts", with _count, _sum, _min and _max */
 	List *columns;							 /* those of group_by come first */
 	int group_by_count;
+	const char *from;	/* what the columns are computed from */
+	const char *having; /* which groups get a row */
+
+	/* Of weather: the days that the index adds up too, and the names of their keys in "parts". */
+	ViewRequest days;
+	const char *day_key_names[MAX_VIEW_KEYS];
+
 	uint64 signature;
 } Definition;
 

@@ -171,15 +171,27 @@ index_entry(IndexCursor *index, const char *path)
 	return index->row != NULL && text_is(index->path, path) ? read_entry(index) : (Entry){0};
 }
 
+static bool
+next_between(IndexCursor *index, int first, int last, Text *body)
+{
+	if (index->row == NULL || index->part < first || index->part > last ||
+		!text_equal(index->path, index->entry_path))
+		return false;
+	*body = copy_bytes(index, INDEX_BODY, &index->segment);
+	advance(index);
+	return true;
+}
+
 bool
 index_next_segment(IndexCursor *index, Text *segment)
 {
-	if (index->row == NULL || index->part < FIRST_SEGMENT ||
-		!text_equal(index->path, index->entry_path))
-		return false;
-	*segment = copy_bytes(index, INDEX_BODY, &index->segment);
-	advance(index);
-	return true;
+	return next_between(index, FIRST_SEGMENT, FIRST_DAYS - 1, segment);
+}
+
+bool
+index_next_days(IndexCursor *index, Text *records)
+{
+	return next_between(index, FIRST_DAYS, PG_INT32_MAX, records);
 }
 
 IndexWriter *

@@ -14,8 +14,9 @@
 
 #include "access/genam.h"
 
-/* An entry's parts are numbered from 0, and its further segments from here. */
+/* An entry's parts are numbered from 0, and its further groups and days from these. */
 #define FIRST_SEGMENT (1 << 20)
+#define FIRST_DAYS (1 << 30)
 
 typedef struct IndexCursor
 {
@@ -44,7 +45,7 @@ extern IndexCursor *open_index_for(Oid source, const Definition *definition);
 /* Releases the locks too, so a transaction that has run a query does not hold up REINDEX. */
 extern void close_index(IndexCursor *index);
 
-/* These three only move forward.  What they return holds until the next such call. */
+/* These only move forward.  What they return holds until the next such call. */
 
 /* The path's entry, current or not; it has no parts if there is none. */
 extern Entry index_entry(IndexCursor *index, const char *path);
@@ -54,6 +55,9 @@ extern bool index_next_entry(IndexCursor *index, const char *before, Entry *entr
 
 /* The last entry's next segment of groups, padded. */
 extern bool index_next_segment(IndexCursor *index, Text *segment);
+
+/* After those: its next records of days that were too many for a part, padded. */
+extern bool index_next_days(IndexCursor *index, Text *records);
 
 /* Writing needs the source's LOCK_EDIT.  Closing makes the rows visible to the next command. */
 typedef struct IndexWriter IndexWriter;

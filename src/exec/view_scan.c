@@ -44,7 +44,7 @@ view_scan_start(Execution *execution)
 	FileScan *scan = execution->scan;
 	FileScan *files = execution->files;
 	const WeatherView *view = scan->table->view;
-	ScanJob job = {.view = {view->period, scan->columns, 1, {COLUMN_STATION}}};
+	ScanJob job = {.view = {view->period, scan->columns, .key_count = 1, .keys = {COLUMN_STATION}}};
 
 	files->periods = view_source_create(view, scan->columns);
 	scan_start_pass(files, NULL, NIL);

@@ -170,6 +170,7 @@ entry_part_write(const EntryPart *part, ByteBuffer *out)
 	buffer_put_text(out, part->zone_maps);
 	buffer_put_text(out, part->block_ranges);
 	buffer_put_text(out, part->groups);
+	buffer_put_text(out, part->days);
 }
 
 EntryPart
@@ -195,6 +196,7 @@ entry_part_read(Text *input)
 	part.zone_maps = take_text(input);
 	part.block_ranges = take_text(input);
 	part.groups = take_text(input);
+	part.days = take_text(input);
 	return part;
 }
 

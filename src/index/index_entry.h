@@ -24,6 +24,7 @@ typedef struct EntryPart
 	Text zone_maps;
 	Text block_ranges; /* of a large plain file: each one's number and zone maps */
 	Text groups;
+	Text days; /* records of summary/year_days.h, if there are few */
 } EntryPart;
 
 extern void entry_part_write(const EntryPart *part, ByteBuffer *out);

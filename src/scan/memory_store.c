@@ -25,7 +25,7 @@ put(MemoryStore *memory, int file, Entry entry)
 	{
 		EntryPart part = entry.parts[i];
 
-		part.members = part.groups = NULL_TEXT;
+		part.members = part.groups = part.days = NULL_TEXT;
 		entry_part_write(&part, scratch);
 	}
 	memory->files[file] = (Text){

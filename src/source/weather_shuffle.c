@@ -309,7 +309,7 @@ find_bookings(Shuffler *shuffler, Batch *batch, int from, int until)
 
 		bookings[row] = NULL_VALUE;
 		if (RARELY((closing != last) & (closing != own)) &&
-			books_something(shuffler->plan, batch, row))
+			(shuffler->request.allows_empty || books_something(shuffler->plan, batch, row)))
 			bookings[row] = closing;
 		last = own;
 	}

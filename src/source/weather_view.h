@@ -100,6 +100,7 @@ typedef struct ViewRequest
 {
 	Period period;
 	ColumnSet columns;
+	bool allows_empty; /* periods may be added in which those are all NULL */
 
 	/* Columns of the source, station first, whose values form their periods apart. */
 	int key_count; /* 0 if no view is wanted */

@@ -8,6 +8,7 @@
 
 #include "translate/aggregates.h"
 #include "scan/workers.h"
+#include "summary/year_days.h"
 
 #define STATS_COLUMNS 4
 #define MAX_PART_COLUMNS (MAX_KEYS + 1 + STATS_COLUMNS * MAX_MEASURES)
@@ -89,7 +90,7 @@ add_parts(void *context, int partition, Text segment)
 }
 
 static Published
-gather_parts(FileScan *scan, const Definition *definition, Parts *parts)
+gather_parts(FileScan *scan, const Definition *definition, Parts *parts, DayRows *days)
 {
 	ScanJob job = {definition->grouping};
 	Groups *groups = workers_create_groups(scan, &job, add_parts, parts);
@@ -108,10 +109,13 @@ gather_parts(FileScan *scan, const Definition *definition, Parts *parts)
 			for (int i = 0; i < STORED_COUNTERS; i++)
 				published.counts[i] += part->counts[i];
 			groups_add_segment(groups, part->groups);
+			day_rows_add(days, part->days);
 		}
 		profiler_add(profiler, entry);
 		while (index_next_segment(index, &segment))
 			groups_add_segment(groups, segment);
+		while (index_next_days(index, &segment))
+			day_rows_add(days, segment);
 	}
 	close_index(index);
 	groups_flush(groups, NULL);
@@ -124,13 +128,16 @@ publish_summary(FileScan *scan, const Schedule *schedule, const Definition *defi
 {
 	Parts parts = {scan->table->schema, &definition->grouping,
 				   .rows = tuplestore_begin_heap(false, false, work_mem)};
+	DayRows *days = day_rows_create(scan->table->schema, definition);
 	Published published;
 
 	describe_parts(&parts, definition);
-	published = gather_parts(scan, definition, &parts);
+	published = gather_parts(scan, definition, &parts, days);
+	day_rows_register(days);
 	register_rows("parts", parts.rows, parts.descriptor);
 	if (!is_subscribed(schedule->summary))
 		merge_into_summary(schedule->summary, definition);
 	tuplestore_end(parts.rows);
+	day_rows_end(days);
 	return published;
 }

@@ -210,9 +210,10 @@ merge_statement(Oid id, const Definition *definition)
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	appendStringInfo(&sql, "WITH fresh AS (SELECT true AS is_wanted, %s FROM parts GROUP BY %s),",
-					 column_list(definition, false, as_expression),
-					 column_list(definition, true, as_alias));
+	appendStringInfo(&sql,
+					 "WITH fresh AS (SELECT true AS is_wanted, %s FROM %s GROUP BY %s HAVING %s),",
+					 column_list(definition, false, as_expression), definition->from,
+					 column_list(definition, true, as_alias), definition->having);
 	appendStringInfo(&sql,
 					 "held AS (SELECT *, row_number() OVER (PARTITION BY key) AS copy FROM ("
 					 "  SELECT ctid, ROW(%s)::text COLLATE \"C\", ROW(%s)::text FROM ONLY %s"

@@ -1,0 +1,157 @@
+"""The views of ncdc.create_views and the yearly summary, against their rules in plain SQL."""
+
+import gzip
+import random
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+from samples import gsod_line, isd_line, write
+
+RULES = (Path(__file__).parent.parent / "data/view_rules.sql").read_text()
+STATIONS = ["543210-99999", "543220-99999"]
+GROUPS = ["AA101000591", "AA106003091", "AA124004491", "KA1060M+03111", "KA1120N-01221"]
+GROUPS += ["MW1611", "OC101501", "AJ100051100050099", "GF105991999999999999999999"]
+
+
+def create_views(db, zone=None):
+    db.execute("DROP SCHEMA IF EXISTS rules CASCADE")
+    db.execute(RULES)
+    db.execute("SET jit = off")
+    db.execute("CALL rules.load('t', %s)", (zone,))
+    return db.column("SELECT ncdc.create_views('t')::text")
+
+
+def assert_as_rules(db, view, condition="true", columns=None):
+    found = db.column("SELECT rules.differences(%s, %s, %s)", (view, condition, columns))
+    assert found == [], (view, condition, columns)
+
+
+def random_reports(chance, start, count):
+    """Four days of reports in order, many of them on the hour, with drifting longitudes."""
+    minutes = (chance.randrange(4 * 24 * 60) for _ in range(count))
+    station = chance.choice(STATIONS)
+    for minute in sorted(m - m % chance.choice([1, 60]) for m in minutes):
+        groups = {group[:2]: group for group in chance.sample(GROUPS, chance.randrange(3))}
+        yield isd_line(
+            start + timedelta(minutes=minute),
+            chance.choice([None, *range(-3, 4), 250]),
+            station=station,
+            report_type=chance.choices(["FM-15", "FM-16", "SOD", "SOM"], [30, 9, 1, 1])[0],
+            longitude=chance.choice([-97400, -97600, None]),
+            dew_point=chance.randrange(-90, -3),
+            tail="ADD" + "".join(groups.values()) if groups else "",
+        )
+
+
+def write_overlapping_files(folder):
+    """Dense and sparse files that share days, across a new year and both clock changes."""
+    chance = random.Random(1)
+    starts = [datetime(2010, 12, 30), datetime(2011, 3, 11), datetime(2011, 4, 1)]
+    for start in [*starts, datetime(2011, 11, 4)]:
+        for count in (1200, 30, 20, 9):
+            write(folder / f"{start:%F}-{count}", *random_reports(chance, start, count))
+    return folder
+
+
+@pytest.mark.parametrize("zone", [None, "America/Denver", "Asia/Kolkata", "Australia/Lord_Howe"])
+def test_files_that_overlap(db, folder, zone):
+    db.attach(write_overlapping_files(folder), timezone=zone)
+    for workers, view in zip((2, 0, 2), create_views(db, zone), strict=True):
+        db.use_workers(workers)
+        assert_as_rules(db, view)
+        assert_as_rules(db, view, columns="station, date")
+    assert db.value("SELECT count(local_time) = count(DISTINCT (station, local_time))"
+                    " FROM t_hourly WHERE local_time IS NOT NULL")  # fmt: skip
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_a_filter_changes_no_value(db, folder, zone):
+    db.attach(write_overlapping_files(folder), timezone=zone)
+    hourly, daily, monthly = create_views(db, zone)
+    db.execute("SELECT ncdc.summarize('t', NULL); SELECT ncdc.refresh('t')")
+    for view in hourly, daily, monthly:
+        for condition in [
+            "year = 2010",
+            f"year > 2010 AND station = '{STATIONS[0]}'",
+            "date IN ('2011-01-01', '2011-04-01', '2011-04-03')",
+            "date <= '2011-03-01' OR temp_c > 3",
+            "date <> '2011-11-05' AND NOT (month = 3 AND precip_mm > 0)",
+        ]:
+            assert_as_rules(db, view, condition)
+    for condition in [
+        "hour BETWEEN '2011-03-12 05:30' AND '2011-03-12 09:00'",
+        "local_time >= '2011-04-02' AND local_time < '2011-04-03'",
+        "local_date = '2011-01-01' OR local_time IS NULL",
+    ]:
+        assert_as_rules(db, hourly, condition)
+
+
+def test_more_than_fits_in_memory(db, folder):
+    """One station's year overfills its partition, which the other stations share."""
+    day = "".join(gsod_line(f"2011-03-{day:02d}", day, low=day / 2) for day in range(1, 29))
+    others = "".join(gsod_line(station=f"{n:06d}-99999", temp=n % 90) for n in range(500))
+    write(folder / "a.gz", gzip.compress(day.encode() * 500) * 25, gzip.compress(others.encode()))
+    db.attach(folder)
+    db.execute("SET work_mem = '64kB'; SELECT ncdc.create_views('t')")
+    db.execute("CREATE TABLE got AS TABLE t_daily")
+    query = "SELECT DISTINCT station, date, temp_c, low_c FROM {} ORDER BY 1, 2"
+    assert db.rows(query.format("got")) == db.rows(query.format("t"))
+    assert db.value("SELECT count(*) FROM got") == 28 + 500
+
+
+def test_a_view_inside_a_loop(db, folder):
+    db.attach(write_overlapping_files(folder))
+    create_views(db)
+    query = """SELECT (SELECT sum(temp_c) FROM {0} WHERE date = day),
+                      (SELECT temp_c FROM {0} WHERE date = day AND station = '543210-99999' LIMIT 1)
+               FROM generate_series(0, 5) n, CAST(date '2011-03-10' + n AS date) day"""
+    assert db.rows(query.format("t_daily")) == db.rows(query.format("rules.daily"))
+
+
+YEARS = """
+    SELECT year, round(avg(temp_c), 9), count(temp_c), max(high_c), min(low_c),
+           (array_agg((station, date)::text ORDER BY high_c DESC NULLS LAST, date, station))[1],
+           (array_agg((station, date)::text ORDER BY low_c, date, station))[1]
+    FROM rules.daily
+    WHERE year IN (SELECT extract(year FROM coalesce(observed_at, date)) FROM rules.source)
+    GROUP BY 1 HAVING count(high_c) > 0 AND count(low_c) > 0 ORDER BY 1"""
+SUMMARY = """
+    SELECT year, round(avg_temp_c, 9), days, max_high_c, min_low_c,
+           (max_high_station, max_high_date)::text, (min_low_station, min_low_date)::text
+    FROM t_yearly WHERE max_high_c IS NOT NULL AND min_low_c IS NOT NULL ORDER BY 1"""
+
+
+def assert_summary_as_rules(db):
+    db.execute("SELECT ncdc.summarize('t', NULL); SELECT ncdc.refresh('t')")
+    assert db.rows(SUMMARY) == db.rows(YEARS) != []
+
+
+def test_the_summary_of_a_file_that_workers_share(db, folder):
+    chance = random.Random(2)
+    lines = [*random_reports(chance, datetime(2010, 12, 30), 6000)]
+    lines += (isd_line("2011-06-01", n % 50, station=f"{n:06d}-99999") for n in range(300))
+    db.attach(write(folder / "a", *lines))
+    create_views(db)
+    db.use_workers(2)
+    assert_summary_as_rules(db)
+
+
+@pytest.mark.parametrize(
+    ("file", "zone"),
+    [
+        ("isd/725300-94846-2014.gz", "America/Chicago"),
+        ("isd/010060-99999-2014", None),
+        ("isd-lite/722430-12960-2020.gz", None),
+        ("ghcnh/ghcnh_jfk_2025_sample.psv", "America/New_York"),
+        ("gsod-op/GSOD.op.gz", None),
+        ("ghcnd-dly/USC00411885.dly", None),
+        ("ghcnd-csv/1800.csv", None),
+    ],
+)
+def test_real_files(db, real_data, file, zone):
+    db.attach(real_data / "noaa" / file, timezone=zone)
+    db.use_workers(2)
+    for view in create_views(db, zone):
+        assert_as_rules(db, view)
+    assert_summary_as_rules(db)
