@@ -226,7 +226,7 @@ apply_rule(const WeatherView *view, const Rule *rule, Column *column, ViewColumn
 		if (input == NULL)
 			continue;
 		choose_type(view, term->total, input, column);
-		if (made->term_count == 0)
+		if (made->term_count == 0 || made->terms[made->term_count - 1].route == BY_SUMMARY)
 			made->reveals = revealed_by(view, input);
 		made->terms[made->term_count++] = (Term){term->total, input->id, term->route};
 	}

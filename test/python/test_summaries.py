@@ -10,7 +10,7 @@ import pytest
 from samples import TRIP_HEADER, gsod_line, isd_line, trip_line, write
 from summarized import refresh, summarize, write_years
 
-Report = namedtuple("Report", "station when tenths")
+Report = namedtuple("Report", "station when tenths file")
 YEARLY = """year, max_temp_c, min_temp_c, round(avg_temp_c, 6), readings,
             max_station, max_date, min_station, min_date, first_date, last_date"""
 
@@ -20,7 +20,12 @@ def yearly_row(reports):
     days = [report.when.date() for report in reports]
     highest = min(measured, key=lambda r: (-r.tenths, r.when.date(), r.station))
     lowest = min(measured, key=lambda r: (r.tenths, r.when.date(), r.station))
-    mean = Decimal(sum(report.tenths for report in measured)) / len(measured) / 10
+    # All reports are at midnight, and each file's days are worked out alone.
+    by_day = defaultdict(list)
+    for report in measured:
+        by_day[report.file, report.station, report.when].append(Decimal(report.tenths))
+    means = [(sum(day) / len(day)).quantize(1, "ROUND_HALF_UP") for day in by_day.values()]
+    mean = sum(means) / len(means) / 10
     return (
         days[0].year,
         Decimal(highest.tenths) / 10,
@@ -45,8 +50,9 @@ def reports(db, folder):
             f"{rng.randrange(4)}00000-99999",
             datetime(rng.choice([1901, 1999, 2000, 2024]), rng.randint(1, 3), rng.randint(1, 9)),
             rng.choice([None, -401, -7, 0, 3, 388]),
+            number % 6,
         )
-        for _ in range(3000)
+        for number in range(3000)
     ]
     for i in range(6):
         text = "".join(isd_line(r.when, r.tenths, station=r.station) for r in made[i::6])
