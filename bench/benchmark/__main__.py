@@ -6,13 +6,14 @@ import sys
 from pathlib import Path
 
 from . import inputs, report, workloads
+from .contenders import BARE, SharedSessions
 from .measure import OUTSIDERS, measure
 from .places import BENCH, CACHE, CORES
 from .routes import PEERS
 from .scripts import OUTPUT, script_for
 from .workloads import OURS, Workload
 
-NEED_NO_SERVER = {"floor", *PEERS}
+NEED_NO_SERVER = {*BARE, *PEERS}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -54,7 +55,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def lineup(workload: Workload, skipped: list[str]) -> list[str]:
     """We run last, so that a summary's worker disturbs nobody else."""
-    skipped = skipped + ["plain", "heap"] * (OURS in skipped)
+    skipped = skipped + ["plain", "yearly", "heap"] * (OURS in skipped)
     return [name for name in (*workload.rivals, OURS) if name not in skipped]
 
 
@@ -104,10 +105,11 @@ def main() -> int:
     report.print_row(report.HEADINGS, report.WIDTHS)
     kept = inputs.scale_folder(options.scale) / "results"
     results = []
-    for workload in chosen:
-        names = lineups[workload.name]
-        results.append(measure(workload, data[workload.input], names, kept, options.reuse))
-        report.print_result(results[-1])
+    with SharedSessions() as shared:
+        for workload in chosen:
+            names, source = lineups[workload.name], data[workload.input]
+            results.append(measure(workload, source, names, kept, options.reuse, shared))
+            report.print_result(results[-1])
     report.print_totals(results)
 
     if any(result.failures for result in results):

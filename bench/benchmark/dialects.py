@@ -20,6 +20,7 @@ class Dialect:
     quotient: str
     seconds: str  # from the first time to the second
     types: dict[str, str]
+    casts: dict[str, str]  # to the types of a loaded table; none leaves a value as it is
 
     def lines(self, data: Input) -> str:
         """A FROM item with a row for each line, in the column l."""
@@ -28,6 +29,9 @@ class Dialect:
     def csv(self, data: Input, columns: dict[str, str], separator: str, header: bool) -> str:
         """A FROM item. Columns map to keys of types, and those mapped to '' are never used."""
         raise NotImplementedError
+
+    def cast(self, sql: str, kind: str) -> str:
+        return self.casts.get(kind, self.casts.get(kind.rstrip("?"), "{}")).format(sql)
 
     def declare(self, columns: dict[str, str], pattern: str) -> str:
         return ", ".join(
@@ -104,6 +108,16 @@ CLICKHOUSE = ClickHouse(
         "date": "Date",
         "time": "DateTime('UTC')",
     },
+    casts={
+        "small": "toInt16({})",
+        "int": "toInt32({})",
+        "bool": "toBool({})",
+        "label": "toLowCardinality({})",
+        "label?": "toLowCardinality(nullIf({}, ''))",
+        # It cuts digits off where the others round.
+        "tenths": "toDecimal32(({}) * 1.000000001, 1)",
+        "hundredths": "toDecimal32(({}) * 1.000000001, 2)",
+    },
 )
 DUCKDB = DuckDB(
     integer="{}::int",
@@ -123,6 +137,12 @@ DUCKDB = DuckDB(
         "float?": "double",
         "date": "date",
         "time": "timestamp",
+    },
+    casts={
+        "small": "({})::smallint",
+        "int": "({})::int",
+        "tenths": "({})::decimal(9, 1)",
+        "hundredths": "({})::decimal(9, 2)",
     },
 )
 FILE_FDW = FileFdw(
@@ -144,4 +164,5 @@ FILE_FDW = FileFdw(
         "date": "date",
         "time": "timestamp",
     },
+    casts={},
 )

@@ -122,7 +122,7 @@ def gsod(d: Dialect) -> Terms:
 
     from_knots = "round({} * 0.514444, 1)"
     flags = ["fog", "rain", "snow", "hail", "thunder", "tornado"]
-    precip_mm = number(119, 123, "99.99", "round({} * 25.4, 1)")
+    precip_mm = number(119, 123, "99.99", "round({} * 25.4, 2)")
     columns = identity(d, cut(1, 12), wban_at=8, date_at=15) | {
         "temp_c": number(25, 30, "9999.9", FROM_FAHRENHEIT),
         "high_c": number(103, 108, "9999.9", FROM_FAHRENHEIT),
@@ -256,6 +256,8 @@ def lyft(d: Dialect) -> Terms:
         "is_member": "member_casual = 'member'",
     }
     return derived | {
+        **{f"{end}_latitude": f"{end}_lat" for end in ("start", "end")},
+        **{f"{end}_longitude": f"{end}_lng" for end in ("start", "end")},
         "minutes": d.quotient.format(derived["duration_s"], 60),
         "all": f"{', '.join(LYFT_COLUMNS)}, {listed(derived)}",
     }
@@ -318,6 +320,9 @@ LAYOUTS = {
     "quoted": Layout("bike", quoted, {"tripduration": "int", "start station name": "text"}),
     "month-first": Layout("bike", month_first, {"tripduration": "int", "starttime": "text"}),
     "lyft": Layout("bike", lyft, LYFT_COLUMNS),
+    "lyft-month": Layout(
+        "bike", lyft, LYFT_COLUMNS, ours={"max_c": "max(duration_s)", "min_c": "min(duration_s)"}
+    ),
     "readings": Layout(
         "readings", readings, {"ymd": "int", "temp_c": "float"}, separator=" ", header=False
     ),
@@ -331,6 +336,7 @@ OUR_TERMS = {
     "minutes": "duration_s / 60",
     "rain_mm": "sum(precip_mm)",
     "words": "$table",
+    "rows": "$table",
     "all": "*",
     "mandatory": "station, date, year, month, observed_at, temp_c, temp_quality, dew_point_c, "
     "sea_level_pressure_hpa, wind_dir_deg, wind_speed_ms, visibility_m, ceiling_m, latitude, "

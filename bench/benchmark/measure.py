@@ -12,7 +12,7 @@ from pathlib import Path
 from string import Template
 
 from . import contenders
-from .contenders import Contender
+from .contenders import BARE, Contender, SharedSessions
 from .inputs import Input, files_under
 from .probes import Figure
 from .routes import PEERS
@@ -21,7 +21,7 @@ from .sessions import EngineError, Rows
 from .workloads import OURS, Workload
 
 # These do not change when ncdc_fdw does, so their results can be kept.
-OUTSIDERS = ("floor", *PEERS, "file_fdw")
+OUTSIDERS = (*BARE, *PEERS, "file_fdw")
 
 
 @dataclass
@@ -35,9 +35,14 @@ class Result:
 
     def speed(self, against: str) -> float | None:
         """How many times as fast as that contender we are."""
-        names = PEERS if against == "peer" else (against,)
+        names = PEERS if against in ("peer", "loaded") else (against,)
         times = [self.seconds[name] for name in names if name in self.seconds]
-        return min(times) / self.seconds[OURS] if times and OURS in self.seconds else None
+        if not times or OURS not in self.seconds:
+            return None
+        ours = self.seconds[OURS]
+        if against == "loaded":
+            ours -= min(self.seconds.get("find", 0), ours / 2)
+        return min(times) / ours
 
     @property
     def met(self) -> bool | None:
@@ -52,7 +57,7 @@ class Store:
 
     def __init__(self, folder: Path, name: str, workload: Workload, data: Input) -> None:
         self.path = folder / f"{workload.name}.{name}.json"
-        script = None if name == "floor" else script_for(name, workload, data)
+        script = None if name in BARE else script_for(name, workload, data)
         self.key = hashlib.sha256(f"{data.fingerprint} {script}".encode()).hexdigest()
 
     def load(self) -> tuple[float, Rows | None] | None:
@@ -96,7 +101,7 @@ def best_time(contender: Contender, workload: Workload, data: Input, limit: floa
 def as_values(rows: Rows) -> list[list[float | str]]:
     def value(text: str) -> float | str:
         try:
-            number = float(text)
+            number = float({"t": "1", "true": "1", "f": "0", "false": "0"}.get(text, text))
         except ValueError:
             return text
         return number if math.isfinite(number) else text
@@ -133,7 +138,15 @@ def disagreements(result: Result, data: Input) -> Iterator[str]:
             yield f"{name} disagrees with {names[0]}: {found}"
 
 
-def measure(workload: Workload, data: Input, names: list[str], kept: Path, reuse: bool) -> Result:
+def measure(
+    workload: Workload,
+    data: Input,
+    names: list[str],
+    kept: Path,
+    reuse: bool,
+    shared: SharedSessions,
+) -> Result:
+    shared.turn_to(workload)
     result = Result(workload)
     stores = {name: Store(kept, name, workload, data) for name in names if name in OUTSIDERS}
     for name, store in stores.items():
@@ -162,7 +175,7 @@ def measure(workload: Workload, data: Input, names: list[str], kept: Path, reuse
                     continue
                 with guarded(name):
                     if name not in running:
-                        running[name] = contenders.start(name, workload, data, stack)
+                        running[name] = contenders.start(name, workload, data, stack, shared)
                     times.append(best_time(running[name], workload, data, limit))
                     if name not in result.answers:
                         result.answers[name] = running[name].answer()

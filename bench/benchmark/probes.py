@@ -1,5 +1,6 @@
 """Figures other than time, taken from ncdc_fdw after its timed runs."""
 
+import gzip
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from .sessions import Postgres, connect
 
 MB = 1024 * 1024
 MEMORY_GOAL_MB = 64
+CACHE_SIZE_GOAL = 1.5  # times the gzipped files
 FILE_LIST_BYTES = 256  # allowed for each file's path and status
 
 
@@ -93,3 +95,24 @@ def index_size(session: Postgres, _query: str, _: Input) -> Figure:
     session.run("VACUUM FULL ncdc.file_index")
     ((size,),) = session.run("SELECT pg_total_relation_size('ncdc.file_index')")
     return Figure("index size", int(size) / MB, "MB")
+
+
+def cache_size(session: Postgres, _query: str, data: Input) -> Figure:
+    """Plain files are taken to compress as their first one does."""
+    ((size,),) = session.run("SELECT bytes FROM ncdc.caches")
+    gzipped = float(data.disk_bytes)
+    if data.disk_bytes == data.text_bytes:
+        sample = data.paths()[0].read_bytes()
+        gzipped *= len(gzip.compress(sample, 6)) / len(sample)
+    return Figure("cache size", int(size) / MB, "MB", CACHE_SIZE_GOAL * gzipped / MB)
+
+
+def cache_written(session: Postgres, _query: str, _: Input) -> Figure:
+    """By the last refresh, after one file had changed."""
+    ((folder, started),) = session.run(
+        "SELECT directory, (SELECT extract(epoch FROM max(started_at)) FROM ncdc.refreshes) "
+        "FROM ncdc.caches"
+    )
+    files = [path.stat() for path in Path(folder).iterdir()]
+    written = sum(file.st_size for file in files if file.st_mtime >= float(started))
+    return Figure("cache written", written / MB, "MB")

@@ -3,8 +3,9 @@
 import datetime
 import re
 import shlex
+import statistics
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -14,14 +15,20 @@ from .measure import Result
 from .places import CORES
 from .probes import Figure
 from .routes import PEERS
-from .workloads import OURS, Goal
+from .workloads import MEAN_GOALS, OURS, Goal
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 
-# "plain" and "heap" never meet, so they share a column.
-CONTENDERS = [(OURS,), ("floor",), *((peer,) for peer in PEERS), ("file_fdw",), ("plain", "heap")]
+# Those that never meet share a column.
+CONTENDERS = [
+    (OURS,),
+    ("floor", "find"),
+    *((peer,) for peer in PEERS),
+    ("file_fdw",),
+    ("plain", "yearly", "heap"),
+]
 HEADINGS = ["workload", *map("/".join, CONTENDERS), "vs peer", "goal", "reached", "verdict"]
-WIDTHS = [-32, 9, 9, 10, 9, 9, 10, 8, 15, 8, -1]
+WIDTHS = [-32, 9, 10, 10, 9, 9, 17, 8, 15, 8, -1]
 
 INPUT_HEADINGS = ["input", "files", "text MB", "lines", "bytes a line", "compression"]
 INPUT_WIDTHS = [-20, 8, 8, 12, 12, 11]
@@ -33,6 +40,9 @@ over 3 s (1.5 s for file_fdw), or if it is a peer's and far behind the other's. 
 
 "vs peer" is the faster peer's time over ours. The floor only reads, inflates and counts lines.
 "plain" is the same query on a table with no summary, and "heap" on a copy in an ordinary table.
+"yearly" is our own yearly max and min of the same files. In "cached" the peers query tables that
+they have loaded, and so check no file. "find" is the time that `find` takes to do that, and a goal
+against "loaded" takes it off ours, up to half of it; "vs peer" takes nothing off.
 Neither peer reads the zips or the tar file, so they get the same files gzipped. They return ISD's
 additional section as text, where ncdc_fdw decodes it. The archive has as many files as all of GSOD,
 but only ten days in each. A tenfold input has ten hard links to each file, and runs once.
@@ -130,9 +140,35 @@ def print_result(result: Result) -> None:
         print("    " + failure.strip().replace("\n", "\n    "))
 
 
+def means(results: list[Result]) -> Iterator[tuple[str, str, bool]]:
+    """A group, a sentence on its geometric mean, and whether that meets the goal."""
+    for group, goal in MEAN_GOALS.items():
+        members = [
+            result
+            for result in results
+            if result.workload.group == group
+            and result.workload.goal
+            and result.workload.goal.against == goal.against
+            and result.speed("peer")
+        ]
+        if not members:
+            continue
+        raw, counted = (
+            statistics.geometric_mean(result.speed(against) or 0 for result in members)
+            for against in ("peer", goal.against)
+        )
+        less = f", or {factor(counted)} less the check of the files" * (goal.against == "loaded")
+        sentence = f"Geometric mean of {len(members)}: {factor(raw)} the faster peer{less}."
+        met = counted >= goal.speed
+        yield group, f"{sentence} The goal of {goal.speed:g}{TIMES} is {verdict(met)}.", met
+
+
 def print_totals(results: list[Result]) -> None:
+    for group, sentence, _ in means(results):
+        print(f"\n{group}: {sentence}")
     verdicts = [result.met for result in results]
     verdicts += [figure.met for result in results for figure in result.figures]
+    verdicts += [met for _, _, met in means(results)]
     failed = sum(bool(result.failures) for result in results)
     print(f"\n{verdicts.count(True)} goals met, {verdicts.count(False)} missed; {failed} failed.")
     if any(result.reused for result in results):
@@ -171,6 +207,7 @@ def write_markdown(path: Path, results: list[Result], inputs: Iterable[Input]) -
     for group, members in groupby(results, lambda result: result.workload.group):
         rows = [result_cells(result) for result in members]
         parts += [f"## {group.capitalize()}\n", markdown_table(HEADINGS, rows)]
+        parts += [f"{sentence}\n" for name, sentence, _ in means(results) if name == group]
 
     figures = [[r.workload.name, *figure_cells(figure)] for r in results for figure in r.figures]
     slower = [result_cells(result) for result in results if (result.speed("peer") or 1) < 1]

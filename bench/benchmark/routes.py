@@ -19,6 +19,7 @@ class Route:
     peers: dict[str, Script] = field(default_factory=dict)  # for those whose SQL differs
     writes_file: bool = False  # its answer is the number of lines in $output
     jdbc: bool = False
+    shares_setup: bool = False  # which is slow, with the next workloads on the same input
 
 
 FETCH = Route(Script(("$query",)))
@@ -91,6 +92,46 @@ FIRST_REFRESH = Route(
     )
 )
 LATER_REFRESH = Route(Script((REFRESH,), setup=(SUMMARIZE, REFRESH), answer=YEARLY))
+
+CACHE = "SELECT ncdc.cache('$table', every => NULL)"
+TYPED = "SELECT $typed FROM $table WHERE $records"
+LOAD = {
+    "clickhouse": (f"CREATE TABLE $rows ENGINE = MergeTree ORDER BY tuple() AS {TYPED}",),
+    "duckdb": (f"CREATE TABLE $rows AS {TYPED}", "CHECKPOINT"),
+}
+COUNT_ROWS = "SELECT count(*) FROM $rows"
+
+FIRST_QUERY = Route(
+    FETCH.script,
+    dict.fromkeys(PEERS, Script(("$query",), setup=(f"CREATE VIEW $rows AS {TYPED}",))),
+)
+CACHED = Route(
+    Script(("$query",), setup=(CACHE, REFRESH)),
+    {
+        "clickhouse": Script(
+            ("$query",),
+            setup=(
+                *LOAD["clickhouse"],
+                "OPTIMIZE TABLE $rows FINAL",
+                "SET max_block_size = DEFAULT",
+            ),
+        ),
+        "duckdb": Script(("$query",), setup=LOAD["duckdb"]),
+    },
+    shares_setup=True,
+)
+FIRST_FILL = Route(
+    Script(
+        (REFRESH,),
+        before=("SELECT ncdc.uncache('$table') FROM ncdc.caches", CACHE),
+        answer=COUNT_ROWS,
+    ),
+    {
+        peer: Script(load, before=("DROP TABLE IF EXISTS $rows",), answer=COUNT_ROWS)
+        for peer, load in LOAD.items()
+    },
+)
+LATER_FILL = Route(Script((REFRESH,), setup=(CACHE, REFRESH), answer=COUNT_ROWS))
 
 ATTACH = Route(
     Script(

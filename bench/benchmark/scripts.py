@@ -6,10 +6,11 @@ from string import Template
 
 from .dialects import CLICKHOUSE, DUCKDB, FILE_FDW
 from .inputs import Input
-from .layouts import CONDITIONS, LAYOUTS, OUR_TERMS, Terms
+from .layouts import CONDITIONS, LAYOUTS, OUR_TERMS, Terms, listed
 from .places import CACHE, CORES
+from .questions import COLUMNS
 from .routes import FETCH, PEERS, Script
-from .workloads import Workload
+from .workloads import YEARLY, Workload
 
 DIALECTS = {"clickhouse": CLICKHOUSE, "duckdb": DUCKDB, "file_fdw": FILE_FDW}
 
@@ -53,6 +54,11 @@ def source(contender: str, data: Input) -> tuple[list[str], Terms]:
     if contender in DIALECTS:
         dialect = DIALECTS[contender]
         item, terms = layout.from_item(dialect, data), layout.terms(dialect)
+        typed = COLUMNS.get(data.recipe.layout, {}).items()
+        terms |= {
+            "rows": "typed",
+            "typed": listed({name: dialect.cast(f"${name}", kind) for name, kind in typed}),
+        }
         if contender == "clickhouse":
             settings = ", ".join(f"{k} = {v}" for k, v in clickhouse_settings(data).items())
             return [f"SET {settings}"], terms | {"table": item}
@@ -68,6 +74,7 @@ def source(contender: str, data: Input) -> tuple[list[str], Terms]:
     name = "files" if contender == "heap" else "source"
     setup = [
         "CREATE EXTENSION IF NOT EXISTS ncdc_fdw",
+        "SET timezone = 'UTC'",
         f"SELECT ncdc.attach('{name}', '{data.folder}', '{layout.format}')",
     ]
     if contender == "heap":
@@ -96,12 +103,13 @@ def facts(data: Input) -> Terms:
 
 
 def script_for(contender: str, workload: Workload, data: Input) -> Script:
-    route = FETCH if contender == "plain" else workload.route
+    route = FETCH if contender in ("plain", "yearly") else workload.route
+    query = {"yearly": YEARLY, "clickhouse": workload.clickhouse}.get(contender) or workload.query
     script = route.peers.get(contender, route.script)
     setup, terms = source(contender, data)
     vocabulary = Vocabulary(
         {"table": "source", "output": str(OUTPUT), **dict.fromkeys(CONDITIONS, "true")}
-        | {"query": workload.query, "digest": workload.digest}
+        | {"query": query, "digest": workload.digest}
         | facts(data)
         | terms
     )

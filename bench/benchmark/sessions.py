@@ -108,9 +108,15 @@ def clickhouse() -> AbstractContextManager[Shell]:
     return shell(["node", str(BENCH / "clients/clickhouse.js")])
 
 
-def duckdb() -> AbstractContextManager[Shell]:
+@contextmanager
+def duckdb() -> Iterator[Shell]:
+    """Its tables are in a file, as those of someone who loads them once would be."""
     options = ["-batch", "-list", "-noheader", "-separator", "\t", "-nullvalue", "\\N"]
-    return shell([str(TOOLS / "duckdb/bin/duckdb"), *options])
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        shell([str(TOOLS / "duckdb/bin/duckdb"), *options, f"{folder}/bench.duckdb"]) as session,
+    ):
+        yield session
 
 
 def jdbc(beside: Postgres) -> AbstractContextManager[Shell]:

@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from . import probes, routes
 from .inputs import NOAA_LAYOUTS, station_numbers
 from .probes import Probe
+from .questions import NARROW_QUESTIONS, QUESTIONS, Question
 from .routes import PEERS, Route
 
 OURS = "ncdc_fdw"
@@ -14,7 +15,7 @@ BESIDE_PEERS = ("floor", *PEERS)
 
 @dataclass(frozen=True)
 class Goal:
-    against: str  # a contender, or "peer" for the faster of the peers
+    against: str  # a contender, "peer" for the faster of the peers, or "loaded": see report.NOTES
     speed: float  # its time over ours must be at least this
 
     @staticmethod
@@ -31,6 +32,7 @@ class Workload:
     rivals: tuple[str, ...] = BESIDE_PEERS
     route: Route = routes.FETCH
     places: tuple[str, ...] = ()  # the ids in the small table of that name
+    clickhouse: str | None = None  # its own query, where the terms cannot bridge the difference
     digest: str = "count(*)"  # sums up rows that are too many to compare
     expected: str | None = None  # the answer's one value, where no rival gives it
     files_refreshed: str | None = None  # what each timed refresh must report
@@ -126,6 +128,71 @@ SUMMARY = [
     ),
 ]
 
+
+def first_query(question: Question) -> Workload:
+    """Packed files take as long to inflate for everyone, so there the yardstick is our own."""
+    is_plain = question.input == "trips"
+    return Workload(
+        f"questions/{question.name}",
+        question.input,
+        question.query,
+        Goal("peer", 2) if is_plain else Goal.within(1.3, "yearly"),
+        PEERS if is_plain else ("clickhouse", "yearly"),
+        routes.FIRST_QUERY,
+        clickhouse=question.clickhouse,
+    )
+
+
+def cached_query(question: Question) -> Workload:
+    return Workload(
+        f"cached/{question.name}",
+        question.input,
+        question.query,
+        Goal("loaded", 1),
+        (*PEERS, "find"),
+        routes.CACHED,
+        clickhouse=question.clickhouse,
+    )
+
+
+ASKED = [first_query(question) for question in QUESTIONS]
+CACHED = [
+    cached_query(question)
+    for data in ["trips", "gsod-gz", "isd-gz"]
+    for question in QUESTIONS + NARROW_QUESTIONS
+    if question.input == data
+]
+
+# What a geometric mean over a group's workloads with that goal must reach.
+MEAN_GOALS = {"questions": Goal("peer", 4), "cached": Goal("loaded", 2)}
+
+FIRST_FILL = Workload(
+    "filling/fill-gsod",
+    "gsod-gz",
+    YEARLY,
+    Goal.within(4, "yearly"),
+    (*PEERS, "yearly"),
+    routes.FIRST_FILL,
+    files_refreshed="$files",
+    probes=(probes.cache_size,),
+)
+LATER_FILL = replace(
+    FIRST_FILL,
+    name="filling/fill-one-file",
+    goal=None,
+    rivals=("yearly",),
+    route=routes.LATER_FILL,
+    files_refreshed="1",
+    probes=(probes.cache_written,),
+    cache="touched",
+)
+FILLING = [
+    replace(FIRST_FILL, name="filling/fill-trips", input="trips"),
+    FIRST_FILL,
+    replace(FIRST_FILL, name="filling/fill-isd", input="isd-gz"),
+    LATER_FILL,
+]
+
 CLIENTS = [
     Workload(f"client/{name}", "isd-gz", YEARLY, Goal.within(1.2, "plain"), ("plain",), route)
     for name, route in [
@@ -196,6 +263,19 @@ TENFOLD = [
         rounds=1,
     )
     for workload in [*HEADLINE, ROWS[0]]
+]
+
+TENFOLD += [
+    replace(
+        workload,
+        name=f"tenfold/cached-{workload.name.partition('/')[2]}",
+        input=f"{workload.input}-tenfold",
+        goal=None,
+        rivals=("clickhouse", "find"),
+        probes=(probes.memory,),
+    )
+    for workload in CACHED
+    if workload.name.endswith(("top-pairs", "monthly-means"))
 ]
 
 NOAA = [
@@ -322,9 +402,40 @@ ARCHIVE = [
         routes.SUMMARIZED,
         probes=(probes.planning_time, probes.memory),
     ),
+    replace(
+        FIRST_FILL,
+        name="archive/archive-fill",
+        input="gsod-archive",
+        goal=None,
+        rivals=("yearly",),
+        runs=1,
+    ),
+    Workload(
+        "archive/archive-cached",
+        "gsod-archive",
+        YEARLY,
+        None,
+        ("find", "plain"),
+        replace(routes.CACHED, shares_setup=False),
+        probes=(probes.memory,),
+    ),
 ]
 
-DEFAULT = [*HEADLINE, *SUMMARY, *CLIENTS, *ROWS, *SMALL, *LIMITS, *TENFOLD, *NOAA, *FILES, *SURVEY]
+DEFAULT = [
+    *HEADLINE,
+    *ASKED,
+    *CACHED,
+    *FILLING,
+    *SUMMARY,
+    *CLIENTS,
+    *ROWS,
+    *SMALL,
+    *LIMITS,
+    *TENFOLD,
+    *NOAA,
+    *FILES,
+    *SURVEY,
+]
 
 
 def select(patterns: list[str]) -> list[Workload]:
