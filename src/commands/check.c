@@ -18,17 +18,21 @@
 #include "commands/check_bounds.h"
 #include "pg/sql.h"
 
-/* Each file's span of a station is compared with the earlier one that reaches furthest. */
-#define OVERLAPS_SQL                                                                                     \
-	"SELECT file, format('overlaps in station and time with \"%%s\": %%s of its stations, such as %%s'," \
-	"                    reach[2], count(*), min(station))"                                              \
-	"FROM (SELECT *, max(ARRAY[to_char(last, 'FM0000000000000000000'), file] COLLATE \"C\")"             \
-	"                OVER (PARTITION BY station ORDER BY first, file"                                    \
-	"                      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reach"                   \
-	"      FROM (SELECT file COLLATE \"C\", station COLLATE \"C\", min(first) + %lld AS first,"          \
-	"                   max(last) + %lld AS last"                                                        \
-	"            FROM spans GROUP BY 1, 2) AS whole) AS compared "                                       \
-	"WHERE reach[1]::bigint >= first GROUP BY file, reach[2] ORDER BY 1, 2"
+/*
+ * Each file's span of a station is compared with the earlier one that reaches furthest.  Trips
+ * straddle the edges of files, so there it takes half of the span, at most of the file's stations.
+ */
+#define OVERLAPS_SQL                                                                               \
+	"WITH whole AS (SELECT file COLLATE \"C\", station COLLATE \"C\", min(first) + %lld AS first," \
+	"                      max(last) + %lld AS last FROM spans GROUP BY 1, 2),"                    \
+	"compared AS (SELECT *, count(*) OVER (PARTITION BY file) AS stations,"                        \
+	"       max(ARRAY[to_char(last, 'FM0000000000000000000'), file] COLLATE \"C\")"                \
+	"       OVER (PARTITION BY station ORDER BY first, file"                                       \
+	"             ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reach FROM whole),"         \
+	"shared AS (SELECT *, count(*) OVER (PARTITION BY file) AS overlapping FROM compared"          \
+	"           WHERE reach[1]::bigint >= first + (last - first) * %d / 2)"                        \
+	"SELECT file, reach[2], count(*), min(station) FROM shared "                                   \
+	"WHERE overlapping * 2 > stations * %d GROUP BY 1, 2 ORDER BY 1, 2"
 
 /* Makes every time positive, so that its digits sort. */
 #define TIME_SHIFT (1LL << 59)
@@ -50,6 +54,7 @@ typedef struct Check
 	ScanJob job;
 	Tuplestorestate *spans;
 	TupleDesc span_descriptor;
+	bool has_trips;
 } Check;
 
 static void
@@ -127,14 +132,32 @@ receive(void *context, int label, bool is_part, Text body)
 	MemoryContextReset(check->scratch);
 }
 
+/* A table that reads no trip's station or start is not checked for their problems. */
+static const Column *
+trip_column(const Check *check, const char *name)
+{
+	const Column *column = format_column(check->schema->format, name);
+
+	return column != NULL && check->job.checked_columns[column->id] ? column : NULL;
+}
+
 /* NULL for a format without stations and times. */
 static Groups *
 create_span_groups(Check *check, FileScan *scan)
 {
 	const Column *const *columns = check->schema->columns;
+	const Column *station = columns[COLUMN_STATION];
+	const Column *time =
+		columns[columns[COLUMN_OBSERVED_AT] != NULL ? COLUMN_OBSERVED_AT : COLUMN_DATE];
 	TupleDesc descriptor = check->span_descriptor = CreateTemplateTupleDesc(4);
 
-	if (columns[COLUMN_STATION] == NULL || columns[COLUMN_DATE] == NULL)
+	check->has_trips = station == NULL;
+	if (check->has_trips)
+	{
+		station = trip_column(check, "start_station_id");
+		time = trip_column(check, "started_at");
+	}
+	if (station == NULL || time == NULL)
 		return NULL;
 	TupleDescInitBuiltinEntry(descriptor, 1, "file", TEXTOID, -1, 0);
 	TupleDescInitBuiltinEntry(descriptor, 2, "station", TEXTOID, -1, 0);
@@ -142,11 +165,20 @@ create_span_groups(Check *check, FileScan *scan)
 	TupleDescInitBuiltinEntry(descriptor, 4, "last", INT8OID, -1, 0);
 	check->spans = tuplestore_begin_heap(false, false, work_mem);
 	check->job.grouping = (Grouping){
-		2,
-		1,
-		{plain_input(COLUMN_FILE), plain_input(COLUMN_STATION)},
-		{plain_input(columns[COLUMN_OBSERVED_AT] != NULL ? COLUMN_OBSERVED_AT : COLUMN_DATE)}};
+		2, 1, {plain_input(COLUMN_FILE), plain_input(station->id)}, {plain_input(time->id)}};
 	return workers_create_groups(scan, &check->job, add_spans, check);
+}
+
+/* A month's trips are dealt out to its parts in no order. */
+static bool
+are_parts_of_one_whole(const Check *check, const char *file, const char *other)
+{
+	PartRule rule = check->schema->format->part_rule;
+	int numbers[2] = {0};
+	Text name = rule != NULL ? rule(file, &numbers[0]) : NULL_TEXT;
+
+	return name.bytes != NULL && text_equal(name, rule(other, &numbers[1])) &&
+		   numbers[0] != numbers[1];
 }
 
 static void
@@ -157,11 +189,20 @@ add_overlaps(Check *check)
 
 	SPI_connect();
 	register_rows("spans", check->spans, check->span_descriptor);
-	count = run_sql(psprintf(OVERLAPS_SQL, TIME_SHIFT, TIME_SHIFT), NULL);
+	count = run_sql(
+		psprintf(OVERLAPS_SQL, TIME_SHIFT, TIME_SHIFT, check->has_trips, check->has_trips), NULL);
 	for (uint64 row = 0; row < count; row++)
-		add_row(check,
-				(CheckRow){.file = text_of(TextDatumGetCString(result_value(row, 0, NULL))),
-						   .problem = text_of(TextDatumGetCString(result_value(row, 1, NULL)))});
+	{
+		const char *file = TextDatumGetCString(result_value(row, 0, NULL));
+		const char *other = TextDatumGetCString(result_value(row, 1, NULL));
+		const char *problem =
+			psprintf("overlaps in station and time with \"%s\": %lld of its stations, such as %s",
+					 other, (long long) DatumGetInt64(result_value(row, 2, NULL)),
+					 TextDatumGetCString(result_value(row, 3, NULL)));
+
+		if (!are_parts_of_one_whole(check, file, other))
+			add_row(check, (CheckRow){.file = text_of(file), .problem = text_of(problem)});
+	}
 	SPI_finish();
 	restore_identity(identity);
 	tuplestore_end(check->spans);

@@ -23,6 +23,11 @@ typedef struct Inspection
 	void (*note)(void *context, const Finding *finding);
 	void *context;
 	MemoryContext scratch;
+
+	/* Most files have the header of the one before. */
+	const Layout *layout;
+	StringInfoData header;
+	StringInfoData unused;
 } Inspection;
 
 static void
@@ -45,6 +50,34 @@ note_finding(Inspection *inspection, Finding finding, const Problem *problem)
 	inspection->pending = (Finding){0};
 }
 
+/* NULL if the columns take every header, or there is none. */
+static const char *
+describe_unused_headers(Inspection *inspection, const Recognition *found)
+{
+	const Line *line = &found->line;
+	StringInfo unused = &inspection->unused;
+
+	if (!found->has_header || line->count > MAX_FIELDS)
+		return NULL;
+	if (found->layout != inspection->layout ||
+		!text_equal(line->text, (Text){inspection->header.data, inspection->header.len}))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(inspection->scratch);
+		const bool *taken = find_taken_cells(current_arena(), found);
+
+		inspection->layout = found->layout;
+		resetStringInfo(&inspection->header);
+		appendBinaryStringInfo(&inspection->header, line->text.bytes, (int) line->text.length);
+		resetStringInfo(unused);
+		for (int i = 0; i < line->count; i++)
+			if (!taken[i] && line->cells[i].length > 0)
+				appendStringInfo(unused, "%s\"%s\"", unused->len == 0 ? "no column takes " : ", ",
+								 printable(line->cells[i]));
+		MemoryContextSwitchTo(caller);
+	}
+	return unused->len > 0 ? unused->data : NULL;
+}
+
 static void
 note_passed(Observer *observer, FileSource *reader, Passed reason)
 {
@@ -64,6 +97,8 @@ note_passed(Observer *observer, FileSource *reader, Passed reason)
 		finding = (Finding){.format = reader->records->found.format,
 							.layout = reader->records->found.layout,
 							.status = "data"};
+		if (inspection->depth == INSPECT_WHOLE)
+			finding.reason = describe_unused_headers(inspection, &reader->records->found);
 		if (inspection->depth == INSPECT_WHOLE && reader->unpacker->window.file == NULL)
 			stream_drain(reader->unpacker->window.stream, PG_INT64_MAX);
 	}
@@ -102,13 +137,16 @@ inspect_path(const Options *options, InspectDepth depth,
 	int stride;
 
 	require_file_privilege();
+	initStringInfo(&inspection.header);
+	initStringInfo(&inspection.unused);
 	work = work_builder(arena, list_path(options->path, options->follow_links));
 	stride = depth == INSPECT_SAMPLE ? work.listing->count / SAMPLED_FILES | 1 : 1;
 	for (int file = 0; file < work.listing->count; file += stride)
 		work_add(&work, file);
 	inspection.reader = file_source_create(
-		arena, &(FileSourceSetup){&schema, work.listing, .observer = &inspection.observer,
-								  .sink = &inspection.sink});
+		arena,
+		&(FileSourceSetup){&schema, work.listing, .observer = &inspection.observer,
+						   .sink = &inspection.sink, .reads_duplicates = depth != INSPECT_WHOLE});
 	file_source_start(inspection.reader, work_finish(&work, true));
 	file_source_next(inspection.reader);
 	MemoryContextSwitchTo(caller);

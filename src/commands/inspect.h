@@ -7,6 +7,7 @@
 
 #include "pg/options.h"
 
+/* A file or member.  The texts are valid in the database, and hold during the call only. */
 typedef struct Finding
 {
 	const char *file;
@@ -14,7 +15,7 @@ typedef struct Finding
 	const Format *format;
 	const Layout *layout;
 	const char *status;
-	const char *reason;
+	const char *reason; /* why it is not data; for data, the headers that no column takes */
 	const char *hint;
 } Finding;
 
@@ -22,7 +23,7 @@ typedef enum InspectDepth
 {
 	INSPECT_SAMPLE, /* the starts of some hundred files, evenly spread */
 	INSPECT_STARTS,
-	INSPECT_WHOLE /* reads packed data to its end, to find damage */
+	INSPECT_WHOLE /* reads packed data to its end, to find damage and duplicates */
 } InspectDepth;
 
 /* Takes the path, follow_links and the encoding.  Needs the privilege to read files. */

@@ -32,8 +32,8 @@ name_ends_with(const char *name, const char *ending)
 	return has_ending(text_of(name), ending);
 }
 
-static bool
-matches_any(const char *name, const char *const *patterns)
+bool
+name_matches_any(const char *name, const char *const *patterns)
 {
 	for (; *patterns != NULL; patterns++)
 		if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
@@ -80,7 +80,7 @@ name_is_document(const char *path)
 										   "licen[cs]e.*", "copying",	   "*.pdf",
 										   "*.doc",		   "*.docx",	   NULL};
 
-	return matches_any(path_base(path), patterns);
+	return name_matches_any(path_base(path), patterns);
 }
 
 static bool
@@ -88,7 +88,7 @@ matches_unless_trips(const char *path, const char *const *patterns)
 {
 	static const char *const trips[] = {"*trip*", "*rides*", "*journey*", "*rentals*", NULL};
 
-	return matches_any(path_base(path), patterns) && !matches_any(path_base(path), trips);
+	return name_matches_any(path_base(path), patterns) && !name_matches_any(path_base(path), trips);
 }
 
 bool

@@ -13,6 +13,9 @@ extern const char *path_base(const char *path);
 /* In either letter case. */
 extern bool name_ends_with(const char *name, const char *ending);
 
+/* Likewise, for globs that end with NULL. */
+extern bool name_matches_any(const char *name, const char *const *patterns);
+
 /* What a download is called while it runs. */
 extern bool name_is_unfinished(Text name);
 

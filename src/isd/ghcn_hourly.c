@@ -385,8 +385,14 @@ match_header(Line *line)
 			   MATCH_NONE;
 }
 
+static const char *const variable_headers[] = {
+	"precipitation*",		  "pres_wx_[AM]W[1-3]*",		 "sky_cover_[1-4]*",
+	"sky_cover_layer_[1-4]*", "sky_cover_summation_[1-4]*",	 "sky_condition",
+	"sky_condition_*_Code",	  "wind_speed_Measurement_Code", NULL};
+
 static const Layout layouts[] = {
-	{"GHCNh", FRAME_SEPARATED, .match = match_header, FIELDS(fields)},
+	{"GHCNh", FRAME_SEPARATED, .match = match_header, FIELDS(fields),
+	 .more_headers = variable_headers},
 };
 
 const Format ghcn_hourly_format = {"ghcn_hourly",		  "a report",	  COLUMNS(columns),

@@ -260,12 +260,14 @@ object_to_csv(Preview *preview)
 	return preview->rows > 0 ? "its column TMP is not written as ISD's, such as +0117,5" : NULL;
 }
 
+static const char *const group_headers[] = {"[A-Z][A-Z][0-9]", NULL};
+
 static const Layout layouts[] = {
 	{"ISD fixed width", FRAME_LINES, .match = match_fixed, FIELDS(fixed_fields),
 	 .least_length = ISD_FIXED_LENGTH, .states_length = true,
 	 .landmark = {29, '+' & '-', '+' ^ '-'}, .strict = true},
 	{"global-hourly CSV", FRAME_SEPARATED, .match = match_csv, .objection = object_to_csv,
-	 FIELDS(csv_fields)},
+	 FIELDS(csv_fields), .more_headers = group_headers},
 };
 
 const Format isd_format = {"isd",

@@ -6,6 +6,8 @@
 
 #include "utils/memutils.h"
 
+#include "input/names.h"
+
 typedef struct Checker
 {
 	Observer observer;
@@ -46,6 +48,25 @@ send_problem(Sink *sink, const Problem *problem)
 	MemoryContextReset(checker->scratch);
 }
 
+/* A query passes these over in silence, but each may be a download that failed. */
+static void
+note_failed_download(Observer *observer, FileSource *reader, Passed reason)
+{
+	const char *path = reader->unpacker->path;
+	Problem problem = {0};
+
+	if (reason == PASSED_EMPTY && !name_is_companion(path))
+		problem_set(&problem, PROBLEM_UNRECOGNISED, NULL, "passed over, since it is empty");
+	else if (reason == PASSED_HIDDEN && reader->file->is_folder &&
+			 name_is_unfinished(text_of(path)))
+		problem_set(
+			&problem, PROBLEM_UNRECOGNISED, NULL,
+			"a folder that is passed over, since its name is that of an unfinished download");
+	problem.file = path;
+	if (problem.kind != PROBLEM_NONE && reader->unpacker->fault.kind == PROBLEM_NONE)
+		send_problem(&((Checker *) observer)->sink, &problem);
+}
+
 CheckRow
 check_row_read(Text part)
 {
@@ -63,7 +84,7 @@ add_checker(FileSourceSetup *setup, const bool *columns, Receiver emit, void *co
 {
 	Checker *checker = palloc(sizeof(Checker));
 
-	*checker = (Checker){{.batch = decode_all},
+	*checker = (Checker){{.passed = note_failed_download, .batch = decode_all},
 						 {send_problem},
 						 columns,
 						 emit,

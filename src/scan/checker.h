@@ -18,6 +18,8 @@ typedef struct CheckRow
 
 /* Sets the reader up to send each problem to the receiver, as a part. */
 extern void add_checker(FileSourceSetup *setup, const bool *columns, Receiver emit, void *context);
+
+/* The row's texts point into the part. */
 extern CheckRow check_row_read(Text part);
 
 #endif

@@ -277,7 +277,7 @@ skip_duplicate(FileSource *reader)
 	bool skips;
 
 	reader->duplicates.is_unproven = false;
-	skips = is_duplicate(&reader->duplicates, reader->unpacker);
+	skips = !reader->setup.reads_duplicates && is_duplicate(&reader->duplicates, reader->unpacker);
 	reader->had_system_fault |= reader->duplicates.is_unproven;
 	if (skips && reader->unpacker->fault.kind != PROBLEM_NONE)
 		report_fault(reader);

@@ -47,6 +47,7 @@ typedef struct FileSourceSetup
 	Progress *progress;
 	Sink *sink;
 	bool ignores_problems; /* they are counted, and only those that always stop reach the sink */
+	bool reads_duplicates; /* for a glance at formats, which need not compare content */
 } FileSourceSetup;
 
 struct FileSource

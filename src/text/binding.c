@@ -4,6 +4,8 @@
  */
 #include "text/records.h"
 
+#include "input/names.h"
+
 static Place
 locate(const Line *line, const FieldLocation *source)
 {
@@ -120,4 +122,29 @@ records_bind(Records *records)
 		if (records->found.has_header || schema->header_fields[i].value.header == NULL)
 			records->header_columns |= (uint64_t) bind_field(records, &schema->header_fields[i])
 									   << i;
+}
+
+bool *
+find_taken_cells(Arena *arena, const Recognition *found)
+{
+	const Layout *layout = found->layout;
+	const Line *line = &found->line;
+	bool *taken = arena_zalloc(arena, line->count * sizeof(bool));
+	bool is_bound[MAX_COLUMNS] = {0};
+
+	for (const Field *field = layout->fields; field < layout->fields + layout->field_count; field++)
+	{
+		Place places[] = {locate(line, &field->value), locate_if_given(line, &field->flag),
+						  locate_if_given(line, &field->origin)};
+
+		if (is_bound[field->column] || places[0].source == NULL)
+			continue;
+		is_bound[field->column] = true;
+		for (int i = 0; i < COUNT_OF(places); i++)
+			if (places[i].cell >= 0)
+				taken[places[i].cell] = true;
+	}
+	for (int i = 0; layout->more_headers != NULL && i < line->count; i++)
+		taken[i] |= name_matches_any(arena_text(arena, line->cells[i]), layout->more_headers);
+	return taken;
 }

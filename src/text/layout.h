@@ -78,6 +78,7 @@ typedef struct Layout
 
 	const Field *fields;
 	int field_count;
+	const char *const *more_headers; /* globs for those that decoders find themselves, then NULL */
 
 	int least_length;	/* of a fixed-width line */
 	const char *header; /* how a header line starts, if it may come where none is matched: eight

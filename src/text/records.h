@@ -84,4 +84,7 @@ extern int take_sound_records(Records *records, const Span *from, int count, Spa
 /* binding.c */
 extern void records_bind(Records *records);
 
+/* For each cell of the header of a text of any format: whether one of its columns reads it. */
+extern bool *find_taken_cells(Arena *arena, const Recognition *found);
+
 #endif
