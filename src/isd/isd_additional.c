@@ -41,6 +41,7 @@ write_group(char *out, const Group *group)
 static char *
 write_unknown_group(char *out, const Group *group)
 {
+	NCDC_ASSERT(group->identifier != NULL && group->written.bytes != NULL);
 	memcpy(out, group->identifier, GROUP_ID_LENGTH);
 	memcpy(out + GROUP_ID_LENGTH, group->written.bytes, group->written.length);
 	out += GROUP_ID_LENGTH + group->written.length;
@@ -80,7 +81,7 @@ read_named_number(Batch *batch, int row, const Vector *out, Text text)
 {
 	int64_t value;
 
-	if (text.length == 0)
+	if (text.bytes == NULL || text.length == 0)
 		return NULL_VALUE;
 	if (parse_decimal(text, 0, ROUND_NEVER, &value) && memchr(text.bytes, ',', text.length) == NULL)
 		return out->column->type == TYPE_FLOAT ? float_to_value((double) value) : value;
