@@ -41,7 +41,7 @@ write_group(char *out, const Group *group)
 static char *
 write_unknown_group(char *out, const Group *group)
 {
-	NCDC_ASSERT(group->identifier != NULL && group->written.bytes != NULL);
+	NCDC_ASSERT(out != NULL && group->written.length > 0);
 	memcpy(out, group->identifier, GROUP_ID_LENGTH);
 	memcpy(out + GROUP_ID_LENGTH, group->written.bytes, group->written.length);
 	out += GROUP_ID_LENGTH + group->written.length;

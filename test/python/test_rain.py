@@ -121,6 +121,15 @@ def test_blocks_that_the_index_skips_change_no_row(db, folder, reports, expected
     assert_rain(db, expected)
 
 
+def test_the_cache_changes_no_row(db, folder, reports, expected):
+    db.attach(write(folder / "reports", content_of("plain", reports)))
+    db.use_workers(3)
+    db.execute("SELECT ncdc.cache('t', every => NULL)")
+    db.execute("SELECT ncdc.refresh('t')")
+    assert "Files From Cache: 1" in "".join(db.column("EXPLAIN ANALYZE SELECT precip_mm FROM t"))
+    assert_rain(db, expected)
+
+
 def test_each_file_starts_afresh(db, folder):
     for name, hour in ("a", 6), ("b", 9):
         write(folder / name, isd_line(f"2011-03-04 {hour:02}:00", tail="ADDAA106004091"))

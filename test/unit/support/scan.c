@@ -41,7 +41,7 @@ column_id(const Schema *schema, const char *name)
 }
 
 static uint64_t
-hash_mix(uint64_t hash, uint64_t value)
+hash_more(uint64_t hash, uint64_t value)
 {
 	hash = (hash + value + 1) * UINT64_C(0xbf58476d1ce4e5b9);
 	return hash ^ hash >> 29;
@@ -52,7 +52,7 @@ mix_text(uint64_t hash, Text text)
 {
 	for (size_t at = 0; at < text.length; at++)
 		hash = hash * 31 + text.bytes[at];
-	return hash_mix(hash, text.length);
+	return hash_more(hash, text.length);
 }
 
 static void
@@ -60,7 +60,7 @@ collect_problem(Sink *sink, const Problem *problem)
 {
 	Collector *collector = (Collector *) sink;
 	Outcome *outcome = collector->outcome;
-	uint64_t hash = hash_mix(problem->kind, problem->line);
+	uint64_t hash = hash_more(problem->kind, problem->line);
 
 	REQUIRE(problem->kind != PROBLEM_NONE && problem->file != NULL && problem->cause[0] != '\0');
 	REQUIRE(problem->line >= 0);
@@ -108,7 +108,7 @@ digest_column(Batch *batch, const Column *column, uint64_t *hashes)
 			REQUIRE_THAT(is_valid_utf8(texts[row]), "%s is not valid text", column->name);
 			if (column->id != COLUMN_FILE)
 				hashes[row] =
-					hash_mix(hashes[row], texts[row].bytes != NULL ? text_hash(texts[row]) : 1);
+					hash_more(hashes[row], texts[row].bytes != NULL ? text_hash(texts[row]) : 1);
 		}
 	}
 	else
@@ -119,7 +119,7 @@ digest_column(Batch *batch, const Column *column, uint64_t *hashes)
 		{
 			REQUIRE_THAT(values[row] == NULL_VALUE || fits_type(column->type, values[row]),
 						 "%s is out of range: %lld", column->name, (long long) values[row]);
-			hashes[row] = hash_mix(hashes[row], values[row]);
+			hashes[row] = hash_more(hashes[row], values[row]);
 		}
 	}
 }
