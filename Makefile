@@ -17,6 +17,8 @@ PG_CPPFLAGS = -I$(TOP)src -D_GNU_SOURCE
 has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
 WITH_ISAL ?= $(call has_header,isa-l/igzip_lib.h)
 WITH_LIBARCHIVE ?= $(call has_header,archive.h)
+WITH_CURL ?= $(call has_header,curl/curl.h)
+WITH_EXPAT ?= $(call has_header,expat.h)
 WITH_ZSTD ?= $(call has_header,zstd.h)
 WITH_XZ ?= $(call has_header,lzma.h)
 WITH_BZIP2 ?= $(call has_header,bzlib.h)
@@ -49,6 +51,10 @@ endif
 ifeq ($(WITH_BZIP2),yes)
 override CPPFLAGS += -DHAVE_BZIP2
 SHLIB_LINK += -lbz2
+endif
+ifeq ($(WITH_CURL) $(WITH_EXPAT),yes yes)
+override CPPFLAGS += -DHAVE_REMOTE
+SHLIB_LINK += -lcurl -lexpat
 endif
 
 ifeq ($(WITH_ASSERTIONS),yes)

@@ -143,6 +143,7 @@ need_postgres() {
 	local packages=(gcc make libc6-dev rsync zlib1g-dev "${extra_packages[@]}")
 	[[ ${NCDC_MAKE_FLAGS:-} == *WITH_ISAL=no* ]] || packages+=(libisal-dev)
 	[[ ${NCDC_MAKE_FLAGS:-} == *WITH_LIBARCHIVE=no* ]] || packages+=(libarchive-dev)
+	[[ ${NCDC_MAKE_FLAGS:-} == *WITH_CURL=no* ]] || packages+=(libcurl4-openssl-dev libexpat1-dev)
 	[[ ${NCDC_MAKE_FLAGS:-} == *WITH_ZSTD=no* ]] || packages+=(libzstd-dev)
 	[[ ${NCDC_MAKE_FLAGS:-} == *WITH_XZ=no* ]] || packages+=(liblzma-dev)
 	[[ ${NCDC_MAKE_FLAGS:-} == *WITH_BZIP2=no* ]] || packages+=(libbz2-dev)

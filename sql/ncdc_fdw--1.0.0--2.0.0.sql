@@ -204,6 +204,36 @@ REVOKE ALL ON FUNCTION ncdc.sweep_disk FROM PUBLIC;
 
 -- Remote paths.
 
+CREATE FUNCTION ncdc.inspect(path text, server name)
+	RETURNS TABLE (file text, bytes bigint, format text, layout text, status text, reason text)
+	LANGUAGE C STRICT AS 'MODULE_PATHNAME', 'ncdc_inspect';
+COMMENT ON FUNCTION ncdc.inspect(text, name) IS 'Shows what each object under a URL is';
+
+CREATE FUNCTION ncdc.list_datasets()
+	RETURNS TABLE (name text, format text, path text, timezone text, description text, licence text,
+				   endpoint text, is_updated boolean)
+	LANGUAGE C IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'ncdc_list_datasets';
+CREATE VIEW ncdc.datasets AS
+SELECT name, format, path, jsonb_strip_nulls(jsonb_build_object('timezone', timezone)) AS options,
+	   description, licence, is_updated, endpoint
+FROM ncdc.list_datasets();
+COMMENT ON VIEW ncdc.datasets IS 'The public data sets that ncdc.attach_dataset knows';
+GRANT SELECT ON ncdc.datasets TO PUBLIC;
+
+CREATE FUNCTION ncdc.dataset_path(dataset text, stations text[] DEFAULT NULL,
+								  first_year integer DEFAULT NULL, last_year integer DEFAULT NULL)
+	RETURNS text LANGUAGE C STABLE AS 'MODULE_PATHNAME', 'ncdc_dataset_path';
+COMMENT ON FUNCTION ncdc.dataset_path IS 'The narrowest path to some stations and years of a data set';
+
+CREATE FUNCTION ncdc.attach_dataset(name text, dataset text, stations text[] DEFAULT NULL,
+									first_year integer DEFAULT NULL, last_year integer DEFAULT NULL,
+									server name DEFAULT 'ncdc')
+	RETURNS regclass
+RETURN ncdc.attach(name, ncdc.dataset_path(dataset, stations, first_year, last_year),
+				   (SELECT d.format FROM ncdc.datasets d WHERE d.name = dataset),
+				   (SELECT d.options FROM ncdc.datasets d WHERE d.name = dataset), server);
+COMMENT ON FUNCTION ncdc.attach_dataset IS 'Creates a foreign table over a public data set';
+
 
 -- Privileges.
 

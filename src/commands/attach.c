@@ -17,7 +17,7 @@
 
 #include "commands/inspect.h"
 #include "pg/sql.h"
-#include "pg/table.h"
+#include "remote/mirror.h"
 
 typedef struct Contents
 {
@@ -41,13 +41,13 @@ note_format(void *context, const Finding *finding)
 }
 
 static List *
-find_formats(const Options *options, InspectDepth depth)
+find_formats(const Options *options, Oid server, InspectDepth depth)
 {
 	Contents contents = {CurrentMemoryContext};
 
-	inspect_path(options, depth, note_format, &contents);
+	inspect_path(options, server, depth, note_format, &contents);
 	if (contents.formats == NIL && depth == INSPECT_SAMPLE)
-		return find_formats(options, INSPECT_STARTS);
+		return find_formats(options, server, INSPECT_STARTS);
 	if (contents.formats == NIL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -60,9 +60,9 @@ find_formats(const Options *options, InspectDepth depth)
 
 /* A station list beside a data set does not count. */
 static const Format *
-only_format(const Options *options)
+only_format(const Options *options, Oid server)
 {
-	List *found = find_formats(options, INSPECT_SAMPLE);
+	List *found = find_formats(options, server, INSPECT_SAMPLE);
 	const Format *chosen = linitial(found);
 	StringInfoData names;
 	int count = 0;
@@ -150,32 +150,20 @@ options_from_json(Jsonb *json)
 	return options;
 }
 
-static void
-require_our_server(const char *name)
-{
-	ForeignServer *server = GetForeignServerByName(name, true);
-
-	if (server == NULL)
-		run_sql(psprintf("CREATE SERVER %s FOREIGN DATA WRAPPER ncdc_fdw", quote_identifier(name)),
-				NULL);
-	else if (server->fdwid != get_foreign_data_wrapper_oid("ncdc_fdw", false))
-		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-				errmsg("server \"%s\" belongs to another foreign-data wrapper", name),
-				errhint("Name another server with the argument server."));
-}
-
 SQL_FUNCTION(ncdc_attach);
 
 Datum
 ncdc_attach(PG_FUNCTION_ARGS)
 {
-	const char *server = PG_ARGISNULL(4) ? "ncdc" : NameStr(*PG_GETARG_NAME(4));
+	const char *server = PG_ARGISNULL(4) ? DEFAULT_SERVER : NameStr(*PG_GETARG_NAME(4));
 	const Format *format;
 	Options options;
 	RangeVar *name;
 	List *given;
 	Oid schema;
 	Oid existing;
+	Oid server_id;
+	Oid table;
 
 	require_file_privilege();
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
@@ -197,15 +185,22 @@ ncdc_attach(PG_FUNCTION_ARGS)
 	if (!PG_ARGISNULL(2))
 		given = lappend(given, make_option("format", text_to_cstring(PG_GETARG_TEXT_PP(2))));
 	parse_options(given, &options);
-	format =
-		options.settings.format >= 0 ? formats[options.settings.format] : only_format(&options);
+	server_id = find_our_server(server, true);
+	format = options.settings.format >= 0 ? formats[options.settings.format] :
+											only_format(&options, server_id);
 
 	SPI_connect();
-	require_our_server(server);
+	if (!OidIsValid(server_id))
+		run_sql(
+			psprintf("CREATE SERVER %s FOREIGN DATA WRAPPER ncdc_fdw", quote_identifier(server)),
+			NULL);
 	create_table(quote_qualified_identifier(get_namespace_name(schema), name->relname), server,
 				 format, given);
 	SPI_finish();
-	PG_RETURN_OID(get_relname_relid(name->relname, schema));
+	table = get_relname_relid(name->relname, schema);
+	if (path_is_url(options.path) && options.settings.format < 0)
+		mirror_give_to(table);
+	PG_RETURN_OID(table);
 }
 
 /* The tables are made here, since the statements that PostgreSQL would run cannot comment. */
@@ -230,7 +225,7 @@ ncdcImportForeignSchema(ImportForeignSchemaStmt *statement, Oid server_id)
 		given = lcons(make_option("path", statement->remote_schema), list_copy(given));
 	parse_options(given, &options);
 	found = options.settings.format >= 0 ? list_make1((void *) formats[options.settings.format]) :
-										   find_formats(&options, INSPECT_STARTS);
+										   find_formats(&options, server_id, INSPECT_STARTS);
 
 	SPI_connect();
 	foreach(cell, found)

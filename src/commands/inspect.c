@@ -4,14 +4,19 @@
  */
 #include "commands/inspect.h"
 
+#include "catalog/pg_foreign_server.h"
+#include "foreign/foreign.h"
 #include "funcapi.h"
 #include "nodes/makefuncs.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "remote/mirror.h"
 #include "scan/report.h"
 
 #define SAMPLED_FILES 500
+#define SAMPLED_OBJECTS 8 /* each is a download */
 
 typedef struct Inspection
 {
@@ -120,8 +125,31 @@ note_problem(Sink *sink, const Problem *problem)
 	note_finding(inspection, finding, problem);
 }
 
+Oid
+find_our_server(const char *name, bool may_be_missing)
+{
+	const ForeignServer *server = GetForeignServerByName(name, may_be_missing);
+
+	if (server != NULL && server->fdwid != get_foreign_data_wrapper_oid("ncdc_fdw", false))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("server \"%s\" belongs to another foreign-data wrapper", name),
+				errhint("Name another server with the argument server."));
+	return server != NULL ? server->serverid : InvalidOid;
+}
+
+static Listing *
+list_url(const char *url, Oid server, InspectDepth depth)
+{
+	if (OidIsValid(server) && server_aclcheck(server, GetUserId(), ACL_USAGE) != ACLCHECK_OK)
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_SERVER,
+					   GetForeignServer(server)->servername);
+	return mirror_update(
+		&(MirrorRequest){store_describe(url, server, GetUserId(), GetUserId()),
+						 .choice.sample = depth == INSPECT_SAMPLE ? SAMPLED_OBJECTS : 0});
+}
+
 void
-inspect_path(const Options *options, InspectDepth depth,
+inspect_path(const Options *options, Oid server, InspectDepth depth,
 			 void (*note)(void *context, const Finding *finding), void *context)
 {
 	Arena *arena = arena_create(current_arena());
@@ -139,7 +167,9 @@ inspect_path(const Options *options, InspectDepth depth,
 	require_file_privilege();
 	initStringInfo(&inspection.header);
 	initStringInfo(&inspection.unused);
-	work = work_builder(arena, list_path(options->path, options->follow_links));
+	work = work_builder(arena, path_is_url(options->path) ?
+								   list_url(options->path, server, depth) :
+								   list_path(options->path, options->follow_links));
 	stride = depth == INSPECT_SAMPLE ? work.listing->count / SAMPLED_FILES | 1 : 1;
 	for (int file = 0; file < work.listing->count; file += stride)
 		work_add(&work, file);
@@ -178,13 +208,17 @@ SQL_FUNCTION(ncdc_inspect);
 Datum
 ncdc_inspect(PG_FUNCTION_ARGS)
 {
+	Oid server = InvalidOid;
 	Options options;
 
 	require_file_privilege();
 	parse_options(list_make1(makeDefElem(
 					  "path", (Node *) makeString(text_to_cstring(PG_GETARG_TEXT_PP(0))), -1)),
 				  &options);
+	if (path_is_url(options.path))
+		server = PG_NARGS() > 1 ? find_our_server(NameStr(*PG_GETARG_NAME(1)), false) :
+								  find_our_server(DEFAULT_SERVER, true);
 	InitMaterializedSRF(fcinfo, 0);
-	inspect_path(&options, INSPECT_WHOLE, add_row, fcinfo->resultinfo);
+	inspect_path(&options, server, INSPECT_WHOLE, add_row, fcinfo->resultinfo);
 	PG_RETURN_VOID();
 }

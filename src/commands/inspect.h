@@ -7,6 +7,8 @@
 
 #include "pg/options.h"
 
+#define DEFAULT_SERVER "ncdc"
+
 /* A file or member.  The texts are valid in the database, and hold during the call only. */
 typedef struct Finding
 {
@@ -26,8 +28,14 @@ typedef enum InspectDepth
 	INSPECT_WHOLE /* reads packed data to its end, to find damage and duplicates */
 } InspectDepth;
 
-/* Takes the path, follow_links and the encoding.  Needs the privilege to read files. */
-extern void inspect_path(const Options *options, InspectDepth depth,
+/* InvalidOid if it may be missing, and is.  Raises an error if it is another wrapper's. */
+extern Oid find_our_server(const char *name, bool may_be_missing);
+
+/*
+ * Takes the path, follow_links and the encoding.  Needs the privilege to read files, and for a
+ * URL that to use the server, which may be InvalidOid.
+ */
+extern void inspect_path(const Options *options, Oid server, InspectDepth depth,
 						 void (*note)(void *context, const Finding *finding), void *context);
 
 #endif

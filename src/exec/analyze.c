@@ -183,7 +183,7 @@ bool
 ncdcAnalyzeForeignTable(Relation relation, AcquireSampleRowsFunc *acquire, BlockNumber *pages)
 {
 	const Table *table = describe_table(RelationGetRelid(relation));
-	Volume volume = estimate_volume(current_arena(), table->reading.options.path);
+	Volume volume = table_volume(table);
 
 	*pages = (BlockNumber) Max(1, Min(rint(volume.bytes / BLCKSZ), PG_INT32_MAX));
 	*acquire = acquire_sample;

@@ -73,6 +73,8 @@ ncdcBeginForeignScan(ForeignScanState *node, int flags)
 	execution->node = node;
 	execution->plan = plan;
 	execution->scan = scan_create(linitial_oid(list_nth(plan->fdw_private, PRIVATE_TABLE)));
+	if (OidIsValid(scan_check_as_user(plan, node->ss.ps.state)))
+		scan_read_as(execution->scan, scan_check_as_user(plan, node->ss.ps.state));
 	dlist_push_head(&executions, &execution->link);
 	arena_on_reset(current_arena(), forget_execution, execution);
 	execution->scope = (Scope){execution->scan->table, 0, plan->fdw_scan_tlist, &node->ss.ps,

@@ -180,9 +180,15 @@ row_scan_next(Execution *execution, TupleTableSlot *slot)
 Size
 ncdcEstimateDSMForeignScan(ForeignScanState *node, ParallelContext *context)
 {
-	FileScan *scan = ((Execution *) node->fdw_state)->scan;
-	const Listing *listing = scan_listing_or_cached(scan);
+	Execution *execution = node->fdw_state;
+	FileScan *scan = execution->scan;
+	MemoryContext caller = CurrentMemoryContext;
+	const Listing *listing;
 
+	/* The conditions say what a mirror must fetch. */
+	scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
+	listing = scan_listing_or_cached(scan);
+	MemoryContextSwitchTo(caller);
 	return MAXALIGN(sizeof(SharedScan)) + MAXALIGN(listing->size) + largest_work_size(listing) +
 		   (scan->cache != NULL ? largest_cache_work_size(scan->cache) : 0);
 }

@@ -30,6 +30,7 @@ view_scan_begin(Execution *execution)
 	FileScan *files = execution->files = scan_create(table->source->id);
 
 	require_column_rights(table, execution->scan->columns);
+	scan_read_as(files, relation_owner(table->id));
 	if (files->other_bounds != NIL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("partition \"%s\" has bounds that its views cannot test",

@@ -65,6 +65,8 @@ typedef struct Listing
 	bool single_file; /* the path is a file's own */
 	bool follow_links;
 	bool has_links; /* the walk met one, whatever came of it */
+	bool is_mirror; /* its paths are URLs, each followed by the name of its copy in the root */
+	int unfetched;	/* objects of a mirror that the query's condition on "file" left out */
 	int folder_count;
 	size_t folders_at;	 /* offset from the listing's start */
 	size_t top_length;	 /* of the start of every path that stands for the root */

@@ -63,6 +63,8 @@ locate(Opener *opener, const Listing *listing, const ListedFile *file, Place *pl
 
 	place->folder = AT_FDCWD;
 	place->may_be_link = listing->follow_links && file->linked;
+	if (listing->is_mirror)
+		below = path + strlen(path) + 1;
 	if (place->may_be_link)
 	{
 		place->name = path;

@@ -7,7 +7,9 @@
 #include "access/reloptions.h"
 #include "catalog/pg_attribute.h"
 #include "catalog/pg_authid.h"
+#include "catalog/pg_foreign_server.h"
 #include "catalog/pg_foreign_table.h"
+#include "catalog/pg_user_mapping.h"
 #include "commands/defrem.h"
 #include "common/hashfn.h"
 #include "mb/pg_wchar.h"
@@ -16,6 +18,8 @@
 #include "utils/varlena.h"
 
 #include "pg/station_zones.h"
+#include "pg/store_options.h"
+#include "pg/urls.h"
 #include "pg/view_table.h"
 
 #define MAX_SPELLING_DISTANCE 3
@@ -62,6 +66,17 @@ format_names(void)
 	return names;
 }
 
+const char *
+option_value(List *options, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, options)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+			return defGetString(lfirst(cell));
+	return NULL;
+}
+
 static int
 invalid_value(DefElem *option)
 {
@@ -95,9 +110,19 @@ set_path(DefElem *option, Options *options)
 {
 	const char *path = defGetString(option);
 
-	if (!is_absolute_path(path))
-		ereport(ERROR, invalid_value(option), errdetail("The path is not absolute."),
-				errhint("Give an absolute path on the database server, such as \"/data/noaa\"."));
+	/* A URL that is refused may hold a secret. */
+	if (!is_absolute_path(path) && strstr(path, "://") != NULL &&
+		(!path_is_url(path) || url_path_fault(path) != NULL))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid URL for option \"path\""),
+			errdetail("%s", path_is_url(path) ? url_path_fault(path) : "Its scheme is not known."),
+			errhint("Give s3://bucket/prefix, or the https:// or http:// address of a file."));
+	if (!is_absolute_path(path) && !path_is_url(path))
+		ereport(
+			ERROR, invalid_value(option), errdetail("The path is not absolute."),
+			errhint(
+				"Give an absolute path on the database server, such as \"/data/noaa\", or a URL."));
 	if (strlcpy(options->path, path, sizeof(options->path)) >= sizeof(options->path))
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("option \"path\" is longer than the limit of %d bytes", MAX_PATH_BYTES - 1));
@@ -176,6 +201,13 @@ set_follow_links(DefElem *option, Options *options)
 		CHOOSE(option, "false", "true"); /* which raises the error */
 }
 
+/* It is not kept among the options, since it does not change what a file reads as. */
+static void
+set_max_age(DefElem *option, Options *options)
+{
+	(void) parse_max_age(defGetString(option));
+}
+
 static const struct
 {
 	const char *name;
@@ -192,6 +224,7 @@ static const struct
 	{"units", set_units},
 	{"duration_unit", set_duration_unit},
 	{"follow_links", set_follow_links},
+	{"max_age", set_max_age},
 };
 
 static int
@@ -246,6 +279,39 @@ require_file_privilege(void)
 			errhint("Anyone with SELECT can read a table that such a role has made."));
 }
 
+static void
+check_table_options(List *given)
+{
+	Options options;
+
+	require_file_privilege();
+	if (period_of_options(given) >= 0)
+		return;
+	parse_options(given, &options);
+	if (options.settings.format < 0)
+		ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+				errmsg("option \"format\" is required"),
+				hint_at_choices("", "formats", format_names()));
+}
+
+static void
+check_column_options(List *given)
+{
+	ListCell *cell;
+
+	foreach(cell, given)
+	{
+		DefElem *option = lfirst(cell);
+
+		if (strcmp(option->defname, "field") != 0)
+			ereport(ERROR, invalid_name(option),
+					hint_at_choices(option->defname, "options", list_make1("field")));
+		if (strlen(defGetString(option)) >= MAX_HEADER_NAME)
+			ereport(ERROR, invalid_value(option),
+					errhint("A field's name has at most %d bytes.", MAX_HEADER_NAME - 1));
+	}
+}
+
 SQL_FUNCTION(ncdc_validator);
 
 /* The path need not exist, or a dump could not be restored before its files. */
@@ -254,34 +320,17 @@ ncdc_validator(PG_FUNCTION_ARGS)
 {
 	List *given = untransformRelOptions(PG_GETARG_DATUM(0));
 	Oid catalog = PG_GETARG_OID(1);
-	Options options;
-	ListCell *cell;
 
 	if (catalog == ForeignTableRelationId)
-	{
-		require_file_privilege();
-		if (period_of_options(given) >= 0)
-			PG_RETURN_VOID();
-		parse_options(given, &options);
-		if (options.settings.format < 0)
-			ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
-					errmsg("option \"format\" is required"),
-					hint_at_choices("", "formats", format_names()));
-		PG_RETURN_VOID();
-	}
-	foreach(cell, given)
-	{
-		DefElem *option = lfirst(cell);
-
-		if (catalog != AttributeRelationId)
-			ereport(ERROR, invalid_name(option),
-					errhint("Only foreign tables and their columns have options."));
-		if (strcmp(option->defname, "field") != 0)
-			ereport(ERROR, invalid_name(option),
-					hint_at_choices(option->defname, "options", list_make1("field")));
-		if (strlen(defGetString(option)) >= MAX_HEADER_NAME)
-			ereport(ERROR, invalid_value(option),
-					errhint("A field's name has at most %d bytes.", MAX_HEADER_NAME - 1));
-	}
+		check_table_options(given);
+	else if (catalog == AttributeRelationId)
+		check_column_options(given);
+	else if (catalog == ForeignServerRelationId)
+		check_server_options(given);
+	else if (catalog == UserMappingRelationId)
+		check_mapping_options(given);
+	else if (given != NIL)
+		ereport(ERROR, invalid_name(linitial(given)),
+				errhint("The wrapper itself has no options."));
 	PG_RETURN_VOID();
 }

@@ -26,11 +26,15 @@ typedef struct Options
 /* Checks each DefElem.  Without a format, settings.format is -1. */
 extern void parse_options(List *given, Options *options);
 
+/* The value of the DefElem of that name, or NULL. */
+extern const char *option_value(List *options, const char *name);
+
+/* Raises an error unless the current user may set a path. */
 extern void require_file_privilege(void);
+
 extern List *format_names(void);
 
 /* A hint that names the closest of some strings, and lists them all. */
 extern int hint_at_choices(const char *given, const char *what, List *choices);
 
-/* Settings, defined in ncdc_fdw.c. */
 #endif

@@ -132,7 +132,9 @@ ncdc_activities(PG_FUNCTION_ARGS)
 			result->setResult, result->setDesc,
 			(Datum[]){
 				Int32GetDatum(activity.pid), ObjectIdGetDatum(activity.table),
-				CStringGetTextDatum(activity.is_refresh ? "refresh" : "scan"),
+				CStringGetTextDatum(activity.is_refresh		? "refresh" :
+									activity.is_downloading ? "download" :
+															  "scan"),
 				TimestampTzGetDatum(activity.started_at),
 				Int64GetDatum(Min(activity.progress.files_done, activity.progress.files_total)),
 				Int64GetDatum(activity.progress.files_total),

@@ -25,6 +25,7 @@ typedef struct Activity
 	bool is_refresh;
 	TimestampTz started_at;
 	Progress progress;
+	bool is_downloading; /* the progress is then that of its mirror */
 } Activity;
 
 /* When a database next needs a worker. */

@@ -50,7 +50,7 @@ static void
 estimate_size(RelOptInfo *rel, Planning *planning)
 {
 	const Table *table = planning->scope.table;
-	Volume volume = estimate_volume(current_arena(), table->reading.options.path);
+	Volume volume = table_volume(table);
 	double pages = volume.bytes / BLCKSZ;
 
 	/* ANALYZE has measured rows per page, which holds as files come and go. */

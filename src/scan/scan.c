@@ -5,11 +5,14 @@
 #include "scan/scan.h"
 
 #include "executor/executor.h"
+#include "foreign/foreign.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "catalog/table_cache.h"
 #include "catalog/table_store.h"
+#include "pg/store_options.h"
 #include "scan/memory_store.h"
 #include "scan/siblings.h"
 
@@ -26,6 +29,21 @@ unpushable_bounds(const Table *table)
 	return others;
 }
 
+void
+scan_read_as(FileScan *scan, Oid role)
+{
+	const Table *table = scan->table;
+	const ForeignTable *foreign;
+
+	if (!path_is_url(table->reading.options.path))
+		return;
+	foreign = GetForeignTable(table->id);
+	scan->mirror =
+		(MirrorRequest){store_describe(table->reading.options.path, foreign->serverid, role,
+									   relation_owner(table->id)),
+						table->id, parse_max_age(option_value(foreign->options, "max_age"))};
+}
+
 FileScan *
 scan_create(Oid table)
 {
@@ -37,6 +55,7 @@ scan_create(Oid table)
 	scan->pass_context = (MemoryContext) arena_create(current_arena());
 	scan->activity_arena = arena_create(current_arena());
 	scan->other_bounds = unpushable_bounds(scan->table);
+	scan_read_as(scan, GetUserId());
 	return scan;
 }
 
@@ -61,6 +80,26 @@ keep_most_left_out(Counters *most, Counters *pass)
 		counters_note(most, i, "%s", pass->examples[i]);
 }
 
+static bool
+changes_with_rescan(Node *node, void *unused)
+{
+	return node != NULL && ((IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC) ||
+							expression_tree_walker(node, changes_with_rescan, NULL));
+}
+
+/* One listing serves all passes, so only these can keep an object out of it. */
+static List *
+lasting_conditions(List *conditions)
+{
+	List *lasting = NIL;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+		if (!changes_with_rescan(lfirst(cell), NULL))
+			lasting = lappend(lasting, lfirst(cell));
+	return lasting;
+}
+
 void
 scan_start_pass(FileScan *scan, const Scope *scope, List *conditions)
 {
@@ -73,12 +112,36 @@ scan_start_pass(FileScan *scan, const Scope *scope, List *conditions)
 	scan->learner = NULL;
 	scan->filters = (ByteBuffer){.arena = current_arena()};
 	scan->filter = compile_conditions(scope, conditions, &scan->filters);
+	scan->lasting_filter =
+		scan->mirror.store != NULL && scan->listing == NULL ?
+			compile_conditions(scope, lasting_conditions(conditions), &scan->filters) :
+			NO_FILTER;
 	bounds = list_difference_ptr(scan->table->bounds, scan->other_bounds);
 	scan->bounds =
 		bounds == NIL ?
 			NO_FILTER :
 			compile_conditions(&(Scope){scan->table, .context = CreateStandaloneExprContext()},
 							   bounds, &scan->filters);
+}
+
+static Listing *
+list_mirror(FileScan *scan)
+{
+	MirrorRequest request = scan->mirror;
+	Listing *listing;
+
+	scan_show_progress(scan, NULL, false);
+	request.choice.filter = filter_at(scan->filters.bytes, scan->lasting_filter);
+	if (scan->activity != NULL)
+	{
+		request.progress = &scan->activity->progress;
+		scan->activity->is_downloading = true;
+	}
+	listing = mirror_update(&request);
+	if (scan->activity != NULL)
+		scan->activity->is_downloading = false;
+	scan->counters.counts[FILES_SKIPPED] += listing->unfetched;
+	return listing;
 }
 
 const Listing *
@@ -90,7 +153,9 @@ scan_listing(FileScan *scan)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scan->context);
 
-		scan->listing = list_path(options->path, options->follow_links);
+		scan->listing = scan->mirror.store != NULL ?
+							list_mirror(scan) :
+							list_path(options->path, options->follow_links);
 		mark_files_of_siblings(scan->table, scan->listing);
 		if (scan->cache != NULL)
 			manifest_follow_listing(scan->cache, scan_pruner(scan));
@@ -194,7 +259,7 @@ scan_plan_work(FileScan *scan, Groups *groups, const Grouping *wanted, bool repe
 	if (scan->cache != NULL)
 		cache_offer_files(scan->cache, pruner, scan->columns);
 
-	pruner->found_data |= scan_is_futile(scan);
+	pruner->found_data |= scan_is_futile(scan) || scan->listing->unfetched > 0;
 	if (scan_is_futile(scan))
 		work = pruner_finish(pruner);
 	else if (uses_memory)

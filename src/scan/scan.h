@@ -12,6 +12,7 @@
 #include "cache/cache_work.h"
 #include "cache/table_source.h"
 #include "index/prune.h"
+#include "remote/mirror.h"
 
 typedef struct FileScan
 {
@@ -23,11 +24,14 @@ typedef struct FileScan
 	Manifest *cache;		 /* NULL unless it has those; it has the scan's listing */
 	bool listing_is_assumed; /* it is the manifest's, and its files' stamps are still unchecked */
 
+	MirrorRequest mirror; /* its store is NULL for a local path */
+
 	/* For the current pass. */
 	ByteBuffer filters;
 	int64 filter; /* offsets, or NO_FILTER */
 	int64 bounds;
-	Observer *learner; /* for the memory store, if this pass adds to it; it reads alone then */
+	int64 lasting_filter; /* of a remote path: the part that no rescan changes */
+	Observer *learner;	  /* for the memory store, if this pass adds to it; it reads alone then */
 	struct ViewSource *periods; /* gets the chunks of a job that wants a view */
 	Counters *unplanned; /* the counters from before work with an assumed listing was planned */
 	Activity *activity;
@@ -40,6 +44,9 @@ typedef struct FileScan
 } FileScan;
 
 extern FileScan *scan_create(Oid table);
+
+/* Chooses whose user mapping a remote path is read with.  At first it is the current user's. */
+extern void scan_read_as(FileScan *scan, Oid role);
 
 /* Adds an attribute's column to the scan's.  Call it before any work is planned. */
 extern void scan_use_attribute(FileScan *scan, int number);

@@ -6,8 +6,6 @@
 
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
-#include "commands/defrem.h"
-#include "foreign/foreign.h"
 
 #include "input/glob.h"
 
@@ -45,19 +43,7 @@ mark_covered(Listing *listing, char *pattern)
 			file->sibling_reads || glob_covers(pattern, listing_path(listing, file));
 }
 
-static const char *
-option_value(List *options, const char *name)
-{
-	ListCell *cell;
-
-	foreach(cell, options)
-		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
-			return defGetString(lfirst(cell));
-	return "";
-}
-
-/* Siblings are not locked, which would undo the gain of pruning them.  Only a warning is at stake.
- */
+/* Locking the siblings would undo the gain of pruning them, and only a warning is at stake. */
 void
 mark_files_of_siblings(const Table *table, Listing *listing)
 {
@@ -76,7 +62,8 @@ mark_files_of_siblings(const Table *table, Listing *listing)
 		Patterns patterns;
 
 		CHECK_FOR_INTERRUPTS();
-		if (pg_strcasecmp(option_value(options, "format"), table->schema->format->name) == 0 &&
+		if (options != NIL &&
+			pg_strcasecmp(option_value(options, "format"), table->schema->format->name) == 0 &&
 			glob_expand(arena, option_value(options, "path"), &patterns))
 			for (int i = 0; i < patterns.count; i++)
 				mark_covered(listing, patterns.items[i]);

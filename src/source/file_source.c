@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "input/names.h"
+#include "source/path_filter.h"
 
 #define MOST_BLOCKS_IN_A_ROW 16
 
@@ -18,14 +19,6 @@
 		if (observer != NULL && observer->event != NULL)                                           \
 			observer->event(observer, reader, ##__VA_ARGS__);                                      \
 	} while (0)
-
-/* What a condition on the column "file" says about a path. */
-typedef enum Wanted
-{
-	UNWANTED,
-	WANTED_IF_ARCHIVE,
-	WANTED
-} Wanted;
 
 static void
 count_problem(Sink *sink, const Problem *problem)
@@ -132,36 +125,13 @@ pass_over(FileSource *reader, Passed reason)
 static Wanted
 judge_path(FileSource *reader, const char *path)
 {
-	const Filter *filter = reader->setup.filter;
-	const ZoneMap *zone_maps[MAX_COLUMNS];
-	Arena *scratch;
-	ZoneMap zone_map;
-	Text name;
-	Wanted wanted = WANTED;
+	Wanted wanted = filter_judge_path(reader->setup.filter, reader->arena, path);
 
-	if (filter == NULL || !filter_uses(filter, COLUMN_FILE))
-		return WANTED;
-	memset(zone_maps, 0, sizeof(zone_maps));
-	zone_maps[COLUMN_FILE] = &zone_map;
-	scratch = arena_create(reader->arena);
-	name = host_file_name(scratch, path);
-	zone_map = zone_map_of(0, name, false);
-	if ((filter_judge(filter, zone_maps) & MAY_MATCH) == 0)
+	if (wanted != WANTED)
 	{
-		/* A member's name sorts between the archive's with "/" and with the next byte. */
-		char *low = arena_text(scratch, name);
-		char *high = arena_text(scratch, name);
-
-		low[name.length] = high[name.length] = '/';
-		high[name.length + 1] = '\xff';
-		high[name.length + 2] = '\xff';
-		zone_map.low_text = (Text){low, name.length + 1};
-		zone_map.high_text = (Text){high, name.length + 3};
-		wanted = (filter_judge(filter, zone_maps) & MAY_MATCH) != 0 ? WANTED_IF_ARCHIVE : UNWANTED;
 		reader->counters.chose_by_name = true;
 		note_data(reader);
 	}
-	arena_delete(scratch);
 	return wanted;
 }
 

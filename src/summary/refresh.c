@@ -387,6 +387,7 @@ start_scan(Refresh *refresh, const Current *current)
 	require_testable_bounds(scan->table);
 	scan_start_pass(scan, NULL, NIL);
 	scan_show_progress(scan, NULL, true);
+	scan->mirror.max_age_us = 0;
 	MemoryContextSwitchTo(caller);
 
 	refresh->settings = current->settings;

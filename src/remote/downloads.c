@@ -1,0 +1,176 @@
+/*
+ * downloads.c
+ *		Fetching objects into a mirror, so that only a whole file of data becomes a copy.
+ */
+#include "remote/downloads.h"
+
+#include <unistd.h>
+
+#include "storage/fd.h"
+
+#include "catalog/disk.h"
+#include "input/names.h"
+
+typedef struct Download
+{
+	Request request;
+	Downloads *downloads;
+	RemoteObject *object;
+} Download;
+
+static char *
+copy_path(const Downloads *downloads, const RemoteObject *object, const char *suffix)
+{
+	char name[COPY_NAME_BYTES];
+
+	return psprintf("%s/%s%s", downloads->folder, object_copy_name(object, name), suffix);
+}
+
+static void
+refuse(const Download *download, const char *cause)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("could not fetch \"%s\": %s", printable(text_of(download->request.url)), cause),
+			errhint("The address may have been retired, or its server may be out of order."));
+}
+
+/* A page that a bucket holds under a page's name is a file like any other. */
+static bool
+is_page_in_place_of_data(const char *url, Text head)
+{
+	if (text_begins(head, "\xef\xbb\xbf"))
+		head = text_from(head, 3);
+	while (head.length > 0 && (is_blank(head.bytes[0]) || is_line_break(head.bytes[0])))
+		head = text_from(head, 1);
+	return text_begins(head, "<") && !name_ends_with(url, ".html") &&
+		   !name_ends_with(url, ".htm") && !name_ends_with(url, ".xml") && !name_is_document(url);
+}
+
+static void
+require_data_in(const Download *download, const Response *response)
+{
+	const char *encoding = response->content_encoding;
+
+	/* A gzipped body stays as it is, and the reader unpacks it. */
+	if (encoding[0] != '\0' && pg_strcasecmp(encoding, "identity") != 0 &&
+		pg_strcasecmp(encoding, "gzip") != 0 && pg_strcasecmp(encoding, "x-gzip") != 0)
+		refuse(download, "the answer has a content encoding other than gzip");
+	if (is_page_in_place_of_data(download->request.url, response->body))
+		refuse(download, "the answer is an HTML or XML web page, not data");
+	if (response->size == 0 && download->object->size > 0)
+		refuse(download, "the answer is empty, where the file had data");
+}
+
+/* What the answer says of the object.  Its ETag may be newer than the listing's. */
+static RemoteObject
+answered_version(const Download *download, const Response *response)
+{
+	RemoteObject object = *download->object;
+
+	object.size = response->size;
+	if (download->downloads->store->bucket == NULL)
+	{
+		object.version_kind = response->etag[0] != '\0'			 ? VERSION_ETAG :
+							  response->last_modified[0] != '\0' ? VERSION_TIME :
+																   VERSION_UNKNOWN;
+		strlcpy(object.version,
+				object.version_kind == VERSION_ETAG ? response->etag : response->last_modified,
+				sizeof(object.version));
+	}
+	else if (response->etag[0] != '\0')
+		object_set_listed_version(&object, response->etag);
+	return object;
+}
+
+/* A crash before the record is written leaves a file whose stamp proves nothing. */
+static const char *
+keep_copy(Download *download, const Response *response)
+{
+	const Downloads *downloads = download->downloads;
+	RemoteObject *object = download->object;
+	RemoteObject answered = answered_version(download, response);
+	bool is_as_listed =
+		downloads->store->bucket != NULL && strcmp(answered.version, object->version) == 0;
+	struct stat status;
+
+	if (is_as_listed && response->size != object->size &&
+		!is_page_in_place_of_data(download->request.url, response->body))
+		return psprintf("the answer has %lld bytes, where the listing has %lld",
+						(long long) response->size, (long long) object->size);
+	require_data_in(download, response);
+	if (!is_as_listed && !response->is_framed)
+		return "the answer states no length, so it may have been cut short";
+	if (pg_fdatasync(response->file) != 0 ||
+		rename(download->request.file, copy_path(downloads, object, "")) != 0 ||
+		fstat(response->file, &status) != 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not store file \"%s\": %m", download->request.file));
+	if (downloads->store->bucket == NULL)
+		downloads->progress->bytes_total += response->size;
+	*object = answered;
+	object->copy = stamp_of(&status);
+	return NULL;
+}
+
+static const char *
+finish_download(Transfers *transfers, Request *request, const Response *response)
+{
+	Download *download = (Download *) request;
+	Downloads *downloads = download->downloads;
+	RemoteObject *object = download->object;
+	const char *fault = response->status == 200 ? keep_copy(download, response) : NULL;
+
+	if (fault != NULL)
+		return fault;
+	if (response->status >= 400 && downloads->store->bucket != NULL)
+		downloads->listing_is_stale = true;
+	else if (response->status >= 400)
+	{
+		(void) unlink(copy_path(downloads, object, ""));
+		object->version_kind = VERSION_ABSENT;
+		object->size = -1;
+		object->copy = (Stamp){0};
+	}
+	object->asked_at = downloads->started_at;
+	inventory_update(downloads->folder, downloads->inventory, object);
+	downloads->progress->files_done++;
+	return NULL;
+}
+
+/* Lets the server answer that the copy is current. */
+static const char *
+condition_for(const RemoteObject *object)
+{
+	if (object->copy.inode == 0 || object->version_kind == VERSION_UNKNOWN)
+		return NULL;
+	return psprintf("%s: %s",
+					object->version_kind == VERSION_ETAG ? "If-None-Match" : "If-Modified-Since",
+					object->version);
+}
+
+void
+download_objects(Downloads *downloads, Transfers *transfers, List *objects)
+{
+	int64 room = disk_room();
+	int64 bytes = 0;
+	ListCell *cell;
+
+	foreach(cell, objects)
+	{
+		RemoteObject *object = lfirst(cell);
+		Download *download = palloc(sizeof(Download));
+
+		*download = (Download){
+			{object_url(downloads->inventory, object), .condition = condition_for(object),
+			 .file = copy_path(downloads, object, ".part"), .finish = finish_download},
+			downloads,
+			object};
+		transfers_add(transfers, &download->request);
+		if (downloads->store->bucket != NULL && __builtin_add_overflow(bytes, object->size, &bytes))
+			bytes = PG_INT64_MAX;
+	}
+	if (bytes > room)
+		report_no_room(downloads->store->path, bytes, room);
+	*downloads->progress = (Progress){.files_total = list_length(objects), .bytes_total = bytes};
+	transfers_run(transfers, room);
+}
