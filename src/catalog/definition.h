@@ -6,7 +6,7 @@
 #define NCDC_DEFINITION_H
 
 #include "pg/table.h"
-#include "catalog/catalog.h"
+#include "catalog/own_tables.h"
 
 #include "engine/grouping.h"
 

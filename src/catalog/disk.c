@@ -19,7 +19,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "catalog/catalog.h"
+#include "catalog/own_tables.h"
 #include "pg/settings.h"
 #include "pg/shared.h"
 

@@ -8,7 +8,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
-#include "catalog/catalog.h"
+#include "catalog/own_tables.h"
 #include "pg/options.h"
 
 /* Where an open range of years ends. */

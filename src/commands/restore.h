@@ -5,7 +5,7 @@
 #ifndef NCDC_RESTORE_H
 #define NCDC_RESTORE_H
 
-#include "catalog/catalog.h"
+#include "catalog/own_tables.h"
 
 /*
  * Inside SPI_connect, after any ALTER TABLE: takes up what

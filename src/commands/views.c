@@ -4,7 +4,7 @@
  *
  * A view selects from a foreign table beside it, which pg/view_table.h describes.
  */
-#include "catalog/catalog.h"
+#include "catalog/own_tables.h"
 
 #include "access/relation.h"
 #include "catalog/namespace.h"

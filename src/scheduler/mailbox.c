@@ -9,7 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "catalog/catalog.h"
+#include "catalog/own_tables.h"
 
 #define LAUNCHER_RESTART_SECONDS 1
 #define NO_SLOT "no background worker can start, as all of max_worker_processes are in use"

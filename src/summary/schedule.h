@@ -7,7 +7,7 @@
 #ifndef NCDC_SCHEDULE_H
 #define NCDC_SCHEDULE_H
 
-#include "catalog/catalog.h"
+#include "catalog/own_tables.h"
 
 /* Locks the source, and raises an error unless it is our table, the caller's, and lasting. */
 extern void begin_change(Oid source, const char *command);

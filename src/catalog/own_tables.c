@@ -1,8 +1,8 @@
 /*
- * catalog.c
+ * own_tables.c
  *		The extension's own tables, and the locks that guard a source's rows in them.
  */
-#include "catalog/catalog.h"
+#include "catalog/own_tables.h"
 
 #include "access/genam.h"
 #include "access/htup_details.h"

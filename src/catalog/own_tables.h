@@ -1,13 +1,13 @@
 /*
- * catalog.h
+ * own_tables.h
  *		The extension's own tables, and the locks that guard a source's rows in them.
  *
  * Locks are taken in this order: the source, LOCK_EDIT together with the summary,
  * LOCK_REFRESH, the extension's tables.  The worker starts with LOCK_REFRESH, and
  * therefore waits for none of those before it.
  */
-#ifndef NCDC_CATALOG_H
-#define NCDC_CATALOG_H
+#ifndef NCDC_OWN_TABLES_H
+#define NCDC_OWN_TABLES_H
 
 #include "pg/sql.h"
 
