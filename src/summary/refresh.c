@@ -91,9 +91,7 @@ forget_entries(Refresh *refresh, IndexCursor *index, const char *before)
 static bool
 had_files(const Refresh *refresh, const Schedule *schedule)
 {
-	return refresh->counts.files_removed > 0 ||
-		   run_sql(psprintf("SELECT FROM ONLY %s LIMIT 1", qualified_name(schedule->summary)),
-				   NULL) > 0;
+	return refresh->counts.files_removed > 0 || summary_has_rows(schedule->summary);
 }
 
 /* An empty or unreadable folder is more often a failed mount than a wish to have no rows. */

@@ -143,6 +143,12 @@ write_summary(Oid id, const char *statement)
 	restore_identity(identity);
 }
 
+bool
+summary_has_rows(Oid id)
+{
+	return run_sql(psprintf("SELECT FROM ONLY %s LIMIT 1", qualified_name(id)), NULL) > 0;
+}
+
 void
 empty_summary(Oid id)
 {
@@ -198,6 +204,24 @@ as_cast(const SummaryColumn *column, int number)
 	return psprintf("c%d::%s", number, column->type);
 }
 
+static char *
+wanted_rows(const Definition *definition)
+{
+	return psprintf("SELECT true AS is_wanted, %s FROM %s GROUP BY %s HAVING %s",
+					column_list(definition, false, as_expression), definition->from,
+					column_list(definition, true, as_alias), definition->having);
+}
+
+static char *
+fill_statement(Oid id, const Definition *definition)
+{
+	return psprintf("WITH inserted AS (INSERT INTO %s (%s) SELECT %s FROM (%s) AS fresh ORDER BY %s"
+					"  RETURNING ctid) SELECT ctid, true FROM inserted WHERE $1",
+					qualified_name(id), column_list(definition, false, as_name),
+					column_list(definition, false, as_alias), wanted_rows(definition),
+					column_list(definition, true, as_alias));
+}
+
 /* Each write waits for the one before, so that a user's unique index sees no passing duplicate. */
 static char *
 merge_statement(Oid id, const Definition *definition)
@@ -210,10 +234,7 @@ merge_statement(Oid id, const Definition *definition)
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	appendStringInfo(&sql,
-					 "WITH fresh AS (SELECT true AS is_wanted, %s FROM %s GROUP BY %s HAVING %s),",
-					 column_list(definition, false, as_expression), definition->from,
-					 column_list(definition, true, as_alias), definition->having);
+	appendStringInfo(&sql, "WITH fresh AS (%s),", wanted_rows(definition));
 	appendStringInfo(&sql,
 					 "held AS (SELECT *, row_number() OVER (PARTITION BY key) AS copy FROM ("
 					 "  SELECT ctid, ROW(%s)::text COLLATE \"C\", ROW(%s)::text FROM ONLY %s"
@@ -247,7 +268,7 @@ merge_statement(Oid id, const Definition *definition)
 void
 merge_into_summary(Oid id, const Definition *definition)
 {
-	write_summary(id, merge_statement(id, definition));
+	write_summary(id, (summary_has_rows(id) ? merge_statement : fill_statement)(id, definition));
 }
 
 /* A row version is known by its place and the transaction that made it. */
@@ -276,9 +297,9 @@ digest_of_versions(Oid id)
 uint64
 summary_digest(Oid id, const Definition *definition)
 {
-	const char *columns = column_list(definition, false, as_expression);
+	const char *query = wanted_rows(definition);
 
-	return hash_bytes_extended((const unsigned char *) columns, (int) strlen(columns),
+	return hash_bytes_extended((const unsigned char *) query, (int) strlen(query),
 							   definition->signature) +
 		   (is_subscribed(id) ? 1 : digest_of_versions(id));
 }

@@ -16,6 +16,7 @@ extern void require_plain_summary(Oid id);
 /* Whether logical replication writes the table, in which case nothing else may. */
 extern bool is_subscribed(Oid id);
 
+extern bool summary_has_rows(Oid id);
 extern void empty_summary(Oid id);
 
 /* Makes the rows equal to what the relation "parts" adds up to, and writes only those that differ.
