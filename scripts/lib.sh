@@ -87,8 +87,35 @@ apt_get() {
 	quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get -y -o DPkg::Lock::Timeout=600 "$@"
 }
 
+# missing_part PACKAGE: prints what the scripts need of it, if that is not here by any route.
+missing_part() {
+	local program
+	case $1 in
+		gcc | make | rsync | git | unzip | perl | python3 | valgrind | shellcheck | bzip2 | zstd) program=$1 ;;
+		clang | clang-format | clang-tidy) program=$1 ;;
+		xz-utils) program=xz ;;
+		default-jdk-headless) program=javac ;;
+		debhelper) program=dh ;;
+		python3-pytest | python3-psycopg)
+			/usr/bin/python3 -c "import ${1#*-}" 2>/dev/null || echo "the Python module ${1#*-}"
+			;;
+		libipc-run-perl) perl -MIPC::Run -e 1 2>/dev/null || echo "the Perl module IPC::Run" ;;
+	esac
+	[[ -z ${program:-} ]] || have "$program" || echo "$program"
+}
+
+# Where nothing may be installed, says what is lacking before it causes an obscure failure.
+require_packages() {
+	local package part missing=()
+	for package; do
+		part=$(missing_part "$package")
+		[[ -z $part ]] || missing+=("$part (package $package)")
+	done
+	((${#missing[@]} == 0)) || die "install these first:$(printf '\n  %s' "${missing[@]}" | uniq)"
+}
+
 need_packages() {
-	can_install || return 0
+	can_install || { require_packages "$@"; return; }
 	local package missing=()
 	for package; do
 		[[ " ${missing[*]} " == *" $package "* ]] ||
@@ -129,7 +156,8 @@ need_conda() {
 
 # The major version of PostgreSQL that the distribution installs by default.
 distribution_major() {
-	can_install || die "no PostgreSQL found: set PG_CONFIG to its pg_config"
+	can_install ||
+		die "pg_config is missing (packages postgresql-N and postgresql-server-dev-N): install it, or set PG_CONFIG"
 	if ! apt-cache show postgresql &>/dev/null; then
 		say "PostgreSQL must be installed. Fetching the package lists."
 		apt_get update
@@ -166,7 +194,9 @@ need_postgres() {
 		packages+=("postgresql-$major" "postgresql-server-dev-$major")
 	fi
 	need_packages "${packages[@]}"
-	[[ -x $bindir/postgres ]] || die "$bindir holds no PostgreSQL server"
+	[[ -x $bindir/postgres ]] || die "$bindir holds no postgres (package postgresql-${major:-N})"
+	[[ -f $("$bindir/pg_config" --includedir-server 2>/dev/null)/postgres.h ]] ||
+		die "the server's headers are missing (package postgresql-server-dev-${major:-N})"
 	export PG_CONFIG=$bindir/pg_config
 }
 

@@ -6,7 +6,16 @@ import lzma
 
 import pytest
 from plans import foreign_scans
-from samples import TRIP_HEADER, gsod_line, isd_line, tarred, trip_line, write, zipped, zstd_compress
+from samples import (
+    TRIP_HEADER,
+    gsod_line,
+    isd_line,
+    tarred,
+    trip_line,
+    write,
+    zipped,
+    zstd_compress,
+)
 from summarized import summarize
 
 REPORT = isd_line()

@@ -263,7 +263,9 @@ def test_a_tar_member_that_is_all_zeros(db, folder, pack, format, place, lines):
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
-@pytest.mark.parametrize("records", [(10240,) * 3, (512,) * 3, (512, 10240, 512), (1 << 20,), (64512,)])
+@pytest.mark.parametrize(
+    "records", [(10240,) * 3, (512,) * 3, (512, 10240, 512), (1 << 20,), (64512,)]
+)
 def test_joined_and_padded_tars(db, folder, monkeypatch, pack, records):
     for lines in range(1, 1400, 13):
         tars = []
