@@ -88,6 +88,7 @@ struct Archive
 	bool ended;			  /* the current member has */
 	bool lacks_directory; /* a zip that must be read from the front */
 	bool lost_member;
+	int64_t unread;		/* of the current member, by its header; negative if that does not say */
 	int64_t size;		/* of the file, less a zip's comment */
 	int64_t tar_start;	/* of the latest of several joined tars */
 	int64_t position;	/* after the bytes that libarchive has had or skipped */
@@ -167,6 +168,10 @@ read_member(Stream *stream, char *buffer, size_t size)
 		host_check_interrupts();
 		if (got < 0)
 			set_damaged(archive, NULL);
+		else if (got == 0 && archive->is_zip && archive->unread > 0)
+			set_damaged(archive,
+						"a member is shorter than it should be"); /* its packed size is 0 */
+		archive->unread -= got;
 		archive->ended = got <= 0 || !spend_allowance(archive->allowance, got, stream->fault);
 		done += GREATER(got, 0);
 	}
@@ -425,6 +430,7 @@ archive_next(Archive *archive, Member *member)
 	*member = (Member){name != NULL ? name : "(unnamed)",
 					   archive_entry_size_is_set(entry) ? archive_entry_size(entry) : -1,
 					   .link = archive_entry_symlink(entry)};
+	archive->unread = member->size;
 	if (archive_entry_hardlink(entry) != NULL)
 		member->obstacle = "a hard link to another member";
 	else if (archive_entry_is_data_encrypted(entry))

@@ -124,6 +124,15 @@ move_checksum_to_header(Text zip)
 	set_in_zip(zip, ZIP_FLAGS_AT, 0);
 }
 
+TEST(archive_member_that_has_lost_its_packed_size_is_damaged)
+{
+	Text zip = pack(arena, ZIP_STORED, READING);
+
+	move_checksum_to_header(zip);
+	set_in_zip(zip, ZIP_CHECKSUM_AT + 4, 0);
+	require_outcome(scan_readings(arena, zip), 0, PROBLEM_DAMAGED);
+}
+
 /* Noise does not shrink, so these sizes end the packed data on each side of a read's end. */
 TEST(archive_checksum_is_verified_wherever_it_lies)
 {
