@@ -4,7 +4,7 @@
 
 CREATE TABLE written AS
 SELECT DISTINCT trim_scale(sign * digits * 0.000001 * 10::numeric ^ shift) AS temp_c
-FROM unnest('{1, -1}'::integer[]) AS sign, unnest('{0, 1, 12, 9999, 10001}'::integer[]) AS digits,
+FROM unnest('{1, -1}'::integer[]) AS sign, unnest('{0, 1, 12, 9998, 10001}'::integer[]) AS digits,
 	 generate_series(0, 6) AS shift;
 SELECT string_agg(format(E'20170930 %s\n', temp_c), '') AS lines FROM written \gset
 CALL write_file('numbers', :'lines');

@@ -32,7 +32,7 @@ FROM unnest('{int2, int4, int8, int2::int8, int4::numeric, whole, tenths, wider}
 CREATE TABLE heap.sums AS
 SELECT (date '2000-01-01' + (row_number() OVER (ORDER BY sign, digits, shift) - 1)::integer / 3)::text AS day,
 	   trim_scale(sign * digits * 0.000001 * 10::numeric ^ shift) AS temp_c
-FROM unnest('{1, -1}'::integer[]) AS sign, unnest('{0, 1, 5, 9999, 10001}'::integer[]) AS digits,
+FROM unnest('{1, -1}'::integer[]) AS sign, unnest('{0, 1, 5, 9998, 10001}'::integer[]) AS digits,
 	 generate_series(0, 6) AS shift;
 SELECT string_agg(format(E'%s %s\n', replace(day, '-', ''), temp_c), '') AS lines FROM heap.sums \gset
 CALL write_file('sums', :'lines');

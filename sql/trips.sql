@@ -32,6 +32,14 @@ SELECT duration_s, birth_year, gender FROM t;
 ALTER FOREIGN TABLE t ADD written text OPTIONS (field 'gender');
 SELECT gender, written FROM t;
 
+-- Labels that are spelt in two ways, and more of them than a dictionary holds.
+SELECT string_agg(format(E'%s,%sB%s,%s\n', n, repeat(' ', n % 2), n % 9001,
+						 ('{Mill Lane, "Mill Lane ", NULL, N/A}'::text[])[1 + n % 4]), '') AS rows
+FROM generate_series(1, 20000) AS n \gset
+CALL trips(E'tripduration,bikeid,start station name\n' || :'rows');
+SELECT count(DISTINCT bike_id), count(*) FILTER (WHERE bike_id = 'B' || duration_s % 9001) FROM t;
+SELECT start_station_name, count(*) FROM t WHERE duration_s > 400 GROUP BY 1 ORDER BY 1;
+
 -- An id inside a name counts where the file has no other.
 CALL trips($$tripduration,Start station,End station,End terminal,Bike#
 1,Mill Lane (31504),Quay (31000),7,"19,001"

@@ -13,6 +13,7 @@
 #define MINUTE_US (60 * SECOND_US)
 #define HOUR_US (60 * MINUTE_US)
 #define DAY_US (24 * HOUR_US)
+#define DAY_US_ZERO_BITS 13 /* without them it fits in 32 bits */
 #define UNIX_EPOCH_US (-10957 * DAY_US)
 #define DAYS_IN_400_YEARS 146097
 #define DAYS_FROM_MARCH_OF_YEAR_0 730425

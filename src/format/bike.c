@@ -101,13 +101,15 @@ static const Column columns[] = {
 	TEXT(COLUMN_RIDEABLE_TYPE, "rideable_type", "Kind of bike, as written"),
 	TEXT(COLUMN_RIDER_TYPE, "rider_type", "Kind of rider or pass, as written"),
 	{COLUMN_IS_MEMBER, "is_member", TYPE_BOOLEAN, 0,
-	 "Whether rider_type means a member; NULL for a label that is not known"},
+	 "Whether rider_type means a member; NULL for a label that is not known", derive_is_member},
 	{COLUMN_BIRTH_YEAR, "birth_year", TYPE_INTEGER, 0, "The rider's year of birth"},
-	TEXT(COLUMN_GENDER, "gender", "The rider's gender: male, female or NULL"),
+	STEP(COLUMN_WRITTEN_GENDER, "gender", TYPE_TEXT),
+	{COLUMN_GENDER, "gender", TYPE_TEXT, 0, "The rider's gender: male, female or NULL",
+	 derive_gender},
 	FILE_COLUMN,
 };
 
-#define LABEL(column, names) FIELD(column, decode_text_or_null_word, HEADER(names))
+#define LABEL(column, names) FIELD(column, decode_label, HEADER(names))
 #define ID(column, names) FIELD(column, decode_trip_id, HEADER(names))
 
 /* The fields for one end of a trip, which is START or END. */
@@ -156,14 +158,13 @@ static const Field headed_fields[] = {
 	   "ride_id|trip_id|Rental Id|Number|Viaje_Id|orderid|RouteID|id_recorrido|idTrip|id|" DIVVY_2018
 	   "Rental ID"),
 	LABEL(COLUMN_RIDEABLE_TYPE, "rideable_type|bike_type|Bike model|Model|modelo_bicicleta"),
-	LABEL(COLUMN_RIDER_TYPE, RIDER_NAMES),
-	{COLUMN_IS_MEMBER, decode_is_member, HEADER(RIDER_NAMES), .note = "as for rider_type"},
+	{COLUMN_RIDER_TYPE, decode_rider_type, HEADER(RIDER_NAMES)},
 	{COLUMN_BIRTH_YEAR, decode_birth_year,
 	 HEADER("birth year|birthday|member_birth_year|year of birth|Año_de_nacimiento|"
 			"Anio_de_nacimiento|생년|05 - Member Details Member Birthday Year")},
 	{COLUMN_BIRTH_YEAR, decode_birth_year, HEADER("A\xf1o_de_nacimiento"),
 	 .note = "also in LATIN1"},
-	{COLUMN_GENDER, decode_gender,
+	{COLUMN_WRITTEN_GENDER, decode_label,
 	 HEADER("gender|member_gender|sex|Genero_Usuario|genero|género|sexo|성별")},
 };
 

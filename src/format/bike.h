@@ -34,6 +34,7 @@ enum
 	COLUMN_RIDER_TYPE,
 	COLUMN_IS_MEMBER,
 	COLUMN_BIRTH_YEAR,
+	COLUMN_WRITTEN_GENDER,
 	COLUMN_GENDER
 };
 
@@ -65,9 +66,10 @@ extern void decode_duration(Batch *batch, Vector *out);
 extern Text citibike_month(const char *path, int *number);
 
 /* bike_rider.c */
-extern void decode_is_member(Batch *batch, Vector *out);
+extern void decode_rider_type(Batch *batch, Vector *out);
+extern void derive_is_member(Batch *batch, Vector *out);
 extern void decode_birth_year(Batch *batch, Vector *out);
-extern void decode_gender(Batch *batch, Vector *out);
+extern void derive_gender(Batch *batch, Vector *out);
 
 /* bike_place.c */
 

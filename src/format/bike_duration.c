@@ -394,6 +394,11 @@ fill_unstated(Batch *batch, Vector *out)
 void
 derive_duration(Batch *batch, Vector *out)
 {
+	QuietMark mark = batch_begin_quiet(batch);
+
+	memcpy(out->values, batch_values(batch, COLUMN_ELAPSED), batch->count * sizeof(int64_t));
+	if (batch_end_quiet(batch, mark))
+		return;
 	for (int row = 0, count = batch->count; row < count; row++)
 		out->values[row] = NOT_PARSED;
 	fill_unstated(batch, out);

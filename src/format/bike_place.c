@@ -8,25 +8,22 @@
 
 #define LEAST_ID_DIGITS 3
 
+static Text
+read_id(Batch *batch, int row, const Vector *out, Text cell)
+{
+	Text id = read_label(batch, row, out, cell);
+	Text plain;
+
+	if (id.length <= 4 || id.bytes[id.length - 4] != ',')
+		return id;
+	plain = without_thousands_marks(id, COMMA_THOUSANDS, batch_alloc(batch, MAX_GROUPED_LENGTH));
+	return text_all_digits(plain) ? plain : id;
+}
+
 void
 decode_trip_id(Batch *batch, Vector *out)
 {
-	const Frame *frame = record_batch(batch)->frame;
-	bool may_hold_commas = frame->has_quotes || frame->dialect.separator != ',';
-
-	decode_text_or_null_word(batch, out);
-	for (int row = 0; may_hold_commas && row < batch->count; row++)
-	{
-		Text id = out->texts[row];
-
-		if (RARELY(id.length > 4 && id.bytes[id.length - 4] == ','))
-		{
-			Text plain = without_thousands_marks(id, COMMA_THOUSANDS,
-												 batch_alloc(batch, MAX_GROUPED_LENGTH));
-
-			out->texts[row] = text_all_digits(plain) ? plain : id;
-		}
-	}
+	decode_labels_by(batch, out, read_id);
 }
 
 static bool

@@ -7,7 +7,7 @@
 #include "format/bike.h"
 
 #define MAX_LABEL_LENGTH 80
-#define KNOWN_LABEL_BITS 6
+#define FEW_LABELS 256
 
 /* The first pattern that fits a whole label, in lower case, gives its meaning. */
 typedef struct Meaning
@@ -51,7 +51,7 @@ meaning_of(Text label, const Meaning *meanings)
 	char folded[MAX_LABEL_LENGTH + 1];
 
 	label = text_trim(label);
-	if (label.length > MAX_LABEL_LENGTH)
+	if (label.length == 0 || label.length > MAX_LABEL_LENGTH)
 		return NULL_VALUE;
 
 	/* Only ASCII reaches fnmatch, which would otherwise ask the locale. */
@@ -68,50 +68,58 @@ meaning_of(Text label, const Meaning *meanings)
 	return NULL_VALUE;
 }
 
-/* A file has few labels, so each is looked up about once a batch. */
 static void
-interpret_labels(Batch *batch, Place place, const Meaning *meanings, int64_t *restrict values)
+interpret_labels(Batch *batch, int column, const Meaning *meanings, int64_t *restrict values)
 {
-	struct
-	{
-		Text label;
-		int64_t value;
-	} known[1 << KNOWN_LABEL_BITS];
-	Span cells[BATCH_ROOM];
+	const Vector *labels = batch_column(batch, column);
+	const Coding *coding = labels->coding;
+	int64_t by_code[FEW_LABELS];
+	int count = batch->count;
+	const Text *texts;
 
-	for (int i = 0; i < COUNT_OF(known); i++)
-		known[i].label.length = SIZE_MAX;
-	batch_cells(batch, place, cells);
-	for (int row = 0, count = batch->count; row < count; row++)
+	if (coding != NULL && coding->count <= FEW_LABELS)
 	{
-		Text label = batch_text(batch, cells[row]);
-		uint64_t start = load_word(label.bytes) & first_bytes(label.length);
-		size_t slot = (start + label.length) * GOLDEN_RATIO >> (64 - KNOWN_LABEL_BITS);
-
-		if (RARELY(!padded_text_equal(label, known[slot].label)))
-		{
-			known[slot].label = label;
-			known[slot].value = meaning_of(label, meanings);
-		}
-		values[row] = known[slot].value;
+		for (uint32_t code = 0; code < coding->count; code++)
+			by_code[code] = meaning_of(coding->texts[code], meanings);
+		WITH_CODES(labels, for (int row = 0; row < count; row++) values[row] = by_code[CODE(row)]);
+		return;
 	}
+	texts = batch_texts(batch, column);
+	for (int row = 0; row < count; row++)
+		values[row] = meaning_of(texts[row], meanings);
 }
 
-void
-decode_is_member(Batch *batch, Vector *out)
+/* Austin has both "Single Trip" and "Single Trip ".  Only blanks on both sides are padding. */
+static Text
+read_rider_type(Batch *batch, int row, const Vector *out, Text cell)
 {
-	interpret_labels(batch, out->binding->value, memberships, out->values);
+	Text label = read_label(batch, row, out, cell);
+
+	return label.bytes == cell.bytes && is_database_text(batch, cell) ? cell : label;
 }
 
 void
-decode_gender(Batch *batch, Vector *out)
+decode_rider_type(Batch *batch, Vector *out)
+{
+	decode_labels_by(batch, out, read_rider_type);
+}
+
+void
+derive_is_member(Batch *batch, Vector *out)
+{
+	interpret_labels(batch, COLUMN_RIDER_TYPE, memberships, out->values);
+}
+
+void
+derive_gender(Batch *batch, Vector *out)
 {
 	static const char names[2][TEXT_PADDING + 8] = {"male", "female"};
+	const Text texts[] = {text_of(names[0]), text_of(names[1])};
 	int64_t values[BATCH_ROWS];
 
-	interpret_labels(batch, out->binding->value, genders, values);
+	interpret_labels(batch, COLUMN_WRITTEN_GENDER, genders, values);
 	for (int row = 0; row < batch->count; row++)
-		out->texts[row] = values[row] != NULL_VALUE ? text_of(names[values[row]]) : NULL_TEXT;
+		out->texts[row] = values[row] != NULL_VALUE ? texts[values[row]] : NULL_TEXT;
 }
 
 /* Some systems write 0 for a rider who gave none. */

@@ -80,7 +80,8 @@ decode_wmo(Batch *batch, Vector *out)
 		char *padded;
 
 		out->texts[row] = NULL_TEXT;
-		if (!text_all_digits(digits) || digits.length > NUMBER_LENGTH)
+		if (!text_all_digits(digits) || digits.length > NUMBER_LENGTH ||
+			digits.length < NUMBER_LENGTH - 1)
 			continue;
 		padded = memset(batch_alloc(batch, NUMBER_LENGTH), '0', NUMBER_LENGTH);
 		memcpy(padded + NUMBER_LENGTH - digits.length, digits.bytes, digits.length);

@@ -81,8 +81,37 @@ typedef struct Ordinary
 #define NOT_PARSED (INT64_MIN + 1)
 #define LEFT_TEXT SIZE_MAX
 
+#define LABEL_SLOT_BITS 15
+#define UNKNOWN_LABEL UINT16_MAX
+
+/* A hash table of short texts, with linear probing. */
+typedef struct LabelTable
+{
+	uint16_t slots[1 << LABEL_SLOT_BITS]; /* codes; 0 for a free one, and for blank text */
+	const Text *keys; /* by code: the padded cell that reads as it; of length SIZE_MAX for none */
+} LabelTable;
+
+/* Of the first, middle and last word of a padded text; 0 for blank text. */
+static inline uint32_t
+label_slot(Text text)
+{
+	static const uint8_t masks[16] = {[0 ... 7] = UINT8_MAX};
+	size_t first = LESSER(text.length, 8);
+	size_t last = text.length - first;
+	uint64_t words = load_word(text.bytes) + load_word(text.bytes + last / 2) * 9 +
+					 load_word(text.bytes + last) * 5;
+
+	return (words & load_word(masks + 8 - first)) * GOLDEN_RATIO >> (64 - LABEL_SLOT_BITS);
+}
+
+/* A list of separators may be written this far past its end. */
+#define SEPARATOR_SLACK 16
+
 typedef struct SimdOps
 {
+	/* Listing the separators of so many bytes costs as much as searching for one cell. */
+	int bytes_listed_for_one;
+
 	/* Frames records until one ends at or after stop - 1. */
 	void (*frame)(Frame *frame, Text text, size_t stop);
 	void (*count_cells)(const Frame *frame, const Span *records, int count, uint32_t *cells);
@@ -101,6 +130,13 @@ typedef struct SimdOps
 	/* From words that hold YYYYMMDD to civil days, in place. */
 	bool (*parse_days)(int64_t *values, int count);
 
+	/* YYYY-MM-DD HH:MM:SS, with up to six decimals.  The cells fill whole vectors. */
+	bool (*parse_clocks)(const char *text, const Span *cells, int count, int64_t *values);
+
+	/* Gives UNKNOWN_LABEL to each cell that is not in its first slot; returns whether any. */
+	bool (*find_labels)(const char *text, const Span *cells, int count, const LabelTable *table,
+						uint16_t *codes);
+
 	/* Trims cells of plain ASCII; a blank one is NULL.  Others get the length LEFT_TEXT. */
 	bool (*trim_texts)(const char *text, const Span *cells, int count, Text *texts);
 
@@ -108,10 +144,14 @@ typedef struct SimdOps
 	int64_t (*count_lines)(Text text);
 } SimdOps;
 
+/* Narrows each of the frame's cells that is quoted to what stands inside. */
 extern void unquote_cells(const Frame *frame, Span *cells, int count);
 
+/* The fastest that the processor runs, unless use_vector_instructions is off. */
 extern const SimdOps *simd_ops(void);
 
-extern const SimdOps *avx2_ops(void); /* NULL where it would not run */
+/* Each is NULL where it would not run. */
+extern const SimdOps *avx2_ops(void);
+extern const SimdOps *avx512_ops(void);
 
 #endif

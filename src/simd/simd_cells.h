@@ -76,6 +76,23 @@ list_separators(const Frame *frame, Span block_range, uint32_t *offsets)
 	uint32_t base = block_range.start / 64 * 64;
 	uint64_t bits = load_word(&bitmap[base / 64]) & ~bits_below(block_range.start, base);
 
+	for (; base + 64 * STEPS_AT_ONCE * 2 <= block_range.end; base += 64 * STEPS_AT_ONCE * 2)
+	{
+		uint64_t next[STEPS_AT_ONCE * 2];
+
+#pragma GCC unroll 8
+		for (size_t i = 0; i < STEPS_AT_ONCE * 2; i++)
+		{
+			next[i] = load_word(&bitmap[base / 64 + 1 + i]);
+			__asm__("" : "+r"(next[i]));
+		}
+#pragma GCC unroll 8
+		for (size_t i = 0; i < STEPS_AT_ONCE * 2; i++)
+		{
+			offsets = write_many_offsets(offsets, base + 64 * i, bits);
+			bits = next[i];
+		}
+	}
 	for (; base + 64 <= block_range.end; base += 64)
 	{
 		uint64_t next = load_word(&bitmap[base / 64 + 1]);
@@ -84,4 +101,29 @@ list_separators(const Frame *frame, Span block_range, uint32_t *offsets)
 		bits = next;
 	}
 	write_many_offsets(offsets, base, bits & bits_below(block_range.end, base));
+}
+
+static TARGET bool
+find_labels(const char *text, const Span *cells, int count, const LabelTable *table,
+			uint16_t *restrict codes)
+{
+	const Text *keys = table->keys;
+	bool any_unknown = false;
+
+	for (int i = 0; i < count; i++)
+		codes[i] =
+			table->slots[label_slot((Text){text + cells[i].start, cells[i].end - cells[i].start})];
+	for (int i = 0; i < count; i++)
+	{
+		size_t length = cells[i].end - cells[i].start;
+		Text key = keys[codes[i]];
+		uint64_t same = match_lanes(load_lanes(text + cells[i].start), load_lanes(key.bytes));
+
+		if (RARELY(key.length != length) || RARELY(lowest_bit(~same) < length))
+		{
+			codes[i] = UNKNOWN_LABEL;
+			any_unknown = true;
+		}
+	}
+	return any_unknown;
 }

@@ -19,6 +19,8 @@ typedef struct Framer
 	uint64_t terminator;
 	uint64_t boundary; /* it may come before an opening quote, or a run of blanks */
 	uint64_t quoted;   /* all ones inside quotes */
+
+	uint64_t quotes_seen; /* while none are expected */
 } Framer;
 
 static bool
@@ -95,6 +97,8 @@ frame_step(Frame *frame, Framer *framer, const char *text, size_t base, Framing 
 	}
 	else if (framing == FRAME_SEPARATED)
 		separators = match_byte(lanes, framer->separator);
+	if (framing == FRAME_SEPARATED && !has_quotes)
+		framer->quotes_seen |= match_byte(lanes, framer->quote) & kept;
 	if (has_quotes)
 	{
 		uint64_t quotes = match_byte(lanes, framer->quote) & kept;
@@ -139,7 +143,10 @@ frame_long_lines(Frame *frame, Framer *framer, const char *text, size_t base, Fr
 
 		busy = busy >> 1 | (uint64_t) may_break_line(lanes) << 63;
 		if (framing == FRAME_SEPARATED)
+		{
 			keep_separators(framer, at, match_byte(lanes, framer->separator));
+			framer->quotes_seen |= match_byte(lanes, framer->quote);
+		}
 	}
 	for (busy |= framer->terminator; busy != 0; busy &= busy - 1)
 	{
@@ -196,6 +203,7 @@ frame_as(Frame *frame, Text text, size_t stop, Framing framing, bool has_quotes)
 		frame->separators[base / 64] = frame->separators[base / 64 + 1] = 0;
 	frame->length = base - 64 + __builtin_popcountll(kept);
 	frame->count = (int) ((offsets - &frame->records->start) / 2);
+	frame->has_quotes = has_quotes || (framer.quotes_seen != 0 && framer.quote != '\0');
 	frame->in_quote = !frame->complete && framer.quoted != 0;
 }
 
@@ -217,7 +225,6 @@ frame_text(Frame *frame, Text text, size_t stop)
 	Framing framing = frame->dialect.framing;
 
 	frame->text = text.bytes;
-	frame->has_quotes = false;
 	if (framing == FRAME_LINES)
 		frame_lines(frame, text, stop);
 	else if (framing == FRAME_WORDS)
@@ -227,17 +234,12 @@ frame_text(Frame *frame, Text text, size_t stop)
 	else
 	{
 		/* Most files either have no quote at all, or have one very soon. */
-		size_t searched = LESSER(stop, text.length);
-
 		char quote = frame->dialect.quote;
+		size_t soon = LESSER(LESSER(stop, text.length), 4 * STRIDE_BYTES);
 
-		if (quote == '\0' || memchr(text.bytes, quote, searched) == NULL)
+		frame->has_quotes = quote != '\0' && memchr(text.bytes, quote, soon) != NULL;
+		if (!frame->has_quotes)
 			frame_bare(frame, text, stop);
-		else
-			frame->has_quotes = true;
-		if (quote != '\0' && !frame->has_quotes && frame->length > searched)
-			frame->has_quotes =
-				memchr(text.bytes + searched, quote, frame->length - searched) != NULL;
 		if (frame->has_quotes)
 			frame_quoted(frame, text, stop);
 	}

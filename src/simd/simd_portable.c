@@ -42,6 +42,16 @@ match_set(Lanes lanes, const char *set)
 	return mask;
 }
 
+static inline uint64_t
+match_lanes(Lanes a, Lanes b)
+{
+	char differences[64];
+
+	for (int at = 0; at < 64; at++)
+		differences[at] = (char) (a[at] ^ b[at]);
+	return match_byte(differences, 0);
+}
+
 static inline bool
 may_break_line(Lanes lanes)
 {
@@ -95,7 +105,7 @@ leave_decimals(const char *text, const Span *cells, int count, int scale, int64_
 }
 
 static bool
-leave_floats(const char *text, const Span *cells, int count, int64_t *values)
+leave_cells(const char *text, const Span *cells, int count, int64_t *values)
 {
 	return leave_unparsed(values, count);
 }
@@ -111,10 +121,16 @@ leave_texts(const char *text, const Span *cells, int count, Text *texts)
 const SimdOps *
 simd_ops(void)
 {
-	static const SimdOps portable = {frame_text,  count_cells,	  find_odd,		list_separators,
-									 find_cells,  leave_decimals, leave_floats, leave_unparsed,
-									 leave_texts, count_lines};
-	const SimdOps *fastest = use_vector_instructions ? avx2_ops() : NULL;
+	static const SimdOps portable = {.bytes_listed_for_one = 48,
+									 SHARED_OPS,
+									 .parse_decimals = leave_decimals,
+									 .parse_floats = leave_cells,
+									 .parse_days = leave_unparsed,
+									 .parse_clocks = leave_cells,
+									 .trim_texts = leave_texts};
+	const SimdOps *fastest = avx512_ops();
 
-	return fastest != NULL ? fastest : &portable;
+	if (fastest == NULL)
+		fastest = avx2_ops();
+	return use_vector_instructions && fastest != NULL ? fastest : &portable;
 }

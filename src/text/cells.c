@@ -48,47 +48,74 @@ find_part(const char *text, Span cell, int part)
 	}
 }
 
-/* Listing the separators of so many bytes costs as much as searching for one cell. */
-#define BYTES_LISTED_FOR_ONE 48
 #define MAX_LISTED_CELLS 48
 
-static void
-find_column_cells(Batch *batch, int index, Span *cells)
+/* The last batch tells how many columns this one will be asked for. */
+static bool
+listing_pays(const RecordBatch *rows, int width)
 {
-	const Span *records = record_batch(batch)->records;
-	int width = record_batch(batch)->owner->found.line.count - 1;
-	int count = batch->count;
+	size_t count = rows->batch.count;
+	size_t bytes = rows->records[count - 1].end - rows->records[0].start;
+
+	return rows->is_regular && width > 0 && width <= MAX_LISTED_CELLS &&
+		   (size_t) GREATER(rows->cells_found_before - 1, 0) * count *
+				   rows->ops->bytes_listed_for_one >
+			   bytes;
+}
+
+static void
+list_separators(RecordBatch *rows, int width)
+{
+	int count = rows->batch.count;
+
+	if (rows->separators == NULL)
+		rows->separators =
+			arena_alloc(rows->batch.arena,
+						(MAX_LISTED_CELLS * BATCH_ROWS + SEPARATOR_SLACK) * sizeof(uint32_t));
+	rows->ops->list_separators(rows->frame,
+							   (Span){rows->records[0].start, rows->records[count - 1].end},
+							   rows->separators);
+	for (int row = 0; row < count; row++)
+		rows->first_separators[row] = row * width;
+	rows->has_separators = true;
+}
+
+static void
+find_column_cells(RecordBatch *rows, int index, Span *restrict cells)
+{
+	const Span *records = rows->records;
+	const uint32_t *firsts = rows->first_separators;
+	int width = rows->owner->found.line.count - 1;
+	int count = rows->batch.count;
 	const uint32_t *after;
 
-	record_batch(batch)->cells_found += record_batch(batch)->is_regular;
-	if (!record_batch(batch)->is_regular || count == 0 || width == 0 || width > MAX_LISTED_CELLS ||
-		(size_t) record_batch(batch)->cells_found_before * count * BYTES_LISTED_FOR_ONE <=
-			records[count - 1].end - records[0].start + (size_t) count * BYTES_LISTED_FOR_ONE)
+	if (!rows->has_separators && count > 0 && listing_pays(rows, width))
+		list_separators(rows, width);
+
+	/* A search in the few rows that a filter leaves is cheap. */
+	rows->cells_found += rows->is_regular || 2 * count > BATCH_ROWS;
+	if (!rows->has_separators)
 	{
-		record_batch(batch)->ops->find_cells(record_batch(batch)->frame, records, count, index,
-											 cells);
+		rows->ops->find_cells(rows->frame, records, count, index, cells);
 		return;
 	}
-	if (record_batch(batch)->separators == NULL)
-		record_batch(batch)->separators = arena_alloc(
-			batch->arena, (MAX_LISTED_CELLS * BATCH_ROWS + LIST_SLACK) * sizeof(uint32_t));
-	if (!record_batch(batch)->has_separators)
-		record_batch(batch)->ops->list_separators(record_batch(batch)->frame,
-												  (Span){records[0].start, records[count - 1].end},
-												  record_batch(batch)->separators);
-	record_batch(batch)->has_separators = true;
 
-	after = record_batch(batch)->separators + index;
+	NCDC_ASSERT(index <= width);
+	after = rows->separators + index;
 	if (index == 0)
-		for (int row = 0; row < count; row++, after += width)
-			cells[row] = (Span){records[row].start, *after};
+		for (int row = 0; row < count; row++)
+			cells[row] = (Span){records[row].start, after[firsts[row]]};
 	else if (index == width)
-		for (int row = 0; row < count; row++, after += width)
-			cells[row] = (Span){after[-1] + 1, records[row].end};
+		for (int row = 0; row < count; row++)
+			cells[row] = (Span){(after - 1)[firsts[row]] + 1, records[row].end};
 	else
-		for (int row = 0; row < count; row++, after += width)
-			cells[row] = (Span){after[-1] + 1, *after};
-	unquote_cells(record_batch(batch)->frame, cells, count);
+	{
+		for (int row = 0; row < count; row++)
+			memcpy(&cells[row], after - 1 + firsts[row], sizeof(Span));
+		for (int row = 0; row < count; row++)
+			cells[row].start++;
+	}
+	unquote_cells(rows->frame, cells, count);
 }
 
 /* The slots may be NULL. */
@@ -106,7 +133,6 @@ cut_cells(const Span *from, const uint32_t *restrict slots, int count, uint32_t 
 	}
 }
 
-/* Fills VECTOR_LANES more cells than the batch has rows. */
 void
 batch_cells(Batch *batch, Place place, Span *cells)
 {
@@ -121,7 +147,7 @@ batch_cells(Batch *batch, Place place, Span *cells)
 	}
 	if (place.cell >= 0)
 	{
-		find_column_cells(batch, place.cell, cells);
+		find_column_cells(record_batch(batch), place.cell, cells);
 		from = cells;
 	}
 	for (int row = 0; source->part > 0 && row < count; row++)

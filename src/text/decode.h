@@ -22,15 +22,30 @@ extern void parse_decimal_cells(Batch *batch, Vector *out, const Span *cells);
 /* Reports a number such as "1,010", whose mark nothing explains. */
 extern void batch_reject_ambiguous_mark(Batch *batch, int row, const Vector *out, Text cell);
 
-/* decode_text.c */
-extern void decode_text(Batch *batch, Vector *out);
+/* decode_text.c: all text is trimmed, and blank text is NULL. */
+extern void decode_text(Batch *batch, Vector *out); /* so is the field's detail, a string */
 extern void decode_text_or_null_word(Batch *batch, Vector *out);
 extern void decode_file(Batch *batch, Vector *out);
 
 /* Makes a row's text valid for the database, or reports it and returns NULL_TEXT. */
 extern Text checked_text(Batch *batch, int row, const Vector *vector, Text text);
+
+/* The same for a cell of the frame, which it also trims and rids of doubled quotes. */
+extern Text read_text(Batch *batch, int row, const Vector *out, Text cell);
+extern void trim_cells(Batch *batch, Vector *out, const Span *cells); /* that, for all rows */
+
+/* Whether the text is valid as it stands. */
 extern bool is_database_text(Batch *batch, Text text);
-extern void trim_cells(Batch *batch, Vector *out, const Span *cells);
+
+/* labels.c: for text of which a table has few different values, and which it gives as codes. */
+
+/* As decode_text_or_null_word reads it. */
+extern void decode_label(Batch *batch, Vector *out);
+extern Text read_label(Batch *batch, int row, const Vector *out, Text cell);
+
+/* Reads a cell as padded text.  It must be the same one for a column in every file. */
+typedef Text (*LabelReader)(Batch *batch, int row, const Vector *out, Text cell);
+extern void decode_labels_by(Batch *batch, Vector *out, LabelReader read);
 
 /* decode_time.c */
 extern void decode_day(Batch *batch, Vector *out);		   /* a civil day that exists */
@@ -40,14 +55,18 @@ extern void decode_date(Batch *batch, Vector *out);
 /* The clock as written; the flag holds the time if the value lacks it. */
 extern void decode_clock(Batch *batch, Vector *out);
 extern void decode_instant(Batch *batch, Vector *out); /* in UTC unless it says otherwise */
+
+/* As decode_clock, with each row's offset from UTC, or NULL_VALUE if it gives none. */
 extern void parse_clocks(Batch *batch, Vector *out, int64_t *offsets);
 
 extern void derive_day(Batch *batch, Vector *out); /* of the field's input, a clock */
+
+/* These take COLUMN_DAY. */
 extern void derive_date(Batch *batch, Vector *out);
 extern void derive_year(Batch *batch, Vector *out);
 extern void derive_month(Batch *batch, Vector *out);
 
-/* date_order.c */
+/* date_order.c: the current file's, which may take a look ahead; ORDER_UNKNOWN if nothing tells. */
 extern DayOrder settle_date_order(Batch *batch, const Vector *vector);
 
 #endif

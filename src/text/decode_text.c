@@ -73,30 +73,30 @@ is_database_text(Batch *batch, Text text)
 		   text_equal(converted, text);
 }
 
+Text
+read_text(Batch *batch, int row, const Vector *out, Text cell)
+{
+	Text text = text_trim(cell);
+
+	if (text.length == 0)
+		return NULL_TEXT;
+	if (is_plain(text))
+		return text;
+	if (record_batch(batch)->frame->has_quotes && cell.bytes[-1] == '"')
+		text = undouble_quotes(batch, text);
+	return convert(batch, row, out, text);
+}
+
 void
 trim_cells(Batch *batch, Vector *out, const Span *cells)
 {
-	const char *bytes = record_batch(batch)->frame->text;
-	Text *texts = out->texts;
+	const RecordBatch *rows = record_batch(batch);
 
-	if (!record_batch(batch)->ops->trim_texts(bytes, cells, batch->count, texts))
+	if (!rows->ops->trim_texts(rows->frame->text, cells, batch->count, out->texts))
 		return;
 	for (int row = 0, count = batch->count; row < count; row++)
-	{
-		Text text = {bytes + cells[row].start, cells[row].end - cells[row].start};
-
-		if (texts[row].length != LEFT_TEXT)
-			continue;
-		if ((text = text_trim(text)).length == 0)
-			text = NULL_TEXT;
-		else if (RARELY(!is_plain(text)))
-		{
-			if (record_batch(batch)->frame->has_quotes && (bytes + cells[row].start)[-1] == '"')
-				text = undouble_quotes(batch, text);
-			text = convert(batch, row, out, text);
-		}
-		texts[row] = text;
-	}
+		if (out->texts[row].length == LEFT_TEXT)
+			out->texts[row] = read_text(batch, row, out, batch_text(batch, cells[row]));
 }
 
 void

@@ -4,8 +4,6 @@
  */
 #include "text/decode.h"
 
-#define ISO_CLOCK_LENGTH 19
-
 /* The digits of YYYY-MM-DD or YYYY MM DD as one word, or 0. */
 static inline int64_t
 iso_date_digits(const char *date)
@@ -16,36 +14,6 @@ iso_date_digits(const char *date)
 		return 0;
 	return (int64_t) ((word & UINT32_MAX) | (word >> 8 & UINT64_C(0xffff00000000)) |
 					  load_word(date + 8) << 48);
-}
-
-/* HH:MM:SS and any fraction, or NOT_PARSED. */
-static inline int64_t
-iso_time_of_day(const char *time, size_t length)
-{
-	static const int32_t units[] = {1000000, 100000, 10000, 1000, 100, 10, 1};
-	uint64_t digits = load_word(time) ^ UINT64_C(0x30303a30303a3030);
-	uint64_t pairs = digits * 10 + (digits >> 8);
-	uint32_t hour = pairs & 0xff;
-	int64_t fraction = 0;
-
-	/* Each sum has its top bit set if the digit is above its limit, or a colon is not one. */
-	if (((digits + UINT64_C(0x767a7f767a7f767d)) | digits) & UINT64_C(0x8080808080808080) ||
-		hour > 23)
-		return NOT_PARSED;
-	if (length > 8)
-	{
-		if (time[8] != '.' || length > 15)
-			return NOT_PARSED;
-		for (size_t at = 9; at < length; at++)
-		{
-			if (!is_digit(time[at]))
-				return NOT_PARSED;
-			fraction = fraction * 10 + time[at] - '0';
-		}
-		fraction *= units[length - 9];
-	}
-	return (int64_t) (hour * 3600 + (pairs >> 24 & 0xff) * 60 + (pairs >> 48 & 0xff)) * SECOND_US +
-		   fraction;
 }
 
 static int64_t
@@ -133,20 +101,20 @@ decode_lenient_day(Batch *batch, Vector *out)
 	read_days(batch, out, false);
 }
 
-static void
+/* A day that the calendar lacks is NULL.  The two arrays may be the same. */
+static VECTORIZED void
 days_to_dates(const int64_t *days, int count, int64_t *dates)
 {
-	int64_t day = NULL_VALUE;
-	int64_t date = NULL_VALUE;
-
 	for (int row = 0; row < count; row++)
 	{
-		if (days[row] != day)
-		{
-			day = days[row];
-			date = day != NULL_VALUE && civil_exists(day) ? civil_to_days(day) : NULL_VALUE;
-		}
-		dates[row] = date;
+		uint32_t civil = (uint32_t) days[row]; /* 0 for NULL */
+		uint32_t year = civil >> CIVIL_YEAR_SHIFT;
+		uint32_t month = civil >> CIVIL_MONTH_SHIFT & CIVIL_MONTH_MASK;
+		uint32_t is_leap = (year % 4 == 0) & ((year % 25 != 0) | (year % 16 == 0));
+		uint32_t length = month == 2 ? 28 + is_leap : 30 + ((month + month / 8) & 1);
+		int64_t date = (int32_t) civil_to_days(civil);
+
+		dates[row] = (civil & 31) - 1 < length ? date : NULL_VALUE;
 	}
 }
 
@@ -185,50 +153,22 @@ read_clock(Batch *batch, int row, const Vector *out, Text date, int64_t *offset)
 	return civil_to_days(day) * DAY_US + moment.time_us;
 }
 
-static VECTORIZED void
-count_days(const int64_t *civil, int count, int32_t *restrict days)
-{
-	for (int row = 0; row < count; row++)
-		days[row] = (int32_t) civil_to_days((uint32_t) civil[row]);
-}
-
-/* The offsets, from UTC, are NULL_VALUE where the cell gives none. */
 void
 parse_clocks(Batch *batch, Vector *out, int64_t *offsets)
 {
-	const char *text = record_batch(batch)->frame->text;
-	size_t least_length = is_split(out) ? SIZE_MAX : ISO_CLOCK_LENGTH;
+	const RecordBatch *rows = record_batch(batch);
 	int64_t *clocks = out->values;
 	Span cells[BATCH_ROOM];
-	int32_t days[BATCH_ROWS];
 	int count = batch->count;
 
 	batch_cells(batch, out->binding->value, cells);
-	for (int row = 0; row < count + VECTOR_LANES; row++)
-	{
-		const char *cell = text + cells[row].start;
-
-		clocks[row] = cells[row].end - cells[row].start >= least_length &&
-							  (cell[DAY_TEXT_LENGTH] == ' ' || cell[DAY_TEXT_LENGTH] == 'T') ?
-						  iso_date_digits(cell) :
-						  0;
-	}
-	record_batch(batch)->ops->parse_days(clocks, count);
-	count_days(clocks, count, days);
 	for (int row = 0; row < count; row++)
-	{
-		Text cell = {text + cells[row].start, cells[row].end - cells[row].start};
-		int64_t time = clocks[row] == NOT_PARSED ?
-						   NOT_PARSED :
-						   iso_time_of_day(cell.bytes + DAY_TEXT_LENGTH + 1,
-										   cell.length - DAY_TEXT_LENGTH - 1);
-
 		offsets[row] = NULL_VALUE;
-		if (time != NOT_PARSED)
-			clocks[row] = days[row] * DAY_US + time;
-		else
-			clocks[row] = read_clock(batch, row, out, cell, &offsets[row]);
-	}
+	if (!is_split(out) && !rows->ops->parse_clocks(rows->frame->text, cells, count, clocks))
+		return;
+	for (int row = 0; row < count; row++)
+		if (is_split(out) || clocks[row] == NOT_PARSED)
+			clocks[row] = read_clock(batch, row, out, batch_text(batch, cells[row]), &offsets[row]);
 }
 
 void
@@ -251,29 +191,59 @@ decode_instant(Batch *batch, Vector *out)
 			out->values[row] -= offsets[row];
 }
 
+/* Clocks lie between the years 0 and 10000.  NULL gives some date. */
+static void
+clocks_to_dates(const int64_t *clocks, int count, int32_t *restrict dates)
+{
+	for (int row = 0; row < count; row++)
+		dates[row] =
+			(int32_t) (((uint64_t) clocks[row] + DAYS_FROM_MARCH_OF_YEAR_0 * DAY_US) / DAY_US -
+					   DAYS_FROM_MARCH_OF_YEAR_0);
+}
+
+static VECTORIZED void
+widen_dates(const int64_t *clocks, const int32_t *dates, int count, bool as_civil,
+			int64_t *restrict out)
+{
+	for (int row = 0; as_civil && row < count; row++)
+	{
+		int64_t civil = (uint32_t) days_to_civil(dates[row]);
+
+		out[row] = clocks[row] != NULL_VALUE ? civil : NULL_VALUE;
+	}
+	for (int row = 0; !as_civil && row < count; row++)
+	{
+		int64_t date = dates[row];
+
+		out[row] = clocks[row] != NULL_VALUE ? date : NULL_VALUE;
+	}
+}
+
+static void
+derive_from_clock(Batch *batch, int clock_column, Vector *out)
+{
+	const int64_t *clocks = batch_values(batch, clock_column);
+	int32_t dates[BATCH_ROWS];
+
+	clocks_to_dates(clocks, batch->count, dates);
+	widen_dates(clocks, dates, batch->count, out->column->type == TYPE_CIVIL_DAY, out->values);
+}
+
 void
 derive_day(Batch *batch, Vector *out)
 {
-	const int64_t *clocks = batch_values(batch, out->binding->field->input);
-	int64_t *days = out->values;
-	int64_t midnight = 0;
-	int64_t day = days_to_civil(0);
-
-	for (int row = 0, count = batch->count; row < count; row++)
-	{
-		if ((uint64_t) clocks[row] - midnight >= DAY_US && clocks[row] != NULL_VALUE)
-		{
-			midnight = floor_divide(clocks[row], DAY_US) * DAY_US;
-			day = days_to_civil(floor_divide(clocks[row], DAY_US));
-		}
-		days[row] = clocks[row] != NULL_VALUE ? day : NULL_VALUE;
-	}
+	derive_from_clock(batch, out->binding->field->input, out);
 }
 
 void
 derive_date(Batch *batch, Vector *out)
 {
-	days_to_dates(batch_values(batch, COLUMN_DAY), batch->count, out->values);
+	const Field *day = batch->vectors[COLUMN_DAY].binding->field;
+
+	if (day != NULL && day->decode == derive_day)
+		derive_from_clock(batch, day->input, out);
+	else
+		days_to_dates(batch_values(batch, COLUMN_DAY), batch->count, out->values);
 }
 
 /* NULL is the top bit alone, so it passes through. */

@@ -25,6 +25,8 @@ keep_records(Batch *batch, const uint32_t *kept, int count)
 		rows->records[i] = rows->records[kept[i]];
 		rows->slots[i] = rows->slots[kept[i]];
 	}
+	for (int i = 0; rows->has_separators && i < count; i++)
+		rows->first_separators[i] = rows->first_separators[kept[i]];
 	rows->is_regular = false;
 }
 

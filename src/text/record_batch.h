@@ -32,6 +32,7 @@ typedef struct RecordBatch
 	int cells_found;
 	int cells_found_before; /* in the last such batch */
 	uint32_t *separators;	/* of a regular batch, once enough of its cells are wanted */
+	uint32_t first_separators[BATCH_ROWS]; /* where each row's are in that list */
 	bool has_separators;
 
 	const Layout *layout;
@@ -40,6 +41,7 @@ typedef struct RecordBatch
 	struct Records *owner;
 	const char *path;
 	Binding bindings[MAX_COLUMNS];
+	struct Dictionary *dictionaries[MAX_COLUMNS]; /* see labels.c; they outlast the text */
 } RecordBatch;
 
 /* The batch must be one that a decoder was given. */
@@ -49,9 +51,14 @@ record_batch(const Batch *batch)
 	return (RecordBatch *) batch;
 }
 
+/* The owner must have its schema, sink and blocks. */
 extern void record_batch_init(RecordBatch *rows, Arena *arena, struct Records *owner);
-extern void record_batch_clear(RecordBatch *rows);
+extern void record_batch_clear(RecordBatch *rows); /* before it gets new records */
 
+/*
+ * Finds a place in every row, without its quotes; it is blank if the file lacks it.  Fills
+ * VECTOR_LANES more cells than the batch has rows.
+ */
 extern void batch_cells(Batch *batch, Place place, Span *cells);
 extern Text batch_cell(const Batch *batch, Place place, int row); /* a whole one, of a CSV row */
 

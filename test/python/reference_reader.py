@@ -403,7 +403,7 @@ def ghcn_hourly(path):
 def station(identifier, labels, place, first="", last="", wmo=""):
     name, country, state, icao = map(text, labels)
     usaf, _, wban = identifier.partition("-")
-    if wban:
+    if len(identifier) == 12:
         wmo = usaf[:5] if usaf.isdigit() and usaf.endswith("0") else ""
     else:
         wban = identifier[6:] if identifier[2:6] == "W000" else ""
@@ -412,7 +412,7 @@ def station(identifier, labels, place, first="", last="", wmo=""):
         "station": identifier,
         **{"name": name, "country": country, "state": state, "icao": icao},
         "wban": None if wban == "99999" else text(wban),
-        "wmo": text(wmo),
+        "wmo": wmo if len(wmo) == 5 and wmo.isdigit() else None,
         **position(*place),
         "first_date": day(first),
         "last_date": day(last),

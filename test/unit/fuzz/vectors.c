@@ -1,6 +1,6 @@
 /*
  * vectors.c
- *		The innermost loops, portable and AVX2, against ones that go byte by byte.
+ *		The innermost loops, of each instruction set, against ones that go byte by byte.
  *
  * An input is a byte each for the dialect, the scale and the place to stop, then the text.
  * A high scale byte repeats the text.
@@ -150,7 +150,7 @@ check_decimals(const SimdOps *ops, const Frame *frame, Span *cells, int count, i
 static void
 check_floats(const SimdOps *ops, const Frame *frame, const Span *cells, int count)
 {
-	static int64_t values[MAX_TEXT + 1];
+	static int64_t values[MAX_TEXT + 2 * VECTOR_LANES];
 	bool any_left = ops->parse_floats(frame->text, cells, count, values);
 
 	for (int i = 0; i < count; i++)
@@ -185,6 +185,28 @@ check_days(const SimdOps *ops, const Frame *frame, const Span *cells, int count)
 						 text_all_digits(digits) && parse_moment(digits, &moment) &&
 							 moment_day(&moment, ORDER_MDY) == values[i] && civil_exists(values[i]),
 					 "\"%.8s\" gave %lld", digits.bytes, (long long) values[i]);
+	}
+}
+
+static void
+check_clocks(const SimdOps *ops, const Frame *frame, const Span *cells, int count)
+{
+	static int64_t values[MAX_TEXT + 2 * VECTOR_LANES];
+	bool any_left = ops->parse_clocks(frame->text, cells, count, values);
+
+	for (int i = 0; i < count; i++)
+	{
+		Text cell = text_at(frame, cells[i]);
+		Moment moment;
+
+		REQUIRE_THAT(values[i] == NOT_PARSED ?
+						 any_left :
+						 parse_moment(cell, &moment) && moment.offset_us == NULL_VALUE &&
+							 civil_exists(moment_day(&moment, ORDER_MDY)) &&
+							 civil_to_days(moment_day(&moment, ORDER_MDY)) * DAY_US +
+									 moment.time_us ==
+								 values[i],
+					 "\"%.*s\" gave %lld", (int) cell.length, cell.bytes, (long long) values[i]);
 	}
 }
 
@@ -254,6 +276,7 @@ check_ops(Arena *arena, const SimdOps *ops, Dialect dialect, Text text, size_t s
 		check_decimals(ops, &frame, cells, count, scale);
 		check_floats(ops, &frame, cells, count);
 		check_days(ops, &frame, cells, count);
+		check_clocks(ops, &frame, cells, count);
 		check_texts(ops, &frame, cells, count);
 	}
 }
@@ -272,19 +295,45 @@ run(Arena *arena, Text input)
 	memset(memory, "\r\n\",1 .-"[choice / 10 % 8], length + 2 * TEXT_PADDING);
 	for (size_t at = 0; at < length; at++)
 		memory[TEXT_PADDING + at] = input.bytes[at % input.length];
-	for (int fast = 0; fast <= 1; fast++)
+	use_vector_instructions = false;
+	for (int kind = 0; kind < 3; kind++)
 	{
-		use_vector_instructions = fast;
-		check_ops(arena, simd_ops(), dialect, text, length * share / 200, (int) choice % 10);
+		const SimdOps *ops = kind == 0 ? simd_ops() : kind == 1 ? avx2_ops() : avx512_ops();
+
+		if (ops != NULL)
+			check_ops(arena, ops, dialect, text, length * share / 200, (int) choice % 10);
 	}
+	use_vector_instructions = true;
 }
 
 static void
 invent(ByteBuffer *input)
 {
-	static const char *const parts[] = {
-		",",   ",",	  ";", "|",	   "\t",	 " ",	  "\n",		"\r\n",		"\r",	"\"", "\"\"",
-		",\"", "\",", "#", "~#.#", "##.###", "  ~##", "%Y%m%d", "20##0###", "text", "'",  "','"};
+	static const char *const parts[] = {",",
+										",",
+										";",
+										"|",
+										"\t",
+										" ",
+										"\n",
+										"\r\n",
+										"\r",
+										"\"",
+										"\"\"",
+										",\"",
+										"\",",
+										"#",
+										"~#.#",
+										"##.###",
+										"  ~##",
+										"%Y%m%d",
+										"20##0###",
+										"text",
+										"'",
+										"','",
+										",####-0#-## ##:##:##",
+										",%Y-%m-%dT%H:%M:1#.###",
+										",~##.##############"};
 
 	put_pattern(input, "#");
 	put_run(input, (char) random_bits(), 1);
