@@ -154,7 +154,7 @@ add_days(Definition *definition, const Schema *schema)
 	const Grouping *grouping = &definition->grouping;
 
 	definition->days.period = PERIOD_DAY;
-	definition->days.allows_empty = true;
+	definition->days.bookings = BOOKINGS_ALL;
 	add_day_key(definition, schema->columns[COLUMN_STATION]);
 	for (int i = 0; i < grouping->key_count; i++)
 	{

@@ -4,6 +4,7 @@
  */
 #include "exec/executor.h"
 
+#include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
 #include "pg/sql.h"
@@ -39,13 +40,77 @@ view_scan_begin(Execution *execution)
 	add_view_inputs(current_arena(), table->view, execution->scan->columns, &files->columns);
 }
 
+/* Whether it is a column that is NULL in a period without a report. */
+static bool
+needs_report(const Execution *execution, Node *node)
+{
+	const Attribute *attribute = scope_attribute(&execution->scope, node);
+
+	return attribute != NULL &&
+		   view_column_needs_report(execution->scan->table->view, attribute->column->id);
+}
+
+static bool
+tells_hours_apart(const Execution *execution, Node *node)
+{
+	ListCell *cell;
+
+	foreach(cell, pull_var_clause(node, PVC_INCLUDE_AGGREGATES | PVC_INCLUDE_PLACEHOLDERS))
+	{
+		const Attribute *attribute = scope_attribute(&execution->scope, lfirst(cell));
+		int id = attribute != NULL ? attribute->column->id : COLUMN_OBSERVED_AT;
+
+		if (id != COLUMN_STATION && id != COLUMN_DATE && id != COLUMN_YEAR && id != COLUMN_MONTH)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Rain costs more than all else, and an hour that has only rain may not matter: the filter
+ * may drop it, or it may add nothing to a group of whole days that has another hour.
+ */
+static Bookings
+choose_bookings(const Execution *execution)
+{
+	const FileScan *scan = execution->scan;
+	const ForeignScan *plan = execution->plan;
+	const ZoneMap *zone_maps[MAX_COLUMNS] = {0};
+	ZoneMap only_null = {.has_null = true};
+	ListCell *cell;
+
+	if (scan->table->view->period != PERIOD_HOUR)
+		return BOOKINGS_EXACT;
+	for (int id = 0; id < FIRST_HEADER_COLUMN; id++)
+		zone_maps[id] = view_column_needs_report(scan->table->view, id) ? &only_null : NULL;
+	if (scan->filter != NO_FILTER &&
+		(filter_judge(filter_at(scan->filters.bytes, scan->filter), zone_maps) & MAY_MATCH) == 0)
+		return BOOKINGS_NONE;
+	if (plan->scan.scanrelid > 0)
+		return BOOKINGS_EXACT;
+
+	/* These are the keys, the aggregates, and the columns of the conditions. */
+	foreach(cell, plan->fdw_scan_tlist)
+	{
+		Node *target = (Node *) lfirst_node(TargetEntry, cell)->expr;
+		List *arguments = IsA(target, Aggref) ? ((Aggref *) target)->args : NIL;
+
+		if (IsA(target, Aggref) ?
+				arguments == NIL ||
+					!needs_report(execution, (Node *) linitial_node(TargetEntry, arguments)->expr) :
+				tells_hours_apart(execution, target))
+			return BOOKINGS_EXACT;
+	}
+	return BOOKINGS_NEW_DAYS;
+}
+
 void
 view_scan_start(Execution *execution)
 {
 	FileScan *scan = execution->scan;
 	FileScan *files = execution->files;
 	const WeatherView *view = scan->table->view;
-	ScanJob job = {.view = {view->period, scan->columns, .key_count = 1, .keys = {COLUMN_STATION}}};
+	ScanJob job = {.view = {view->period, scan->columns, choose_bookings(execution), .key_count = 1, .keys = {COLUMN_STATION}}};
 
 	files->periods = view_source_create(view, scan->columns);
 	scan_start_pass(files, NULL, NIL);

@@ -9,7 +9,8 @@
  * From the first time that a scan asks for rain, the ledger follows its reader and sees
  * every batch before any filter does.  Where it has missed rows, it reads them a second
  * time.  In a plain file that rarely takes more than one block: a change of station, a
- * step back in time or a dry day each make everything earlier irrelevant.
+ * step back in time or a dry day each make everything earlier irrelevant.  So there the
+ * ledger stops following while nobody asks.
  */
 #include "format/weather.h"
 #include "text/records.h"
@@ -17,6 +18,9 @@
 #define LONGEST_PERIOD 24
 #define LEDGER_SLOTS 32 /* a power of two, to index by the hour's low bits */
 #define STATION_BYTES 64
+
+/* Following this many blocks costs about as much as catching up. */
+#define IDLE_BLOCKS 2
 
 typedef struct Ledger
 {
@@ -36,6 +40,8 @@ typedef struct Accountant
 	Ledger ledger;
 	int64_t text; /* where the ledger stands, in the reader's terms */
 	int64_t block;
+	int idle_blocks; /* begun since rain was last asked for */
+	bool is_behind;
 
 	/* For each row of the last batch, as it was before any filter. */
 	bool is_exact;
@@ -208,6 +214,11 @@ follow(Follower *follower, Records *records)
 	Accountant *accountant = (Accountant *) follower;
 	bool is_known_text = accountant->text == records->text_number;
 
+	if (!is_known_text || records->blocks.block != accountant->block)
+		accountant->idle_blocks = LESSER(accountant->idle_blocks, IDLE_BLOCKS) + 1;
+	accountant->is_behind = accountant->idle_blocks > IDLE_BLOCKS && records_can_jump(records);
+	if (accountant->is_behind)
+		return;
 	if (records_can_jump(records) &&
 		records->blocks.block > (is_known_text ? accountant->block + 1 : 0))
 	{
@@ -227,7 +238,13 @@ accountant_of(Batch *batch)
 	Accountant *accountant = (Accountant *) records->follower;
 
 	if (accountant != NULL)
+	{
+		if (accountant->is_behind)
+			catch_up(accountant, records);
+		accountant->is_behind = false;
+		accountant->idle_blocks = 0;
 		return accountant;
+	}
 	accountant = arena_zalloc(records->arena, sizeof(Accountant));
 	accountant->follower.see = follow;
 	records->follower = &accountant->follower;

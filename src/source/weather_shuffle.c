@@ -6,6 +6,7 @@
 
 #include "format/weather.h"
 
+#define ONLY_NULLS (-1) /* in place of a lane's width */
 #define SENT_BYTES ((size_t) 16 * 1024)
 
 /* A local day's first hour in UTC is at most this far before that day's in UTC. */
@@ -27,16 +28,20 @@ struct Shuffler
 	ByteBuffer keys; /* of the current run of rows */
 	ByteBuffer unit;
 	ByteBuffer body;
+	ByteBuffer whole;
 	YearRange years[2]; /* of the last run's own and closing periods */
 
-	/* A period that is known to exist for the last keys. */
+	/* What is known of the last keys: a period that exists, and the days that have a mean. */
 	ByteBuffer last_keys;
 	int64_t last_period;
+	int64_t measured_year;
+	bool measured[YEAR_DAYS];
 
 	int64_t own[BATCH_ROOM]; /* NULL if the row counts for nothing */
 	int64_t closing[BATCH_ROOM];
 	int64_t slots[ROUTE_COUNT][BATCH_ROOM];
 	const int64_t *lanes[MAX_LANES];
+	int lanes_loaded;
 	int64_t *lane_room[MAX_LANES];
 };
 
@@ -143,9 +148,7 @@ lane_put(ByteBuffer *out, const int64_t *restrict values, int count)
 			range <= UINT16_MAX ? 2 :
 			range <= UINT32_MAX ? 4 :
 								  8;
-
-	/* NULL is the commonest constant, and would be the longest number. */
-	buffer_put_number(out, high == NULL_VALUE ? -1 : bytes);
+	buffer_put_number(out, high == NULL_VALUE ? ONLY_NULLS : bytes);
 	if (high != NULL_VALUE)
 		buffer_put_number(out, below);
 	if (bytes == 0)
@@ -166,11 +169,11 @@ unpack(const char *restrict packed, int bytes, int64_t below, int count, int64_t
 		});
 }
 
-void
+bool
 lane_take(Text *lanes, int count, int64_t *values)
 {
 	int bytes = (int) take_number(lanes);
-	int64_t below = bytes >= 0 ? take_number(lanes) : 0;
+	int64_t below = bytes != ONLY_NULLS ? take_number(lanes) : 0;
 
 	if (bytes > 0)
 	{
@@ -178,9 +181,9 @@ lane_take(Text *lanes, int count, int64_t *values)
 		unpack(lanes->bytes, bytes, below, count, values);
 		*lanes = text_from(*lanes, (size_t) count * bytes);
 	}
-	else
-		for (int row = 0; row < count; row++)
-			values[row] = bytes == 0 ? below + 1 : NULL_VALUE;
+	for (int row = 0; bytes == 0 && row < count; row++)
+		values[row] = below + 1;
+	return bytes != ONLY_NULLS;
 }
 
 Shuffler *
@@ -194,8 +197,8 @@ shuffler_create(Arena *arena, const Schema *source, const ViewRequest *request, 
 		view_plan(arena, weather_view(arena, source, request->period), request->columns);
 	router_init(&shuffler->router, arena, sink, context);
 	shuffler->keys.arena = shuffler->last_keys.arena = arena;
-	shuffler->unit.arena = shuffler->body.arena = arena;
-	for (int i = 0; i < shuffler->plan->lane_count; i++)
+	shuffler->unit.arena = shuffler->body.arena = shuffler->whole.arena = arena;
+	for (int i = 0; i < shuffler->plan->whole.lane_count; i++)
 		shuffler->lane_room[i] = arena_alloc(arena, BATCH_ROOM * sizeof(int64_t));
 	return shuffler;
 }
@@ -280,40 +283,82 @@ load_lane(int input, Batch *batch, int64_t *room)
 }
 
 static bool
-books_something(const ViewPlan *plan, Batch *batch, int row)
+needs_booking(const Shuffler *shuffler, Batch *batch, int row, int64_t last, int64_t own)
 {
-	for (int i = 0; i < plan->booked_count; i++)
+	const ViewPlan *plan = shuffler->plan;
+	Bookings bookings = shuffler->request.bookings;
+	int64_t day = floor_divide(shuffler->closing[row], 24);
+
+	if (bookings == BOOKINGS_ALL ||
+		(plan->own_shift > 0 && shuffler->slots[BY_SUMMARY][row] != NULL_VALUE))
+		return true;
+	if (bookings == BOOKINGS_NEW_DAYS &&
+		(day == floor_divide(last, 24) || day == floor_divide(own, 24)))
+		return false;
+	for (int i = 0; bookings != BOOKINGS_NONE && i < plan->booked_count; i++)
 		if (batch_values(batch, plan->booked[i])[row] != NULL_VALUE)
 			return true;
 	return false;
 }
 
 /*
- * The period that a row closes nearly always holds that row or the one before it.
- * Then it exists anyway, and a query that does not ask for rain need not read any.
+ * The period that a row closes mostly holds that row or the one before it.  Then
+ * it exists anyway, and a query that does not ask for rain need not read any.
  */
-static void
+static bool
 find_bookings(Shuffler *shuffler, Batch *batch, int from, int until)
 {
 	int64_t *bookings = shuffler->slots[BY_BOOKING];
-	int64_t last = text_equal(buffer_text(&shuffler->keys), buffer_text(&shuffler->last_keys)) ?
-					   shuffler->last_period :
-					   NULL_VALUE;
+	int64_t last = shuffler->last_period;
+	bool found = false;
 
 	for (int row = from; row < until; row++)
 	{
 		int64_t closing = shuffler->closing[row];
-		bool makes_own =
-			shuffler->plan->own_shift > 0 || shuffler->slots[BY_OWN][row] != NULL_VALUE;
-		int64_t own = makes_own ? shuffler->own[row] : last;
+		int64_t own = shuffler->slots[BY_OWN][row] != NULL_VALUE ? shuffler->own[row] : last;
 
 		bookings[row] = NULL_VALUE;
 		if (RARELY((closing != last) & (closing != own)) &&
-			(shuffler->request.allows_empty || books_something(shuffler->plan, batch, row)))
+			needs_booking(shuffler, batch, row, last, own))
+		{
 			bookings[row] = closing;
+			found = true;
+		}
 		last = own;
 	}
 	shuffler->last_period = last;
+	return found;
+}
+
+/* Whether the rows count for a day that may have no mean, so that its high and low are needed. */
+static bool
+needs_midpoint(Shuffler *shuffler, Batch *batch, const int64_t *closing, int from, int until)
+{
+	const int64_t *temperatures = batch_values(batch, COLUMN_TEMP_C);
+	const int64_t *own = shuffler->own;
+	int64_t first = shuffler->years[0].first;
+	bool *measured = shuffler->measured;
+	bool all_measured = true;
+
+	if (shuffler->years[0].year != shuffler->years[1].year)
+		return true;
+	if (shuffler->measured_year != shuffler->years[0].year)
+		memset(measured, 0, sizeof(shuffler->measured));
+	shuffler->measured_year = shuffler->years[0].year;
+	for (int row = from; row < until; row++)
+		if (temperatures[row] != NULL_VALUE && shuffler->slots[BY_OWN][row] != NULL_VALUE)
+			measured[own[row] - first] = true;
+	for (int row = from; row < until; row++)
+		all_measured &= measured[own[row] - first] & measured[closing[row] - first];
+	return !all_measured;
+}
+
+static void
+follow_keys(Shuffler *shuffler)
+{
+	if (text_equal(buffer_text(&shuffler->keys), buffer_text(&shuffler->last_keys)))
+		return;
+	shuffler->last_period = shuffler->measured_year = NULL_VALUE;
 	shuffler->last_keys.length = 0;
 	buffer_append(&shuffler->last_keys, shuffler->keys.bytes, shuffler->keys.length);
 }
@@ -352,6 +397,7 @@ take_keys(Shuffler *shuffler, Batch *batch, int label, int from)
 		}
 		until = row;
 	}
+	follow_keys(shuffler);
 	return until;
 }
 
@@ -374,26 +420,49 @@ find_year(const ViewPlan *plan, int64_t period, YearRange *range)
 }
 
 static void
-send_chunk(Shuffler *shuffler, int64_t year, int from, int count)
+send_chunk(Shuffler *shuffler, int64_t year)
 {
-	const ViewPlan *plan = shuffler->plan;
-	ByteBuffer *body = &shuffler->body;
+	ByteBuffer *whole = &shuffler->whole;
 	Chunk chunk;
 
-	shuffler->unit.length = body->length = 0;
+	shuffler->unit.length = whole->length = 0;
 	buffer_put_number(&shuffler->unit, year);
 	buffer_append(&shuffler->unit, shuffler->keys.bytes, shuffler->keys.length);
-	buffer_put_text(body, buffer_text(&shuffler->unit));
-	buffer_put_number(body, count);
-	for (int route = 0; route < ROUTE_COUNT; route++)
-		if (plan->uses_route[route])
-			lane_put(body,
-					 (route == BY_CLOSING ? shuffler->closing : shuffler->slots[route]) + from,
-					 count);
-	for (int i = 0; i < plan->lane_count; i++)
-		lane_put(body, shuffler->lanes[i] + from, count);
-	open_chunk(buffer_text(body), &chunk);
+	buffer_put_text(whole, buffer_text(&shuffler->unit));
+	buffer_append(whole, shuffler->body.bytes, shuffler->body.length);
+	open_chunk(buffer_text(whole), &chunk);
 	router_add(&shuffler->router, &chunk);
+}
+
+static void
+pack_rows(Shuffler *shuffler, Batch *batch, const int64_t *closing, int from, int until)
+{
+	const ViewPlan *plan = shuffler->plan;
+	bool is_whole = plan->whole.accumulator_count > plan->usual.accumulator_count &&
+					needs_midpoint(shuffler, batch, closing, from, until);
+	const PlanPart *part = is_whole ? &plan->whole : &plan->usual;
+	ByteBuffer *body = &shuffler->body;
+
+	body->length = 0;
+	buffer_put_number(body, until - from);
+	buffer_put_number(body, is_whole);
+	for (int route = 0; route < ROUTE_COUNT; route++)
+	{
+		if (!part->uses_route[route])
+			continue;
+		if (route == BY_BOOKING && !find_bookings(shuffler, batch, from, until))
+			buffer_put_number(body, ONLY_NULLS);
+		else
+			lane_put(body, (route == BY_CLOSING ? closing : shuffler->slots[route]) + from,
+					 until - from);
+	}
+	for (int i = 0; i < part->lane_count; i++)
+	{
+		if (i == shuffler->lanes_loaded)
+			shuffler->lanes[shuffler->lanes_loaded++] =
+				load_lane(plan->lanes[i], batch, shuffler->lane_room[i]);
+		lane_put(body, shuffler->lanes[i] + from, until - from);
+	}
 }
 
 /* Sends the first rows that have the same years, to each of those.  Returns the next row. */
@@ -411,11 +480,10 @@ send_run(Shuffler *shuffler, Batch *batch, int from, int until)
 	while (row < until && year_holds(&years[0], shuffler->own[row]) &&
 		   year_holds(&years[1], closing[row]))
 		row++;
-	if (shuffler->plan->uses_route[BY_BOOKING])
-		find_bookings(shuffler, batch, from, row);
-	send_chunk(shuffler, years[0].year, from, row - from);
+	pack_rows(shuffler, batch, closing, from, row);
+	send_chunk(shuffler, years[0].year);
 	if (years[1].year != years[0].year)
-		send_chunk(shuffler, years[1].year, from, row - from);
+		send_chunk(shuffler, years[1].year);
 	return row;
 }
 
@@ -439,8 +507,7 @@ shuffler_add(Shuffler *shuffler, Batch *batch, int label)
 	if (without_hour >= 0)
 		return without_hour;
 
-	for (int i = 0; i < plan->lane_count; i++)
-		shuffler->lanes[i] = load_lane(plan->lanes[i], batch, shuffler->lane_room[i]);
+	shuffler->lanes_loaded = 0;
 	for (int row = 0; row < batch->count;)
 		for (int until = take_keys(shuffler, batch, label, row); row < until;)
 			row = send_run(shuffler, batch, row, until);

@@ -2,8 +2,9 @@
  * weather_shuffle.h
  *		Packing a source's rows into chunks, each of one station and year.
  *
- * A chunk has a lane of slots for each route, and one of values for each input.  A
- * slot is the hour or day that the row counts for, from 2000, or NULL.
+ * A chunk has its number of rows, whether it has the whole plan or the usual part, a
+ * lane of slots for each route, and one of values for each input.  A slot is the hour
+ * or day that the row counts for, from 2000, or NULL.
  */
 #ifndef NCDC_WEATHER_SHUFFLE_H
 #define NCDC_WEATHER_SHUFFLE_H
@@ -40,8 +41,8 @@ extern void router_flush(ChunkRouter *router);
 /* Takes the next chunk off the front of padded text; false at its end. */
 extern bool chunk_take(Text *chunks, Chunk *chunk);
 
-/* Takes a lane of so many rows off the front of a chunk's lanes, after their count. */
-extern void lane_take(Text *lanes, int count, int64_t *values);
+/* Takes a lane off the front.  If all its values are NULL, it sets none and returns false. */
+extern bool lane_take(Text *lanes, int count, int64_t *values);
 
 typedef struct Shuffler Shuffler;
 

@@ -8,7 +8,6 @@
 
 #include "format/weather.h"
 
-#define YEAR_DAYS 366
 #define MONTHS 12
 
 /* Hourly means are added as multiples of one over this, which every count up to 22 divides. */
@@ -39,6 +38,7 @@ struct Totals
 	/* Each array has one more place, which takes the rows of other years. */
 	uint64_t *present; /* by place: a bit for each hour of a day that has a report; or just not 0 */
 	Cell *cells[MAX_LANES];
+	bool is_used[MAX_LANES]; /* since it was last cleared */
 	uint32_t lowest; /* the range of places that may have been written */
 	uint32_t highest;
 
@@ -65,12 +65,14 @@ static void
 clear_places(Totals *totals, size_t from, size_t until)
 {
 	memset(totals->present + from, 0, (until - from) * sizeof(uint64_t));
-	for (int i = 0; i < totals->plan->accumulator_count; i++)
+	for (int i = 0; i < totals->plan->whole.accumulator_count; i++)
 	{
 		const Accumulator *accumulator = &totals->plan->accumulators[i];
 		int shift = shift_of(totals, accumulator);
 		Cell *cells = totals->cells[i];
 
+		if (!totals->is_used[i])
+			continue;
 		if (accumulator->total == TOTAL_SUM)
 			memset(cells + (from << shift), 0, ((until - from) << shift) * sizeof(Cell));
 		else
@@ -95,6 +97,7 @@ totals_start(Totals *totals, Text unit)
 	if (totals->lowest <= totals->highest)
 		clear_places(totals, totals->lowest, totals->highest + 1);
 	clear_places(totals, totals->place_count, totals->place_count + 1);
+	memset(totals->is_used, false, sizeof(totals->is_used));
 	totals->lowest = UINT32_MAX;
 	totals->highest = 0;
 	totals->listed = -1;
@@ -209,30 +212,33 @@ totals_add(Totals *totals, const Chunk *chunk)
 	const ViewPlan *plan = totals->plan;
 	Text lanes = chunk->lanes;
 	int count = (int) take_number(&lanes);
+	const PlanPart *part = take_number(&lanes) != 0 ? &plan->whole : &plan->usual;
+	bool has_route[ROUTE_COUNT];
+	bool has_lane[MAX_LANES];
 
 	NCDC_ASSERT(count > 0 && count <= BATCH_ROWS && totals_take(totals, chunk));
 	for (int route = 0; route < ROUTE_COUNT; route++)
 	{
-		const uint32_t *indexes = totals->indexes[route];
-
-		if (!plan->uses_route[route])
-			continue;
-		lane_take(&lanes, count, totals->lanes[0]);
-		index_slots(totals, totals->lanes[0], route == BY_OWN ? plan->own_shift : 0, count,
-					totals->indexes[route]);
-		if (route == BY_OWN)
-			mark_present(totals->present, indexes, plan->own_shift, count);
-		else if (route != BY_CLOSING)
-			for (int row = 0; row < count; row++)
-				if (indexes[row] != totals->place_count)
-					totals->present[indexes[row]] |= 1;
+		has_route[route] = part->uses_route[route] && lane_take(&lanes, count, totals->lanes[0]);
+		if (has_route[route])
+			index_slots(totals, totals->lanes[0], route == BY_OWN ? plan->own_shift : 0, count,
+						totals->indexes[route]);
 	}
-	for (int i = 0; i < plan->lane_count; i++)
-		lane_take(&lanes, count, totals->lanes[i]);
-	for (int i = 0; i < plan->accumulator_count; i++)
+	if (has_route[BY_OWN])
+		mark_present(totals->present, totals->indexes[BY_OWN], plan->own_shift, count);
+	for (int row = 0; has_route[BY_BOOKING] && row < count; row++)
+		if (totals->indexes[BY_BOOKING][row] != totals->place_count)
+			totals->present[totals->indexes[BY_BOOKING][row]] |= 1;
+
+	for (int i = 0; i < part->lane_count; i++)
+		has_lane[i] = lane_take(&lanes, count, totals->lanes[i]);
+	for (int i = 0; i < part->accumulator_count; i++)
 	{
 		const Accumulator *accumulator = &plan->accumulators[i];
 
+		if (!has_route[accumulator->route] || !has_lane[accumulator->lane])
+			continue;
+		totals->is_used[i] = true;
 		accumulate(totals->cells[i], accumulator->total, totals->indexes[accumulator->route],
 				   accumulator->route == BY_OWN ? plan->own_shift : 0,
 				   totals->lanes[accumulator->lane], count);
@@ -370,8 +376,16 @@ temperatures(const Totals *totals, Formula formula, const uint32_t *places, int 
 		DEGREE_DAY_BASE * ten_to(totals->plan->view->schema.columns[totals->temp]->scale - 1);
 	int64_t highs[BATCH_ROWS];
 	int64_t lows[BATCH_ROWS];
+	bool needs_midpoint = formula != FROM_MEAN_OR_MIDPOINT;
 
 	values_of_terms(totals, totals->temp, places, count, out);
+	for (int row = 0; row < count; row++)
+	{
+		needs_midpoint |= out[row] == NULL_VALUE;
+		out[row] = out[row] != NULL_VALUE ? out[row] * 10 : NULL_VALUE;
+	}
+	if (!needs_midpoint)
+		return;
 	values_of_terms(totals, totals->high, places, count, highs);
 	values_of_terms(totals, totals->low, places, count, lows);
 	for (int row = 0; row < count; row++)
@@ -380,8 +394,6 @@ temperatures(const Totals *totals, Formula formula, const uint32_t *places, int 
 
 		if (has_midpoint && (out[row] == NULL_VALUE || formula != FROM_MEAN_OR_MIDPOINT))
 			out[row] = (highs[row] + lows[row]) * 5;
-		else if (out[row] != NULL_VALUE)
-			out[row] *= 10;
 		if (out[row] != NULL_VALUE && formula != FROM_MEAN_OR_MIDPOINT)
 			out[row] = GREATER(0, formula == FROM_COLD ? base - out[row] : out[row] - base);
 	}
@@ -559,9 +571,12 @@ totals_create(Arena *arena, const WeatherView *view, ColumnSet columns)
 	room = YEAR_DAYS * periods_in_day(totals) + 1;
 	totals->present = arena_alloc(arena, room * sizeof(uint64_t));
 	totals->places = arena_alloc(arena, room * sizeof(uint32_t));
-	for (int i = 0; i < plan->accumulator_count; i++)
+	for (int i = 0; i < plan->whole.accumulator_count; i++)
 		totals->cells[i] =
-			arena_zalloc(arena, (room << shift_of(totals, &plan->accumulators[i])) * sizeof(Cell));
+			arena_alloc(arena, (room << shift_of(totals, &plan->accumulators[i])) * sizeof(Cell));
+
+	/* The first start clears it all. */
+	memset(totals->is_used, true, sizeof(totals->is_used));
 	totals->highest = room - 1;
 	return totals;
 }

@@ -171,6 +171,15 @@ view_column_id(const WeatherView *view, const char *name)
 	return column->id;
 }
 
+bool
+view_column_needs_report(const WeatherView *view, int column)
+{
+	const ViewColumn *made = &view->columns[column];
+
+	return view->days == NULL && made->formula == FROM_TERMS && made->term_count == 1 &&
+		   made->terms[0].route == BY_OWN && made->terms[0].total != TOTAL_COUNT;
+}
+
 static const Column *
 find_input(const WeatherView *view, const char *name)
 {
@@ -294,12 +303,12 @@ weather_view(Arena *arena, const Schema *source, Period period)
 static int
 add_lane(ViewPlan *plan, const Term *term)
 {
-	for (int i = 0; i < plan->lane_count; i++)
+	for (int i = 0; i < plan->whole.lane_count; i++)
 		if (plan->lanes[i] == term->input)
 			return i;
-	NCDC_ASSERT(plan->lane_count < MAX_LANES);
-	plan->lanes[plan->lane_count] = term->input;
-	return plan->lane_count++;
+	NCDC_ASSERT(plan->whole.lane_count < MAX_LANES);
+	plan->lanes[plan->whole.lane_count] = term->input;
+	return plan->whole.lane_count++;
 }
 
 static int
@@ -310,13 +319,13 @@ add_accumulator(ViewPlan *plan, const Term *term)
 														   term->total,
 						  term->route, add_lane(plan, term)};
 
-	for (int i = 0; i < plan->accumulator_count; i++)
+	for (int i = 0; i < plan->whole.accumulator_count; i++)
 		if (memcmp(&plan->accumulators[i], &wanted, sizeof(wanted)) == 0)
 			return i;
-	NCDC_ASSERT(plan->accumulator_count < MAX_LANES);
-	plan->uses_route[term->route] = true;
-	plan->accumulators[plan->accumulator_count] = wanted;
-	return plan->accumulator_count++;
+	NCDC_ASSERT(plan->whole.accumulator_count < MAX_LANES);
+	plan->whole.uses_route[term->route] = true;
+	plan->accumulators[plan->whole.accumulator_count] = wanted;
+	return plan->whole.accumulator_count++;
 }
 
 static void
@@ -329,14 +338,25 @@ plan_terms(ViewPlan *plan, int id)
 }
 
 static void
-plan_column(ViewPlan *plan, int id)
+plan_column(ViewPlan *plan, int id, bool with_midpoint)
 {
 	static const char *const temperatures[] = {"temp_c", "high_c", "low_c"};
+	Formula formula = plan->view->columns[id].formula;
 
 	plan_terms(plan, id);
-	if (plan->view->columns[id].formula >= FROM_MEAN_OR_MIDPOINT)
+	if (formula > FROM_MEAN_OR_MIDPOINT || (formula == FROM_MEAN_OR_MIDPOINT && with_midpoint))
 		for (int i = 0; i < COUNT_OF(temperatures); i++)
 			plan_terms(plan, view_column_id(plan->view, temperatures[i]));
+}
+
+static void
+plan_columns(ViewPlan *plan, const WeatherView *view, ColumnSet columns, bool with_midpoint)
+{
+	for (int id = 0; id < FIRST_HEADER_COLUMN; id++)
+		if (column_set_has(columns, id) && view->days == NULL)
+			plan_column(plan, id, with_midpoint);
+		else if (column_set_has(columns, id) && view->columns[id].term_count > 0)
+			plan_column(plan, view->columns[id].terms[0].input, with_midpoint);
 }
 
 ViewPlan *
@@ -348,18 +368,15 @@ view_plan(Arena *arena, const WeatherView *view, ColumnSet columns)
 
 	plan->view = view->days != NULL ? view->days : view;
 	plan->own_shift = has_hours ? 6 : 0;
-	plan->uses_route[BY_OWN] = true;
-	plan->uses_route[BY_SUMMARY] = has_hours;
-	plan->uses_route[BY_BOOKING] = view->of_reports;
+	plan->whole.uses_route[BY_OWN] = true;
+	plan->whole.uses_route[BY_BOOKING] = view->of_reports;
 	for (int i = 0; i < (has_hours ? MAX_TERMS : view->of_reports); i++)
 		if (view->source->columns[booked[i]] != NULL)
 			plan->booked[plan->booked_count++] = booked[i];
 
-	for (int id = 0; id < FIRST_HEADER_COLUMN; id++)
-		if (column_set_has(columns, id) && view->days == NULL)
-			plan_column(plan, id);
-		else if (column_set_has(columns, id) && view->columns[id].term_count > 0)
-			plan_column(plan, view->columns[id].terms[0].input);
+	plan_columns(plan, view, columns, false);
+	plan->usual = plan->whole;
+	plan_columns(plan, view, columns, true);
 	return plan;
 }
 
@@ -376,7 +393,7 @@ add_view_inputs(Arena *arena, const WeatherView *view, ColumnSet columns, Column
 		column_set_add(inputs, of_reports[i]);
 	for (int i = 0; i < plan->booked_count; i++)
 		column_set_add(inputs, plan->booked[i]);
-	for (int i = 0; i < plan->lane_count; i++)
+	for (int i = 0; i < plan->whole.lane_count; i++)
 		if (plan->lanes[i] >= 0)
 			column_set_add(inputs, plan->lanes[i]);
 }

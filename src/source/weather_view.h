@@ -31,7 +31,7 @@ typedef enum Route
 	BY_OWN,		/* its own, unless it is a summary */
 	BY_CLOSING, /* the one that it closes */
 	BY_SUMMARY, /* the day that an SOD row describes */
-	BY_BOOKING, /* the one that it closes, if it books something there; only makes that exist */
+	BY_BOOKING, /* the one that it closes, if that may exist for no other reason */
 	ROUTE_COUNT
 } Route;
 
@@ -70,6 +70,7 @@ typedef struct Term
 	Route route;
 } Term;
 
+#define YEAR_DAYS 366
 #define MAX_TERMS 3
 #define MEAN_SCALE 1
 #define MONTHLY_MEAN_SCALE 2
@@ -93,6 +94,15 @@ typedef struct WeatherView
 	ViewColumn columns[FIRST_HEADER_COLUMN]; /* by id */
 } WeatherView;
 
+/* Which periods a scan must see of those that hold no report, but that one closes. */
+typedef enum Bookings
+{
+	BOOKINGS_EXACT,		/* those that something is booked to; finding out means reading rain */
+	BOOKINGS_NEW_DAYS,	/* the same, but an hour matters only if its day may have no other */
+	BOOKINGS_NONE,
+	BOOKINGS_ALL
+} Bookings;
+
 #define MAX_VIEW_KEYS 20
 
 /* What a scan wants of a view.  No pointers: workers get a copy. */
@@ -100,7 +110,7 @@ typedef struct ViewRequest
 {
 	Period period;
 	ColumnSet columns;
-	bool allows_empty; /* periods may be added in which those are all NULL */
+	Bookings bookings;
 
 	/* Columns of the source, station first, whose values form their periods apart. */
 	int key_count; /* 0 if no view is wanted */
@@ -117,15 +127,22 @@ typedef struct Accumulator
 
 #define MAX_LANES 32
 
+/* The first so many of a plan's lanes and accumulators. */
+typedef struct PlanPart
+{
+	int lane_count;
+	int accumulator_count;
+	bool uses_route[ROUTE_COUNT];
+} PlanPart;
+
 /* What a request takes.  The same in every process. */
 typedef struct ViewPlan
 {
 	const WeatherView *view; /* hourly or daily, also if months are wanted */
 	int own_shift;			 /* low bits of a BY_OWN slot, which tell the hour in the day */
-	bool uses_route[ROUTE_COUNT];
-	int lane_count;
+	PlanPart whole;
+	PlanPart usual;		  /* enough for days that have a mean, and so need no midpoint */
 	int lanes[MAX_LANES]; /* the inputs that are sent on */
-	int accumulator_count;
 	Accumulator accumulators[MAX_LANES];
 	int accumulator_of[FIRST_HEADER_COLUMN][MAX_TERMS];
 	int booked_count;
@@ -139,6 +156,9 @@ extern WeatherView *weather_view(Arena *arena, const Schema *source, Period peri
 extern int view_column_id(const WeatherView *view, const char *name);
 
 extern ViewPlan *view_plan(Arena *arena, const WeatherView *view, ColumnSet columns);
+
+/* Whether the column is NULL in a period that holds no report. */
+extern bool view_column_needs_report(const WeatherView *view, int column);
 
 /* Adds the columns of the source that a scan of those of the view may read. */
 extern void add_view_inputs(Arena *arena, const WeatherView *view, ColumnSet columns,
