@@ -101,7 +101,7 @@ choose_bookings(const Execution *execution)
 				tells_hours_apart(execution, target))
 			return BOOKINGS_EXACT;
 	}
-	return BOOKINGS_NEW_DAYS;
+	return column_set_has(scan->columns, COLUMN_DATE) ? BOOKINGS_NEW_DAYS : BOOKINGS_NEW_MONTHS;
 }
 
 void
@@ -110,7 +110,8 @@ view_scan_start(Execution *execution)
 	FileScan *scan = execution->scan;
 	FileScan *files = execution->files;
 	const WeatherView *view = scan->table->view;
-	ScanJob job = {.view = {view->period, scan->columns, choose_bookings(execution), .key_count = 1, .keys = {COLUMN_STATION}}};
+	ScanJob job = {.view = {view->period, scan->columns, choose_bookings(execution), .key_count = 1,
+							.keys = {COLUMN_STATION}}};
 
 	files->periods = view_source_create(view, scan->columns);
 	scan_start_pass(files, NULL, NIL);

@@ -13,17 +13,39 @@
 #define MAGNUS_FACTOR 17.625
 #define MAGNUS_DEGREES 243.04
 
+static ALWAYS_INLINE bool
+word_begins(uint64_t word, const char *start)
+{
+	uint64_t wanted = 0;
+
+	for (size_t i = 0; i < strlen(start); i++)
+		wanted |= (uint64_t) start[i] << 8 * i;
+	return (word & first_bytes(strlen(start))) == wanted;
+}
+
+/* Without branches, since kinds alternate. */
+static ALWAYS_INLINE int
+kind_of_word(uint64_t word)
+{
+	bool is_special =
+		word_begins(word, "FM-16") | word_begins(word, "FM16") | word_begins(word, "SAOSP");
+
+	return is_special * REPORT_SPECIAL + (word_begins(word, "SAO") & !is_special) * REPORT_AIRWAYS +
+		   word_begins(word, "SOD") * REPORT_DAILY + word_begins(word, "SOM") * REPORT_MONTHLY;
+}
+
 ReportKind
 report_kind(Text type)
 {
-	if (text_begins(type, "FM"))
-		return text_begins(type, "FM-16") || text_begins(type, "FM16") ? REPORT_SPECIAL :
-																		 REPORT_ROUTINE;
-	if (text_begins(type, "SAO"))
-		return text_begins(type, "SAOSP") ? REPORT_SPECIAL : REPORT_AIRWAYS;
-	return text_begins(type, "SOD") ? REPORT_DAILY :
-		   text_begins(type, "SOM") ? REPORT_MONTHLY :
-									  REPORT_ROUTINE;
+	return type.length > 0 ? kind_of_word(load_word(type.bytes) & first_bytes(type.length)) :
+							 REPORT_ROUTINE;
+}
+
+static VECTORIZED void
+kinds_of_words(int64_t *words, int count)
+{
+	for (int row = 0; row < count; row++)
+		words[row] = kind_of_word(words[row]);
 }
 
 /* Reads the cells as they are, since a type that is no valid text must not fail a date. */
@@ -37,9 +59,11 @@ derive_report_kind(Batch *batch, Vector *out)
 	{
 		Text type = batch_text(batch, cells[row]);
 
-		out->values[row] = report_kind(
-			RARELY(type.length > 0 && is_blank(type.bytes[0])) ? text_trim(type) : type);
+		if (RARELY(type.length > 0 && is_blank(type.bytes[0])))
+			type = text_trim(type);
+		out->values[row] = (int64_t) (load_word(type.bytes) & first_bytes(type.length));
 	}
+	kinds_of_words(out->values, batch->count);
 }
 
 void
@@ -133,6 +157,15 @@ derive_local_time(Batch *batch, Vector *out)
 		out->values[row] = local_clock(&clocks, row, instants[row]);
 }
 
+/* Whether a row may have another clock than the one before it. */
+static inline bool
+has_moved(const LocalClocks *clocks, int row)
+{
+	return row == 0 ||
+		   (clocks->longitudes != NULL && clocks->longitudes[row] != clocks->longitudes[row - 1]) ||
+		   (clocks->stations != NULL && !text_equal(clocks->stations[row], clocks->station));
+}
+
 /* The local day of the instant so long before each report.  A summary has the day it describes. */
 static inline void
 find_local_dates(Batch *batch, int64_t before, bool utc_will_do, int64_t *dates)
@@ -140,20 +173,33 @@ find_local_dates(Batch *batch, int64_t before, bool utc_will_do, int64_t *dates)
 	const int64_t *instants = batch_values(batch, COLUMN_OBSERVED_AT);
 	const int64_t *kinds = batch_values(batch, COLUMN_REPORT_KIND);
 	LocalClocks clocks = local_clocks(batch, true);
+	int64_t day = NULL_VALUE;
+	int64_t from = 0; /* instants that are known to have that day, at the last row's place */
+	int64_t until = 0;
 
 	for (int row = 0, count = batch->count; row < count; row++)
 	{
-		int64_t clock;
+		int64_t instant = instants[row];
 
-		dates[row] = NULL_VALUE;
-		if (instants[row] == NULL_VALUE)
-			continue;
-		clock = utc_will_do ? local_clock_or_utc(&clocks, row, instants[row] - before) :
-							  local_clock(&clocks, row, instants[row] - before);
-		if (RARELY(is_summary_kind(kinds[row])))
-			dates[row] = date_described(instants[row]);
-		else if (clock != NULL_VALUE)
-			dates[row] = floor_divide(clock, DAY_US);
+		if (instant == NULL_VALUE)
+		{
+			day = NULL_VALUE;
+			until = from;
+		}
+		else if (instant < from || instant >= until || has_moved(&clocks, row))
+		{
+			int64_t clock = utc_will_do ? local_clock_or_utc(&clocks, row, instant - before) :
+										  local_clock(&clocks, row, instant - before);
+
+			day = clock != NULL_VALUE ? floor_divide(clock, DAY_US) : NULL_VALUE;
+			from = instant;
+			until = instant + (clock != NULL_VALUE ? (day + 1) * DAY_US - clock : DAY_US);
+			if (clocks.zone != NULL)
+				until = LESSER(until, zone_period(clocks.zone, instant - before).until);
+		}
+		dates[row] = day;
+		if (RARELY(is_summary_kind(kinds[row])) && instant != NULL_VALUE)
+			dates[row] = date_described(instant);
 	}
 }
 

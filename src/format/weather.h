@@ -131,7 +131,7 @@ date_described(int64_t instant)
 
 /* weather.c */
 
-/* By the start of a trimmed type, which some files follow with its meaning: FM16-SPECI. */
+/* By the start of a trimmed, padded type, which some files follow with its meaning: FM16-SPECI. */
 extern ReportKind report_kind(Text type);
 
 /* By the option station_timezones, or else timezone; NULL if neither gives one. */

@@ -283,17 +283,27 @@ load_lane(int input, Batch *batch, int64_t *room)
 }
 
 static bool
+share_group(Bookings bookings, int64_t hour, int64_t other)
+{
+	int shift = bookings == BOOKINGS_NEW_MONTHS ? CIVIL_MONTH_SHIFT : 0;
+
+	return other != NULL_VALUE && (floor_divide(hour, 24) == floor_divide(other, 24) ||
+								   days_to_civil(floor_divide(hour, 24)) >> shift ==
+									   days_to_civil(floor_divide(other, 24)) >> shift);
+}
+
+static bool
 needs_booking(const Shuffler *shuffler, Batch *batch, int row, int64_t last, int64_t own)
 {
 	const ViewPlan *plan = shuffler->plan;
 	Bookings bookings = shuffler->request.bookings;
-	int64_t day = floor_divide(shuffler->closing[row], 24);
+	int64_t closing = shuffler->closing[row];
 
 	if (bookings == BOOKINGS_ALL ||
 		(plan->own_shift > 0 && shuffler->slots[BY_SUMMARY][row] != NULL_VALUE))
 		return true;
-	if (bookings == BOOKINGS_NEW_DAYS &&
-		(day == floor_divide(last, 24) || day == floor_divide(own, 24)))
+	if ((bookings == BOOKINGS_NEW_DAYS || bookings == BOOKINGS_NEW_MONTHS) &&
+		(share_group(bookings, closing, last) || share_group(bookings, closing, own)))
 		return false;
 	for (int i = 0; bookings != BOOKINGS_NONE && i < plan->booked_count; i++)
 		if (batch_values(batch, plan->booked[i])[row] != NULL_VALUE)
@@ -363,6 +373,14 @@ follow_keys(Shuffler *shuffler)
 	buffer_append(&shuffler->last_keys, shuffler->keys.bytes, shuffler->keys.length);
 }
 
+static inline bool
+is_same_key(Text a, Text b)
+{
+	if (a.bytes == b.bytes || a.bytes == NULL || b.bytes == NULL)
+		return a.bytes == b.bytes && a.length == b.length;
+	return padded_text_equal(a, b);
+}
+
 /* Writes the keys of a row, and returns the next row that has others. */
 static int
 take_keys(Shuffler *shuffler, Batch *batch, int label, int from)
@@ -381,9 +399,7 @@ take_keys(Shuffler *shuffler, Batch *batch, int label, int from)
 			const Text *texts = batch_texts(batch, column);
 			Text key = texts[from];
 
-			while (row < until && (texts[row].bytes == NULL || key.bytes == NULL ?
-									   texts[row].bytes == key.bytes :
-									   padded_text_equal(texts[row], key)))
+			while (row < until && is_same_key(texts[row], key))
 				row++;
 			buffer_put_text(&shuffler->keys, key);
 		}

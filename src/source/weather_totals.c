@@ -39,7 +39,7 @@ struct Totals
 	uint64_t *present; /* by place: a bit for each hour of a day that has a report; or just not 0 */
 	Cell *cells[MAX_LANES];
 	bool is_used[MAX_LANES]; /* since it was last cleared */
-	uint32_t lowest; /* the range of places that may have been written */
+	uint32_t lowest;		 /* the range of places that may have been written */
 	uint32_t highest;
 
 	/* The places that exist, once listed, and those of the current batch. */

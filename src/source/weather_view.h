@@ -97,8 +97,9 @@ typedef struct WeatherView
 /* Which periods a scan must see of those that hold no report, but that one closes. */
 typedef enum Bookings
 {
-	BOOKINGS_EXACT,		/* those that something is booked to; finding out means reading rain */
-	BOOKINGS_NEW_DAYS,	/* the same, but an hour matters only if its day may have no other */
+	BOOKINGS_EXACT,		 /* those that something is booked to; finding out means reading rain */
+	BOOKINGS_NEW_DAYS,	 /* the same, but an hour matters only if its day may have no other */
+	BOOKINGS_NEW_MONTHS, /* or only if its month may have none */
 	BOOKINGS_NONE,
 	BOOKINGS_ALL
 } Bookings;

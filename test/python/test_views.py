@@ -61,6 +61,7 @@ def test_files_that_overlap(db, folder, zone):
         db.use_workers(workers)
         assert_as_rules(db, view)
         assert_as_rules(db, view, columns="station, date")
+        assert_as_rules(db, view, columns="station, date, temp_c")
     assert db.value("SELECT count(local_time) = count(DISTINCT (station, local_time))"
                     " FROM t_hourly WHERE local_time IS NOT NULL")  # fmt: skip
 
@@ -85,6 +86,27 @@ def test_a_filter_changes_no_value(db, folder, zone):
         "local_date = '2011-01-01' OR local_time IS NULL",
     ]:
         assert_as_rules(db, hourly, condition)
+
+
+def test_hours_that_have_only_rain(db, folder):
+    """Each report is alone in its month, and closes the last hour of the month before."""
+    starts = (datetime(year, month, 1) for year in (2010, 2011) for month in (1, 4, 7))
+    tails = ["ADDAA106003091", "ADDAA101000591", "", "", "ADDAA101000091", "ADDAA124004491"]
+    write(folder / "a", *(isd_line(s, tail=t) for s, t in zip(starts, tails, strict=True)))
+    write(folder / "b", *random_reports(random.Random(3), datetime(2012, 2, 27), 12))
+    db.attach(folder)
+    create_views(db)
+    for query in [
+        "SELECT year, month, max(temp_c) FROM {} GROUP BY 1, 2",
+        "SELECT date, count(temp_c) FROM {} GROUP BY 1",
+        "SELECT year, count(*), min(hour) FROM {} GROUP BY 1",
+        "SELECT DISTINCT date FROM {} WHERE temp_c IS NULL",
+        "SELECT DISTINCT year, month FROM {}",
+        "SELECT hour, reports FROM {} WHERE temp_c > 0 OR reports = 0",
+        "SELECT hour FROM {} WHERE temp_c > 0",
+    ]:
+        got, wanted = (db.rows(query.format(view)) for view in ("t_hourly", "rules.hourly"))
+        assert sorted(got) == sorted(wanted), query
 
 
 def test_more_than_fits_in_memory(db, folder):
@@ -125,6 +147,14 @@ SUMMARY = """
 def assert_summary_as_rules(db):
     db.execute("SELECT ncdc.summarize('t', NULL); SELECT ncdc.refresh('t')")
     assert db.rows(SUMMARY) == db.rows(YEARS) != []
+
+
+def test_a_midpoint_from_periods_that_end_at_midnight(db, folder):
+    lines = [isd_line(datetime(2011, 5, 1) + timedelta(minutes=n)) for n in range(3000)]
+    lines.append(isd_line("2011-05-09 23:00", tail="ADDKA1060M+03111KA2060N+01101"))
+    db.attach(write(folder / "a", *lines))
+    create_views(db)
+    assert db.value("SELECT temp_c FROM t_daily WHERE date = '2011-05-09'") * 100 == 2105
 
 
 def test_the_summary_of_a_file_that_workers_share(db, folder):
