@@ -34,3 +34,9 @@ PREPARE hottest AS SELECT max(temp_c), min(local_time) FROM flagged;
 EXECUTE hottest;
 ALTER FOREIGN TABLE flagged OPTIONS (ADD quality 'all', ADD timezone 'America/Denver');
 EXECUTE hottest;
+
+-- CET is a zone with summer time, and also an abbreviation without.  The option means the zone.
+CALL write_file('summer', isd_line('100010-99999', '2016-04-15 12:00', 1));
+SELECT ncdc.attach('cet', in_folder('summer'), options => '{"timezone": "CET"}');
+SELECT count(*) > 0 AS made FROM ncdc.create_views('cet');
+SELECT local_time FROM cet UNION ALL SELECT local_time FROM cet_hourly;

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 
-from . import probes, routes
+from . import probes, remote, routes
 from .inputs import NOAA_LAYOUTS, station_numbers
 from .probes import Probe
 from .questions import NARROW_QUESTIONS, QUESTIONS, Question
@@ -421,6 +421,15 @@ ARCHIVE = [
     ),
 ]
 
+REMOTE = Workload(
+    "remote/remote",
+    "isd-gz",
+    YEARLY,
+    None,
+    ("floor",),
+    probes=(remote.first_query, remote.later_query),
+)
+
 DEFAULT = [
     *HEADLINE,
     *ASKED,
@@ -434,6 +443,7 @@ DEFAULT = [
     *TENFOLD,
     *NOAA,
     *FILES,
+    REMOTE,
     *SURVEY,
 ]
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psycopg
 from samples import TRIP_HEADER, gsod_line, isd_line, trip_line, write, zipped
+from stores import use_endpoint
 
 ROOT = Path(__file__).resolve().parents[2]
 YEARS = (2022, 2023, 2024)
@@ -63,7 +64,6 @@ class World:
         self._write_stations()
         self._write_trips()
         self._write_inbox()
-        write(folder / "ghcnh/2024.psv", ghcnh_file(("2024-12-31T12:51:00", 3.5)))
 
     def _write_reports(self, station, year):
         lines = []
@@ -178,16 +178,26 @@ def messages(severity, diagnostic):
 class Page:
     """Runs a page's examples in order, and checks the output that it shows for them."""
 
-    def __init__(self, name, db, folder):
+    def __init__(self, name, db, folder, store):
         self.name = name
         self.db = db
         self.folder = str(folder)
+        self.store = store
         self.examples = EXAMPLE.findall((ROOT / name).read_text())
         self.output = []
         db.connection.add_notice_handler(self._note)
 
     def _note(self, diagnostic):
         self.output += messages(diagnostic.severity_nonlocalized, diagnostic)
+
+    def _localized(self, statement):
+        """Every path, address and bucket of the manual leads to this test's own files or store."""
+        if re.search("s3://|attach_dataset", statement):
+            servers = self.db.column("SELECT srvname FROM pg_foreign_server")
+            for server in {"ncdc", *servers}:
+                use_endpoint(self.db, self.store.url, server)
+        statement = re.sub(r"https?://[^/']+", self.store.url, statement)
+        return re.sub(r"""(?<=['"])/data""", self.folder, statement)
 
     def run(self, fragment):
         """Runs the next example, which must hold `fragment`. Returns its last rows, or SQLSTATE."""
@@ -196,8 +206,8 @@ class Page:
         self.output = []
         try:
             # One at a time, as psql sends them, so that each is a transaction.
-            for statement in re.split(r";(?: +--.*)?\n", sql.replace("/data", self.folder))[:-1]:
-                cursor = self.db.execute(statement)
+            for statement in re.split(r";(?: +--.*)?\n", sql)[:-1]:
+                cursor = self.db.execute(self._localized(statement))
         except psycopg.Error as error:
             if not shown.startswith("ERROR"):
                 raise

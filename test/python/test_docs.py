@@ -15,7 +15,7 @@ from statistics import mean
 
 import pytest
 from manual import REPORTING, ROOT, YEARS, Page, World, ghcnh_file, summer_hour
-from samples import write
+from stores import ScriptedStore
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -36,10 +36,16 @@ def reports(world):
 
 
 @pytest.fixture
-def page(request, db, world):
+def store():
+    with ScriptedStore() as store:
+        yield store
+
+
+@pytest.fixture
+def page(request, db, world, store):
     """The page that the test is named after. The test must run all its examples."""
     topic = request.node.name.removeprefix("test_").replace("_", "-")
-    page = Page("README.md" if topic == "readme" else f"docs/{topic}.md", db, world.folder)
+    page = Page("README.md" if topic == "readme" else f"docs/{topic}.md", db, world.folder, store)
     failures = request.session.testsfailed
     yield page
     db.execute("RESET ROLE")
@@ -97,6 +103,13 @@ def test_readme(page, db, world, reports):
     assert page.run("CREATE EXTENSION") == [
         (year, highest(group), lowest(group)) for year, group in by_year(reports)
     ]
+    for path in world.folder.glob("noaa/*/990001-*"):
+        key = f"{path.parent.name}/725650-03017-{path.parent.name}.gz"
+        page.store.put(f"noaa-isd-pds/data/{key}", path.read_bytes())
+    assert page.run("attach_dataset") == [("denver_yearly",)]
+    wait_for_worker(db)
+    assert db.column("SELECT year FROM denver_yearly ORDER BY 1") == list(YEARS)
+    db.execute("DROP FOREIGN TABLE denver CASCADE")
     assert {"Pushed Filter", "Pushed Aggregate"} <= page.plan("EXPLAIN").keys()
     assert page.run("is_member") == [
         (member, len(trips), rounded(mean(Decimal(trip.duration) for trip in trips) / 60, 1))
@@ -225,18 +238,34 @@ def test_recipes(page, db, world):
         nearest_station(world, "South", 38.9, -104.8),
     ]
 
-    assert page.run("10 minutes") == [("hourly_yearly",)]
+    key = "noaa-ghcnh-pds/hourly/access/by-year/{0}/psv/GHCNh_USW00094728_{0}.psv"
+    page.store.put(key.format(2024), ghcnh_file(("2024-12-31T12:51:00", 3.5)))
+    assert page.run("attach_dataset") == [("hourly_yearly",)]
     wait_for_worker(db)
-    part = write(world.folder / "ghcnh/2025.psv.part", ghcnh_file(("2025-01-01T00:51:00", -2.5)))
-    assert db.value("SELECT count(*) FROM hourly") == 1
-    part.rename(part.with_suffix(""))
-    assert db.value("SELECT count(*) FROM hourly") == 2
+    page.store.put(key.format(2025), ghcnh_file(("2025-01-01T00:51:00", -2.5)))
     db.execute("SELECT ncdc.refresh('hourly')")
     assert page.run("hourly_yearly") == [
         (2024, Decimal("3.5"), date(2024, 12, 31)),
         (2025, Decimal("-2.5"), date(2025, 1, 1)),
     ]
     assert page.run("'failed'") == []
+
+
+def test_remote(page, world, reports):
+    for path in world.folder.glob("noaa/*/*"):
+        for bucket in ("noaa-isd-pds/data", "weather"):
+            page.store.put(f"{bucket}/{path.parent.name}/{path.name}", path.read_bytes())
+    page.store.put("isd-history.csv", (world.folder / "isd-history.csv").read_bytes())
+    plains = [r for r in reports if r.station == "990001-99999" and r.year >= 2023]
+    assert page.run("attach_dataset") == [(year, highest(group)) for year, group in by_year(plains)]
+    assert page.run("https://") == [(4,)]
+    assert page.run("USER MAPPING") == [(sum(r.year == 2024 for r in world.reports),)]
+    assert "Credential=reader/" in page.store.seen[-1].headers["Authorization"]
+
+
+def test_remote_page_names_every_data_set(db):
+    text = (ROOT / "docs/remote.md").read_text()
+    assert [n for n in db.column("SELECT name FROM ncdc.datasets") if f"`{n}`" not in text] == []
 
 
 def test_bi_tools(page, db, reports):

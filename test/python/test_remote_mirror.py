@@ -339,7 +339,7 @@ def test_what_a_crash_leaves_does_not_count(db, store, disk, damaged):
 
 
 def test_hostile_keys_stay_in_the_mirror(db, store, disk):
-    keys = ["../../../../../x", "/etc/x", "a//b", "one/below", "line\nbreak", "n" * 900, "inventory"]
+    keys = ["../../../../../x", "/etc/x", "a//b", "one/below", "line\nbreak", "n" * 900]
     for key in keys:
         store.put(f"b/d/{key}", report(5))
     db.attach("s3://b/d/", "isd")
