@@ -117,6 +117,7 @@ CLICKHOUSE = ClickHouse(
         # It cuts digits off where the others round.
         "tenths": "toDecimal32(({}) * 1.000000001, 1)",
         "hundredths": "toDecimal32(({}) * 1.000000001, 2)",
+        "thousandths": "toDecimal32(({}) * 1.000000001, 3)",
     },
 )
 DUCKDB = DuckDB(
@@ -143,6 +144,7 @@ DUCKDB = DuckDB(
         "int": "({})::int",
         "tenths": "({})::decimal(9, 1)",
         "hundredths": "({})::decimal(9, 2)",
+        "thousandths": "({})::decimal(9, 3)",
     },
 )
 FILE_FDW = FileFdw(

@@ -122,7 +122,7 @@ def gsod(d: Dialect) -> Terms:
 
     from_knots = "round({} * 0.514444, 1)"
     flags = ["fog", "rain", "snow", "hail", "thunder", "tornado"]
-    precip_mm = number(119, 123, "99.99", "round({} * 25.4, 2)")
+    precip_mm = number(119, 123, "99.99", "{} * 25.4")
     columns = identity(d, cut(1, 12), wban_at=8, date_at=15) | {
         "temp_c": number(25, 30, "9999.9", FROM_FAHRENHEIT),
         "high_c": number(103, 108, "9999.9", FROM_FAHRENHEIT),

@@ -136,7 +136,8 @@ COLUMNS = {
     | each("float", "start_latitude start_longitude end_latitude end_longitude"),
     "gsod": CALENDAR
     | each("label", "station precip_flag")
-    | each("hundredths?", "temp_c high_c low_c dew_point_c precip_mm")
+    | each("hundredths?", "temp_c high_c low_c dew_point_c")
+    | each("thousandths?", "precip_mm")
     | each("tenths?", "temp_f high_f low_f sea_level_pressure_hpa station_pressure_hpa")
     | each("tenths?", "wind_speed_ms max_wind_speed_ms wind_gust_ms snow_depth_cm")
     | each("int?", "visibility_m")

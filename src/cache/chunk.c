@@ -232,6 +232,8 @@ chunk_is_sound(const ColumnChunk *chunk, int rows)
 	size_t size = chunk->extent.size;
 	uint64_t range = (uint64_t) chunk->high - chunk->low;
 
+	if ((chunk->has_runs | chunk->has_null | chunk->has_value) > 1)
+		return false;
 	if (chunk->kind == CHUNK_VALUES)
 		return size == rows * sizeof(int64_t);
 	if (chunk->kind == CHUNK_OFFSETS &&

@@ -39,9 +39,11 @@ typedef struct ColumnChunk
 	int64_t step;
 	uint32_t codes; /* each is below this */
 	uint8_t kind;
-	bool has_runs; /* pairs of a code and the row where it ends, else packed codes */
-	bool has_null;
-	bool has_value;
+
+	/* Not bool, which may hold only 0 or 1, since they come from disk. */
+	uint8_t has_runs; /* pairs of a code and the row where it ends, else packed codes */
+	uint8_t has_null;
+	uint8_t has_value;
 } ColumnChunk;
 
 /*

@@ -33,7 +33,9 @@ listing_is_sound(Text bytes)
 	names_at = offsetof(Listing, files) + listing->count * sizeof(ListedFile);
 	if (names_at >= bytes.length || bytes.bytes[bytes.length - 1] != '\0' ||
 		memchr(listing->root, '\0', sizeof(listing->root)) == NULL ||
-		!names_are_sound(listing->files, listing->count, bytes.length - names_at))
+		listing->top_length > bytes.length - names_at ||
+		!names_are_sound(listing->files, listing->count,
+						 bytes.length - names_at - listing->top_length))
 		return false;
 	return listing->folder_count == 0 ||
 		   (listing->folders_at % sizeof(int64_t) == 0 && listing->folders_at <= bytes.length &&

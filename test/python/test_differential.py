@@ -20,6 +20,7 @@ CHOICES = {
     "search_path": ["public", "parted"],
     "ncdc_fdw.pushdown": ["on", "on", "on", "off"],
     "ncdc_fdw.use_summaries": ["on", "off"],
+    "ncdc_fdw.use_cache": ["on", "on", "off"],
     "ncdc_fdw.vector_instructions": ["on", "off"],
     "max_parallel_workers_per_gather": [0, 0, 2],
     "max_parallel_workers": [8, 8, 0],
@@ -117,13 +118,18 @@ def check_answers(db, query, random):
         expected = answer(db, query, USUAL | zone | {"search_path": "heap"})
     except NumericValueOutOfRange:  # a constant that PostgreSQL itself cannot compare
         return
-    routes = [{}, {"ncdc_fdw.use_summaries": "off"}] + [
+    unindexed = {"ncdc_fdw.use_summaries": "off"}
+    routes = [{}, unindexed, unindexed | {"ncdc_fdw.use_cache": "off"}] + [
         {name: random.choice(values) for name, values in CHOICES.items()}
         for _ in range(RANDOM_ROUTES)
     ]
     for route in routes:
         unusual = zone | {name: value for name, value in route.items() if value != USUAL[name]}
         assert answer(db, query, USUAL | unusual) == expected, f"{query.with_constants()} {unusual}"
+
+
+def cache(db, table):
+    db.execute("SELECT ncdc.cache(%s, every => NULL), ncdc.refresh(%s)", (table, table))
 
 
 def compare_routes(db, folder, format, random, count, *, retyped=False, **options):
@@ -134,16 +140,23 @@ def compare_routes(db, folder, format, random, count, *, retyped=False, **option
     copy_to_heap(db, "t")
     assert db.value("SELECT count(*) FROM heap.t") > 100
     make_partitioned(db, folder, format, options)
+    cache(db, "t")
     if format != "stations":
         summarize(db, "t")
     if format not in BY_HASH and not retyped:
+        cache(db, "parted.p0")
+        cache(db, "parted.p2")
         summarize(db, "parted.p1")
         summarize(db, "parted.p2")
 
     db.use_workers(0)
     db.execute("SET jit = off")
     generator = Generator(random, describe_columns(db))
-    for _ in range(count):
+    for turn in range(count):
+        # From here on, the index and the cache are partly out of date.
+        if turn == count // 2 and len(files := sorted(folder.glob("*/*"))) > 2:
+            for file in random.sample(files, len(files) // 3):
+                file.touch()
         query = generator.next()
         check_answers(db, query, random)
         if not retyped:
@@ -185,6 +198,6 @@ def test_blocks_of_a_large_file(db, folder, format, random):
     write(folder / "2011" / "late", *(part * 60 for part in parts[2:]))
     compare_routes(db, folder, format, random, 12)
 
-    configure(db, USUAL)
+    configure(db, USUAL | {"ncdc_fdw.use_cache": "off"})
     (scan,) = foreign_scans(db, "SELECT * FROM t WHERE year = 2018", analyze=True)
     assert scan["Blocks Skipped"] > 0

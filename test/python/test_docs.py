@@ -91,10 +91,10 @@ def kilometres(here, there):
     return 2 * 6371 * math.asin(math.dist(point(*here), point(*there)) / 2)
 
 
-def wait_for_worker(db):
+def wait_for_worker(db, view="summaries"):
     deadline = time.monotonic() + 120
-    while db.column("SELECT state FROM ncdc.summaries") != ["ok"]:
-        assert time.monotonic() < deadline, db.rows("TABLE ncdc.summaries")
+    while db.column(f"SELECT state FROM ncdc.{view}") != ["ok"]:
+        assert time.monotonic() < deadline, db.rows(f"TABLE ncdc.{view}")
         time.sleep(0.05)
 
 
@@ -115,6 +115,8 @@ def test_readme(page, db, world, reports):
         (member, len(trips), rounded(mean(Decimal(trip.duration) for trip in trips) / 60, 1))
         for member, trips in grouped(world.trips, lambda trip: trip.is_member)
     ]
+    page.run("ncdc.cache")
+    wait_for_worker(db, "caches")
     assert page.run("ncdc.summarize") == [("isd_yearly",)]
     wait_for_worker(db)
     peaks = [
@@ -194,6 +196,18 @@ def test_summaries(page, db, world):
     )
     page.run("ncdc.unsummarize")
     assert db.value("SELECT to_regclass('isd_yearly')") is None
+
+
+def test_cache(page, db):
+    page.run("ncdc.cache")
+    wait_for_worker(db, "caches")
+    files = len(YEARS) * len(REPORTING)
+    assert page.run("ncdc.caches") == [("isd", "ok", files, None)]
+    plan = page.plan("EXPLAIN")
+    assert (plan["Files Read"], plan["Files From Cache"]) == ("0", str(files))
+    assert page.run("ncdc.refresh") == [(files,)]
+    page.run("ncdc.uncache")
+    assert db.rows("TABLE ncdc.caches") == []
 
 
 def ridership(world):

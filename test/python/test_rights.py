@@ -397,3 +397,24 @@ def test_objects_ahead_on_the_search_path_are_not_used(db, folder):
 def test_the_extension_refuses_a_schema_that_others_can_change(db, preparation):
     db.execute(f"DROP EXTENSION ncdc_fdw CASCADE; {preparation}")
     assert db.error("CREATE EXTENSION ncdc_fdw")[0] == DENIED
+
+
+def test_only_the_owner_manages_a_cache(db):
+    db.execute("GRANT SELECT ON t TO guest")
+    with acting_as(db, "keeper"):
+        db.execute("SELECT ncdc.cache('t', every => NULL), ncdc.refresh('t')")
+    with acting_as(db, "guest"):
+        for function in ["cache", "refresh", "uncache"]:
+            assert db.error(f"SELECT ncdc.{function}('t')")[0] == DENIED
+        assert db.rows("SELECT files, directory FROM ncdc.caches") == [(3, None)]
+        assert scans(db, "SELECT temp_c FROM t")[0]["Files From Cache"] == 3
+
+
+def test_a_cache_gives_no_more_than_its_table(db):
+    db.execute("SELECT ncdc.cache('t', every => NULL), ncdc.refresh('t')")
+    db.execute("GRANT SELECT (year) ON t TO stranger")
+    with acting_as(db, "stranger"):
+        assert db.value("SELECT max(year) FROM t") == 1952
+        assert db.error("SELECT max(temp_c) FROM t")[0] == DENIED
+        assert db.rows("TABLE ncdc.caches") == []
+        assert db.row("SELECT * FROM ncdc.cache_usage('t')") == (None, None, None)

@@ -45,3 +45,8 @@ TEST(replay_values)
 {
 	replay(arena, &values_target, 3000);
 }
+
+TEST(replay_cache)
+{
+	replay(arena, &cache_target, 400);
+}

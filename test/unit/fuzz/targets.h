@@ -19,5 +19,6 @@ typedef struct Target
 extern const Target files_target;
 extern const Target vectors_target;
 extern const Target values_target;
+extern const Target cache_target;
 
 #endif

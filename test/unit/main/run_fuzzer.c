@@ -29,14 +29,14 @@ write_seeds(const char *folder)
 int
 LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	const Target *targets[] = {&files_target, &vectors_target, &values_target};
+	const Target *targets[] = {&files_target, &vectors_target, &values_target, &cache_target};
 	const char *name = getenv("FUZZ_TARGET");
 	const char *seeds = getenv("FUZZ_SEEDS");
 
 	for (int i = 0; name != NULL && i < COUNT_OF(targets); i++)
 		if (strcmp(targets[i]->name, name) == 0)
 			target = targets[i];
-	REQUIRE_THAT(target != NULL, "FUZZ_TARGET must be files, vectors or values");
+	REQUIRE_THAT(target != NULL, "FUZZ_TARGET must be files, vectors, values or cache");
 	if (seeds != NULL)
 		write_seeds(seeds);
 	return 0;
