@@ -29,7 +29,7 @@ zone_period(TimeZone *zone, int64_t instant)
 		}
 		zone->recent = at;
 	}
-	return (ZonePeriod){periods[at].until + moved, periods[at].offset};
+	return (ZonePeriod){periods[at].until + moved, periods[at].offset, periods[at].saving};
 }
 
 void

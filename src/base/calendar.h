@@ -82,6 +82,7 @@ typedef struct ZonePeriod
 {
 	int64_t until;	/* the first instant after it */
 	int64_t offset; /* microseconds east */
+	int64_t saving; /* the part of that which is daylight saving */
 } ZonePeriod;
 
 /* Rules repeat with the calendar, so later instants are moved back by 400 years. */

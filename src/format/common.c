@@ -22,10 +22,15 @@ write_id(char *out, size_t length, Text id)
 }
 
 static bool
-write_station(char *out, Text usaf, Text wban)
+write_station(char *out, Text usaf, Text wban, bool is_wban_alone)
 {
 	if (usaf.bytes == NULL)
 		return false;
+	if (wban.bytes == NULL && (is_wban_alone || text_begins(usaf, "WBAN:")))
+	{
+		wban = is_wban_alone ? usaf : text_from(usaf, strlen("WBAN:"));
+		usaf = text_of(NO_USAF);
+	}
 	if (wban.bytes == NULL && usaf.length == STATION_LENGTH &&
 		(usaf.bytes[USAF_LENGTH] == ' ' || usaf.bytes[USAF_LENGTH] == '-'))
 		memcpy(out, usaf.bytes, STATION_LENGTH);
@@ -56,7 +61,8 @@ decode_usaf_wban(Batch *batch, Vector *out)
 
 		if (previous.bytes != NULL && padded_text_equal(cell, previous))
 			out->texts[row] = out->texts[row - 1];
-		else if (write_station(next, cell, is_split ? batch_text(batch, wbans[row]) : NULL_TEXT))
+		else if (write_station(next, cell, is_split ? batch_text(batch, wbans[row]) : NULL_TEXT,
+							   out->binding->field->detail != NULL))
 		{
 			out->texts[row] = (Text){next, STATION_LENGTH};
 			next += STATION_LENGTH;

@@ -109,7 +109,11 @@
 		STEP((first) + 2, "day", TYPE_INTEGER), STEP((first) + 3, "hour", TYPE_INTEGER),           \
 		STEP((first) + 4, "minute", TYPE_INTEGER)
 
-/* Yields USAF-WBAN.  The flag, if the layout has one, holds the WBAN number. */
+/* What ISD writes for a station that has only a WBAN number. */
+#define NO_USAF "999999"
+
+/* Yields USAF-WBAN.  The WBAN number is in the flag if there is one, or alone if there is a detail.
+ */
 extern void decode_usaf_wban(Batch *batch, Vector *out);
 
 /* As decode_decimal, with NULL for the fillers of station lists. */

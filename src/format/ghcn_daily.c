@@ -1,6 +1,7 @@
 /*
  * ghcn_daily.c
- *		GHCN-Daily: .dly files with a month on each line, and CSV by year or by station.
+ *		GHCN-Daily's columns and layouts: .dly with a month a line, CSV by year or by station, and
+ *exports.
  */
 #include "format/ghcn_daily.h"
 
@@ -211,11 +212,11 @@ static const Field dly_fields[] = {
 
 /* A cell by its place, or by its name where the file has a header. */
 #define CSV_FIELDS(X)                                                                              \
-	FIELD(COLUMN_STATION, decode_text, X(1, "ID|STATION")),                                        \
+	FIELD(COLUMN_STATION, decode_export_station, X(1, "ID|STATION")),                              \
 		FIELD(COLUMN_DAY, decode_day, X(2, "DATE")),                                               \
 		FIELD(COLUMN_ELEMENT, decode_text, X(3, "ELEMENT")),                                       \
 		FIELD(COLUMN_ELEMENT_CODE, decode_element_code, X(3, "ELEMENT")),                          \
-		FIELD(COLUMN_WRITTEN_VALUE, decode_decimal, X(4, "DATA_VALUE|VALUE"), X(6, "Q_FLAG"),      \
+		FIELD(COLUMN_WRITTEN_VALUE, decode_whole_number, X(4, "DATA_VALUE|VALUE"), X(6, "Q_FLAG"), \
 			  .missing = GHCN_MISSING, .rejects = ANY_LETTER),                                     \
 		FIELD(COLUMN_MEASUREMENT_FLAG, decode_text, X(5, "M_FLAG")),                               \
 		FIELD(COLUMN_QUALITY_FLAG, decode_text, X(6, "Q_FLAG")),                                   \
@@ -223,6 +224,47 @@ static const Field dly_fields[] = {
 
 static const Field bare_fields[] = {CSV_FIELDS(BY_PLACE)};
 static const Field headed_fields[] = {CSV_FIELDS(BY_NAME)};
+
+/* Each takes the places of the value and of its quality flag, which the second companion may be. */
+#define EXPORTED(column, element, source, ...)                                                     \
+	FIELD(column, decode_export_value, __VA_ARGS__, .decimals = EXPORT_VALUE_DECIMALS,             \
+		  .missing = GHCN_MISSING * ONE, .detail = (element), .note = (source))
+#define EXPORTED_VALUES(source, ...)                                                               \
+	EXPORTED(COLUMN_VALUE, NULL, source, __VA_ARGS__),                                             \
+		EXPORTED(COLUMN_TEMP_C, "TAVG", "TAVG", __VA_ARGS__),                                      \
+		EXPORTED(COLUMN_HIGH_C, "TMAX", "TMAX", __VA_ARGS__),                                      \
+		EXPORTED(COLUMN_LOW_C, "TMIN", "TMIN", __VA_ARGS__),                                       \
+		EXPORTED(COLUMN_PRECIP, "PRCP", "PRCP", __VA_ARGS__)
+#define EXPORT_STATION                                                                             \
+	FIELD(COLUMN_STATION, decode_export_station, HEADER(EXPORT_STATION_NAMES),                     \
+		  HEADER(EXPORT_ID_NAMES))
+#define WIDE_FLAG(column, place)                                                                   \
+	FIELD(column, decode_text_or_null_word, SLOT(place, 0), .note = "the element's flags")
+#define LONG_FLAG(column, names, number)                                                           \
+	FIELD(column, decode_text_or_null_word, HEADER(names)),                                        \
+		FIELD(column, decode_text_or_null_word, {"attributes", .part = (number)})
+
+static const Field wide_fields[] = {
+	EXPORT_STATION,
+	{COLUMN_DAY, decode_export_day, HEADER("DATE")},
+	{COLUMN_ELEMENT, decode_slot_element, .note = "the header"},
+	{COLUMN_ELEMENT_CODE, decode_slot_element},
+	EXPORTED_VALUES("each element's column", SLOT(1, 0), SLOT(3, 0)),
+	WIDE_FLAG(COLUMN_MEASUREMENT_FLAG, 2),
+	WIDE_FLAG(COLUMN_QUALITY_FLAG, 3),
+	WIDE_FLAG(COLUMN_SOURCE_FLAG, 4),
+};
+
+static const Field long_fields[] = {
+	EXPORT_STATION,
+	{COLUMN_DAY, decode_day, HEADER("DATE")},
+	{COLUMN_ELEMENT, decode_text, HEADER("datatype")},
+	{COLUMN_ELEMENT_CODE, decode_element_code, HEADER("datatype")},
+	EXPORTED_VALUES("value", HEADER("value"), HEADER("fl_q"), {"attributes", .part = 2}),
+	LONG_FLAG(COLUMN_MEASUREMENT_FLAG, "fl_m", 1),
+	LONG_FLAG(COLUMN_QUALITY_FLAG, "fl_q", 2),
+	LONG_FLAG(COLUMN_SOURCE_FLAG, "fl_so", 3),
+};
 
 static Match
 match_dly(Line *line)
@@ -255,8 +297,15 @@ static const Layout layouts[] = {
 	/* The last slot's three flags may be blanks that were trimmed. */
 	{"GHCN-Daily .dly", FRAME_LINES, .match = match_dly, FIELDS(dly_fields), .least_length = 266,
 	 .slots = {31, 8, 22, "-9999"}, .strict = true},
-	{"GHCN-Daily CSV", FRAME_SEPARATED, .match = match_bare, FIELDS(bare_fields)},
+	{"GHCN-Daily CSV", FRAME_SEPARATED, .match = match_bare, FIELDS(bare_fields),
+	 .header = "ID,DATE,ELEMENT"},
 	{"GHCN-Daily CSV with a header", FRAME_SEPARATED, .match = match_headed, FIELDS(headed_fields)},
+	{"GHCN-Daily wide CSV", FRAME_SEPARATED, .match = match_wide_export,
+	 .objection = object_to_export, FIELDS(wide_fields), .name_slots = name_element_slots},
+	{"GHCN-Daily wide text", FRAME_LINES, .match = match_text_export, .objection = object_to_export,
+	 FIELDS(wide_fields), .name_slots = name_element_slots, .ruled = true},
+	{"GHCN-Daily from the API", FRAME_SEPARATED, .match = match_long_export,
+	 .objection = object_to_export, FIELDS(long_fields)},
 };
 
 const Format ghcn_daily_format = {"ghcn_daily",		"one element of a station's day",

@@ -57,8 +57,9 @@ extern Units settle_units(Batch *batch);
 /* ghcn_export.c.  An export is a table from Climate Data Online, NCEI's service or their API. */
 extern Match match_wide_export(Line *line);
 extern Match match_long_export(Line *line);
-extern Match match_monthly_export(Line *line);
-extern void bind_export(struct Records *records);
+extern Match match_text_export(Line *line);
+extern const char *object_to_export(Preview *preview);
+extern int name_element_slots(const Line *header, Slot *slots);
 
 extern void decode_export_station(Batch *batch, Vector *out);
 extern void decode_export_day(Batch *batch, Vector *out);
@@ -69,7 +70,14 @@ extern void decode_export_value(Batch *batch, Vector *out);
 
 #define EXPORT_VALUE_DECIMALS 3
 #define ONE INT64_C(1000) /* at that scale */
-#define EXPORT_STATION_NAMES "STATION|ID|STATION_ID|GHCN_ID|STN"
+#define EXPORT_ID_NAMES "STATION_ID|GHCN_ID|ID"
+#define EXPORT_STATION_NAMES "STATION|" EXPORT_ID_NAMES
+
+static inline Place
+quality_place(const Binding *value)
+{
+	return value->flag.source != NULL ? value->flag : value->origin;
+}
 
 /* A quality flag is one capital.  A program may have written NA for none. */
 static inline bool

@@ -1,12 +1,13 @@
 /*
  * gsod.c
- *		NOAA's Global Summary of the Day: .op files and CSV, both in imperial units.
+ *		Daily summaries: NOAA's GSOD and its exports in imperial units, SSOD and USCRN in metric.
  */
 #include <strings.h>
 
 #include "format/weather.h"
 
-#define INDICATOR_COUNT 6
+/* No report of rain, or one of none though it rained. */
+#define BAD_RAIN_FLAGS "HI"
 
 /* In tenths of hectopascals.  No station is high enough for the first. */
 #define LOWEST_PRESSURE 3000
@@ -19,20 +20,8 @@ enum
 	COLUMN_LOW_F,
 	COLUMN_MAX_WIND_SPEED,
 	COLUMN_PRECIP_FLAG,
-	COLUMN_PRESSURE_COUNT,
-	COLUMN_INDICATORS
+	COLUMN_PRESSURE_COUNT
 };
-
-static void
-derive_indicator(Batch *batch, Vector *out)
-{
-	const int64_t *indicators = batch_values(batch, COLUMN_INDICATORS);
-	int shift = COLUMN_FOG + INDICATOR_COUNT - 1 - out->column->id;
-
-	for (int row = 0; row < batch->count; row++)
-		out->values[row] =
-			indicators[row] != NULL_VALUE ? indicators[row] >> shift & 1 : NULL_VALUE;
-}
 
 /* GSOD's letters say which reports were added up.  SSOD may give the hours themselves. */
 static int64_t
@@ -59,19 +48,31 @@ derive_rain_hours(Batch *batch, Vector *out)
 		out->values[row] = amounts[row] != NULL_VALUE ? hours_of_rain(flags[row]) : NULL_VALUE;
 }
 
-#define INDICATOR(place, name, what)                                                               \
-	COLUMN(COLUMN_FOG + (place), name, TYPE_BOOLEAN, 0,                                            \
-		   "Whether the station reported " what " (from FRSHTT)", derive_indicator)
+/* For the layouts that are written in Celsius. */
+static void
+derive_fahrenheit(Batch *batch, Vector *out)
+{
+	static const int celsius[] = {COLUMN_TEMP_C, COLUMN_HIGH_C, COLUMN_LOW_C};
+	const int64_t *values = batch_values(batch, celsius[out->column->id - COLUMN_TEMP_F]);
+
+	for (int row = 0; row < batch->count; row++)
+		out->values[row] =
+			values[row] != NULL_VALUE ? floor_divide(values[row] * 9 + 25, 50) + 320 : NULL_VALUE;
+}
+
+#define FAHRENHEIT_COLUMN(id, name, which)                                                         \
+	COLUMN(id, name, TYPE_DECIMAL, 1, "The day's " which " temperature in degrees Fahrenheit",     \
+		   derive_fahrenheit)
 
 static const Column columns[] = {
-	USAF_STATION_COLUMN,
-	CALENDAR_COLUMNS("in UTC"),
+	STATION_COLUMN("USAF and WBAN numbers, such as 029070-99999, or in SSOD a GHCN id"),
+	CALENDAR_COLUMNS("in UTC, or in USCRN in local standard time"),
 	TEMP_COLUMN(2, "The day's mean temperature"),
 	HIGH_AND_LOW_COLUMNS(2, ""),
 	DEW_POINT_COLUMN(2),
-	MEASURE(COLUMN_TEMP_F, "temp_f", 1, "The day's mean temperature in degrees Fahrenheit"),
-	MEASURE(COLUMN_HIGH_F, "high_f", 1, "The day's highest temperature in degrees Fahrenheit"),
-	MEASURE(COLUMN_LOW_F, "low_f", 1, "The day's lowest temperature in degrees Fahrenheit"),
+	FAHRENHEIT_COLUMN(COLUMN_TEMP_F, "temp_f", "mean"),
+	FAHRENHEIT_COLUMN(COLUMN_HIGH_F, "high_f", "highest"),
+	FAHRENHEIT_COLUMN(COLUMN_LOW_F, "low_f", "lowest"),
 	SEA_LEVEL_PRESSURE_COLUMN,
 	STATION_PRESSURE_COLUMN,
 	STEP(COLUMN_PRESSURE_COUNT, "STP_ATTRIBUTES", TYPE_INTEGER),
@@ -82,19 +83,15 @@ static const Column columns[] = {
 	WIND_GUST_COLUMN(2),
 	MEASURE(COLUMN_PRECIP, "precip_mm", 3,
 			"The day's precipitation in millimetres (mm); flags H and I count as bad quality"),
-	TEXT(COLUMN_PRECIP_FLAG, "precip_flag", "NOAA's code for the reports behind precip_mm, A to I"),
+	TEXT(COLUMN_PRECIP_FLAG, "precip_flag",
+		 "NOAA's code for the reports behind precip_mm: A to I, or hours"),
 	SNOW_DEPTH_COLUMN(3),
-	STEP(COLUMN_INDICATORS, "FRSHTT", TYPE_INTEGER),
-	INDICATOR(0, "fog", "fog"),
-	INDICATOR(1, "rain", "rain or drizzle"),
-	INDICATOR(2, "snow", "snow or ice pellets"),
-	INDICATOR(3, "hail", "hail"),
-	INDICATOR(4, "thunder", "thunder"),
-	INDICATOR(5, "tornado", "a tornado or funnel cloud"),
+	WEATHER_FLAG_COLUMNS,
 	POSITION_COLUMNS,
 	{COLUMN_HOURS, "hours", TYPE_INTEGER, 0, "The number of observations behind temp_c"},
 	{COLUMN_PRECIP_HOURS, "precip_hours", TYPE_INTEGER, 0,
 	 "The hours that precip_mm covers, which can be less than the day", derive_rain_hours},
+	HUMIDITY_COLUMN,
 	FILE_COLUMN,
 };
 
@@ -113,7 +110,7 @@ decode_indicators(Batch *batch, Vector *out)
 
 		if (out->values[row] == NULL_VALUE)
 			continue;
-		for (int place = 0; place < INDICATOR_COUNT && digits != 0 && digits % 10 < 2;
+		for (int place = 0; place < WEATHER_FLAG_COUNT && digits != 0 && digits % 10 < 2;
 			 place++, digits /= 10)
 			bits |= (int64_t) (digits % 10) << place;
 		out->values[row] = digits == 0 ? bits : NULL_VALUE;
@@ -139,11 +136,89 @@ decode_csv_pressure(Batch *batch, Vector *out)
 	}
 }
 
+/* The value holds the year, and its two companions the month and the day. */
+static void
+decode_day_in_parts(Batch *batch, Vector *out)
+{
+	const Place places[] = {out->binding->value, out->binding->flag, out->binding->origin};
+	static const int64_t largest[] = {9999, 12, 31};
+	Span cells[COUNT_OF(places)][BATCH_ROOM];
+
+	for (int i = 0; i < COUNT_OF(places); i++)
+		batch_cells(batch, places[i], cells[i]);
+	for (int row = 0; row < batch->count; row++)
+	{
+		int64_t parts[COUNT_OF(places)] = {0};
+		bool valid = true;
+
+		for (int i = 0; i < COUNT_OF(places); i++)
+			valid &= parse_decimal(batch_text(batch, cells[i][row]), 0, ROUND_NEVER, &parts[i]) &&
+					 parts[i] > 0 && parts[i] <= largest[i];
+		out->values[row] = valid ? CIVIL_DAY(parts[0], parts[1], parts[2]) : 0;
+		if (civil_exists(out->values[row]))
+			continue;
+		out->values[row] = NULL_VALUE;
+		batch_reject(batch, row, out, PROBLEM_TIME,
+					 batch_text(batch, record_batch(batch)->records[row]), "not a valid date",
+					 NULL);
+	}
+}
+
+static bool
+ends_with_flag(Text cell)
+{
+	return cell.length > 1 &&
+		   (is_letter(cell.bytes[cell.length - 1]) || cell.bytes[cell.length - 1] == '*') &&
+		   is_digit(cell.bytes[cell.length - 2]);
+}
+
+/* As in "50.0*" and "0.10G". */
+static Text
+without_flag(Text cell, bool all_quality)
+{
+	if (!ends_with_flag(cell))
+		return cell;
+	cell.length--;
+	if (!all_quality && strchr(BAD_RAIN_FLAGS, cell.bytes[cell.length]) != NULL)
+		cell.length = 0;
+	return cell;
+}
+
+static void
+decode_final_flag(Batch *batch, Vector *out)
+{
+	Text *texts = out->texts;
+
+	decode_text(batch, out);
+	for (int row = 0; row < batch->count; row++)
+		texts[row] =
+			ends_with_flag(texts[row]) ? text_from(texts[row], texts[row].length - 1) : NULL_TEXT;
+}
+
+static void
+decode_indicator(Batch *batch, Vector *out)
+{
+	decode_whole_number(batch, out);
+	for (int row = 0; row < batch->count; row++)
+		if (out->values[row] != NULL_VALUE)
+			out->values[row] = out->values[row] != 0;
+}
+
+/* USCRN has no code for it: its rain is always a whole day's. */
+static void
+derive_whole_day(Batch *batch, Vector *out)
+{
+	const int64_t *amounts = batch_values(batch, COLUMN_PRECIP);
+
+	for (int row = 0; row < batch->count; row++)
+		out->values[row] = amounts[row] != NULL_VALUE ? 24 : NULL_VALUE;
+}
+
 #define AS_WRITTEN .decimals = 1, .missing = 99999
 #define FAHRENHEIT AS_WRITTEN, .plus = -320, .times = 50, .over = 9
 #define MILES .decimals = 1, .missing = 9999, .times = 201168, .over = 125
 #define KNOTS .decimals = 1, .missing = 9999, .times = 463, .over = 90
-#define RAIN_INCHES .decimals = 2, .missing = 9999, .times = 254, .rejects = "HI"
+#define RAIN_INCHES .decimals = 2, .missing = 9999, .times = 254, .rejects = BAD_RAIN_FLAGS
 #define SNOW_INCHES .decimals = 1, .missing = 9999, .times = 254
 
 /* Each measurement with its place in .op, its name in CSV and its unit. */
@@ -163,6 +238,10 @@ decode_csv_pressure(Batch *batch, Vector *out)
 #define IN_CSV(column, position, width, name, ...)                                                 \
 	FIELD(column, decode_decimal, HEADER(name), __VA_ARGS__)
 
+#define WITH_FLAG(column, position, width, name, ...)                                              \
+	FIELD(column, decode_decimal, HEADER(name), .respell = without_flag, __VA_ARGS__)
+#define NUMBER(column, name, ...) FIELD(column, decode_decimal, HEADER(name), __VA_ARGS__)
+
 static const Field op_fields[] = {
 	{COLUMN_STATION, decode_usaf_wban, AT(1, 12)},
 	{COLUMN_DAY, decode_day, AT(15, 8)},
@@ -171,7 +250,7 @@ static const Field op_fields[] = {
 	{COLUMN_STATION_PRESSURE, decode_decimal, AT(58, 6), AS_WRITTEN},
 	{COLUMN_PRECIP, decode_decimal, AT(119, 5), AT(124, 1), RAIN_INCHES},
 	{COLUMN_PRECIP_FLAG, decode_text, AT(124, 1)},
-	{COLUMN_INDICATORS, decode_indicators, AT(133, 6)},
+	{COLUMN_WEATHER_FLAGS, decode_indicators, AT(133, 6)},
 };
 
 static const Field csv_fields[] = {
@@ -183,11 +262,105 @@ static const Field csv_fields[] = {
 	{COLUMN_PRESSURE_COUNT, decode_whole_number, HEADER("STP_ATTRIBUTES")},
 	{COLUMN_PRECIP, decode_decimal, HEADER("PRCP"), HEADER("PRCP_ATTRIBUTES"), RAIN_INCHES},
 	{COLUMN_PRECIP_FLAG, decode_text, HEADER("PRCP_ATTRIBUTES")},
-	{COLUMN_INDICATORS, decode_indicators, HEADER("FRSHTT")},
+	{COLUMN_WEATHER_FLAGS, decode_indicators, HEADER("FRSHTT")},
 	LATITUDE_FIELD(HEADER("LATITUDE")),
 	LONGITUDE_FIELD(HEADER("LONGITUDE")),
 	ELEVATION_FIELD(HEADER("ELEVATION")),
 };
+
+/* The counts have blank headers. */
+static const Field comma_fields[] = {
+	{COLUMN_STATION, decode_usaf_wban, HEADER("STN"), HEADER("WBAN")},
+	{COLUMN_DAY, decode_day, HEADER("YEARMODA")},
+	MEASUREMENTS(WITH_FLAG),
+	{COLUMN_HOURS, decode_whole_number, CELL(5)},
+	NUMBER(COLUMN_STATION_PRESSURE, "STP", AS_WRITTEN),
+	NUMBER(COLUMN_PRECIP, "PRCP", RAIN_INCHES, .respell = without_flag),
+	{COLUMN_PRECIP_FLAG, decode_final_flag, HEADER("PRCP")},
+	{COLUMN_WEATHER_FLAGS, decode_indicators, HEADER("FRSHTT")},
+};
+
+static const Field bigquery_fields[] = {
+	{COLUMN_STATION, decode_usaf_wban, HEADER("stn"), HEADER("wban")},
+	{COLUMN_DAY, decode_day, HEADER("date")},
+	{COLUMN_DAY, decode_day_in_parts, HEADER("year"), HEADER("mo"), HEADER("da"),
+	 .note = "year, mo and da"},
+	MEASUREMENTS(IN_CSV),
+	NUMBER(COLUMN_MAX_WIND_SPEED, "mxpsd", KNOTS),
+	{COLUMN_HOURS, decode_whole_number, HEADER("count_temp")},
+	{COLUMN_STATION_PRESSURE, decode_csv_pressure, HEADER("stp"), AS_WRITTEN},
+	{COLUMN_PRESSURE_COUNT, decode_whole_number, HEADER("count_stp")},
+	NUMBER(COLUMN_PRECIP, "prcp", HEADER("flag_prcp"), RAIN_INCHES),
+	{COLUMN_PRECIP_FLAG, decode_text_or_null_word, HEADER("flag_prcp")},
+	{COLUMN_FOG, decode_indicator, HEADER("fog")},
+	{COLUMN_RAIN, decode_indicator, HEADER("rain_drizzle")},
+	{COLUMN_SNOW, decode_indicator, HEADER("snow_ice_pellets")},
+	{COLUMN_HAIL, decode_indicator, HEADER("hail")},
+	{COLUMN_THUNDER, decode_indicator, HEADER("thunder")},
+	{COLUMN_TORNADO, decode_indicator, HEADER("tornado_funnel_cloud")},
+};
+
+/* This table's max_temperature lies below its mean, and its six flags are always equal. */
+static const Field bigquery_sample_fields[] = {
+	{COLUMN_STATION, decode_usaf_wban, HEADER("station_number"), HEADER("wban_number")},
+	{COLUMN_DAY, decode_day_in_parts, HEADER("year"), HEADER("month"), HEADER("day"),
+	 .note = "year, month and day"},
+	NUMBER(COLUMN_TEMP_C, "mean_temp", FAHRENHEIT),
+	NUMBER(COLUMN_TEMP_F, "mean_temp", AS_WRITTEN),
+	{COLUMN_HOURS, decode_whole_number, HEADER("num_mean_temp_samples")},
+	NUMBER(COLUMN_DEW_POINT_C, "mean_dew_point", FAHRENHEIT),
+	NUMBER(COLUMN_SEA_LEVEL_PRESSURE, "mean_sealevel_pressure", AS_WRITTEN),
+	NUMBER(COLUMN_STATION_PRESSURE, "mean_station_pressure", AS_WRITTEN),
+	NUMBER(COLUMN_VISIBILITY, "mean_visibility", MILES),
+	NUMBER(COLUMN_WIND_SPEED, "mean_wind_speed", KNOTS),
+	NUMBER(COLUMN_MAX_WIND_SPEED, "max_sustained_wind_speed", KNOTS),
+	NUMBER(COLUMN_WIND_GUST, "max_gust_wind_speed", KNOTS),
+	NUMBER(COLUMN_PRECIP, "total_precipitation", RAIN_INCHES),
+	NUMBER(COLUMN_SNOW_DEPTH, "snow_depth", SNOW_INCHES),
+};
+
+/* Written with one decimal, for a column whose last place is so many times finer. */
+#define SSOD_TIMES(factor) .decimals = 1, .missing = -99999, .times = (factor)
+
+static const Field ssod_fields[] = {
+	{COLUMN_STATION, decode_text, HEADER("STATION")},
+	{COLUMN_DAY, decode_day, HEADER("DATE")},
+	NUMBER(COLUMN_TEMP_C, "mean_temperature", SSOD_TIMES(10)),
+	{COLUMN_HOURS, decode_whole_number, HEADER("mean_temperature_Measurement_Code")},
+	NUMBER(COLUMN_HIGH_C, "max_temperature", SSOD_TIMES(10)),
+	NUMBER(COLUMN_LOW_C, "min_temperature", SSOD_TIMES(10)),
+	NUMBER(COLUMN_DEW_POINT_C, "mean_dew_point_temperature", SSOD_TIMES(10)),
+	NUMBER(COLUMN_SEA_LEVEL_PRESSURE, "mean_sea_level_pressure", SSOD_TIMES(1)),
+	NUMBER(COLUMN_STATION_PRESSURE, "mean_station_level_pressure", SSOD_TIMES(1)),
+	NUMBER(COLUMN_VISIBILITY, "mean_visibility", SSOD_TIMES(1000)),
+	NUMBER(COLUMN_WIND_SPEED, "mean_wind_speed", SSOD_TIMES(10)),
+	NUMBER(COLUMN_MAX_WIND_SPEED, "max_wind_speed", SSOD_TIMES(10)),
+	NUMBER(COLUMN_WIND_GUST, "max_wind_gust", SSOD_TIMES(10)),
+	NUMBER(COLUMN_PRECIP, "total_precipitation", HEADER("total_precipitation_Measurement_Code"),
+		   SSOD_TIMES(100), .rejects = BAD_RAIN_FLAGS),
+	{COLUMN_PRECIP_FLAG, decode_text_or_null_word, HEADER("total_precipitation_Measurement_Code")},
+	NUMBER(COLUMN_SNOW_DEPTH, "snow_depth", SSOD_TIMES(10)),
+	{COLUMN_WEATHER_FLAGS, decode_indicators, HEADER("observed_pres_wx"), .missing = -10000},
+	LATITUDE_FIELD(HEADER("LATITUDE")),
+	LONGITUDE_FIELD(HEADER("LONGITUDE")),
+	ELEVATION_FIELD(HEADER("ELEVATION")),
+};
+
+#define USCRN_FIELD_COUNT 28
+#define USCRN(column, place, factor)                                                               \
+	FIELD(column, decode_decimal, place, .decimals = 1, .missing = -99990, .times = (factor))
+#define USCRN_FIELDS(X)                                                                            \
+	FIELD(COLUMN_STATION, decode_usaf_wban, X(1, "WBANNO"), .detail = NO_USAF),                    \
+		FIELD(COLUMN_DAY, decode_day, X(2, "LST_DATE")), LONGITUDE_FIELD(X(4, "LONGITUDE")),       \
+		LATITUDE_FIELD(X(5, "LATITUDE")), USCRN(COLUMN_HIGH_C, X(6, "T_DAILY_MAX"), 10),           \
+		USCRN(COLUMN_LOW_C, X(7, "T_DAILY_MIN"), 10),                                              \
+		USCRN(COLUMN_TEMP_C, X(9, "T_DAILY_AVG"), 10),                                             \
+		USCRN(COLUMN_PRECIP, X(10, "P_DAILY_CALC"), 100),                                          \
+		FIELD(COLUMN_PRECIP_HOURS, derive_whole_day),                                              \
+		FIELD(COLUMN_HUMIDITY, decode_decimal, X(18, "RH_DAILY_AVG"), .missing = -9999)
+
+static const Field uscrn_fields[] = {USCRN_FIELDS(BY_PLACE)};
+static const Field headed_uscrn_fields[] = {USCRN_FIELDS(BY_NAME)};
 
 static Match
 match_op(Line *line)
@@ -200,11 +373,117 @@ match_op(Line *line)
 	return text_has_shape(line->text, "AAAAAA 99999  99999999 ") ? MATCH_DATA : MATCH_NONE;
 }
 
+static bool
+is_full_csv(const Line *line)
+{
+	return line_has(line, "TEMP") && line_has(line, "TEMP_ATTRIBUTES|DEWP|FRSHTT|MAX");
+}
+
 static Match
 match_csv(Line *line)
 {
-	return line_has(line, "STATION") && line_has(line, "DATE") && line_has(line, "TEMP") &&
-				   line_has(line, "TEMP_ATTRIBUTES|DEWP|FRSHTT|MAX") ?
+	return line_has(line, "STATION") && line_has(line, "DATE") && is_full_csv(line) ? MATCH_HEADER :
+																					  MATCH_NONE;
+}
+
+static Match
+match_subset(Line *line)
+{
+	return line_has(line, "STATION") && line_has(line, "DATE") &&
+				   line_has(line, "TEMP|DEWP|STP|VISIB|WDSP|MXSPD|GUST|MAX|MIN|PRCP|SNDP|FRSHTT") &&
+				   !is_full_csv(line) && !line_has(line, "TMP|WND|REPORT_TYPE") ?
+			   MATCH_HEADER :
+			   MATCH_NONE;
+}
+
+/* These few headers could be anyone's, in any unit.  A spreadsheet drops an id's first zeros. */
+static const char *
+object_to_subset(Preview *preview)
+{
+	Moment moment;
+	Line row;
+	Text id;
+
+	if (!preview_next(preview, &row))
+		return NULL;
+	id = without_point_zero(preview_cell(preview, &row, "STATION"));
+	if (starts_with_ghcn_id(id) || text_begins(id, "GHCND:"))
+		return "";
+	if (id.length < 9 || id.length > 11 || !text_all_digits(text_from(id, id.length == 11)))
+		return "it has some of GSOD's headers, but its first station has no id of 11 digits";
+	if (parse_moment(preview_cell(preview, &row, "DATE"), &moment) && moment.time_us != 0)
+		return "it has some of GSOD's headers, but its rows are not days";
+	return NULL;
+}
+
+static Match
+match_commas(Line *line)
+{
+	return line->count > 4 && is_one_of(line->cells[0], "STN") &&
+				   is_one_of(line->cells[2], "YEARMODA") && is_one_of(line->cells[3], "TEMP") ?
+			   MATCH_HEADER :
+			   MATCH_NONE;
+}
+
+static Match
+match_bigquery(Line *line)
+{
+	return line_has(line, "stn") && line_has(line, "wban") && !line_has(line, "YEARMODA") &&
+				   (line_has(line, "date") ||
+					(line_has(line, "year") && line_has(line, "mo") && line_has(line, "da"))) &&
+				   line_has(line, "temp|dewp|max|min|prcp|wdsp") ?
+			   MATCH_HEADER :
+			   MATCH_NONE;
+}
+
+static Match
+match_bigquery_sample(Line *line)
+{
+	return line_has(line, "station_number") && line_has(line, "wban_number") &&
+				   line_has(line, "year") && line_has(line, "month") && line_has(line, "day") &&
+				   line_has(line, "mean_temp|total_precipitation") ?
+			   MATCH_HEADER :
+			   MATCH_NONE;
+}
+
+static Match
+match_ssod(Line *line)
+{
+	return line_has(line, "STATION") && line_has(line, "DATE") &&
+				   line_has(
+					   line,
+					   "mean_temperature|max_temperature|min_temperature|total_precipitation") ?
+			   MATCH_HEADER :
+			   MATCH_NONE;
+}
+
+static const char *
+object_to_ssod(Preview *preview)
+{
+	Line row;
+
+	if (!preview_next(preview, &row) || starts_with_ghcn_id(preview_cell(preview, &row, "STATION")))
+		return NULL;
+	return "it has some of SSOD's headers, but its first station has no GHCN id";
+}
+
+/* The hourly and five-minute files have a time third, and other numbers of fields. */
+static Match
+match_uscrn(Line *line)
+{
+	return line->count == USCRN_FIELD_COUNT && line->cells[0].length <= 5 &&
+				   text_all_digits(line->cells[0]) && line->cells[1].length == 8 &&
+				   text_all_digits(line->cells[1]) && line->cells[11].length == 1 &&
+				   is_letter(line->cells[11].bytes[0]) ?
+			   MATCH_DATA :
+			   MATCH_NONE;
+}
+
+static Match
+match_headed_uscrn(Line *line)
+{
+	return line_has(line, "WBANNO") && line_has(line, "LST_DATE") &&
+				   line_has(line, "T_DAILY_MAX|T_DAILY_MIN|T_DAILY_AVG|P_DAILY_CALC") ?
 			   MATCH_HEADER :
 			   MATCH_NONE;
 }
@@ -213,6 +492,18 @@ static const Layout layouts[] = {
 	{"GSOD .op", FRAME_LINES, .match = match_op, FIELDS(op_fields), .least_length = 138,
 	 .landmark = {13, ' '}, .header = "STN--- WBAN", .strict = true},
 	{"GSOD CSV", FRAME_SEPARATED, .match = match_csv, FIELDS(csv_fields)},
+	{"GSOD CSV, a few columns", FRAME_SEPARATED, .match = match_subset,
+	 .objection = object_to_subset, FIELDS(csv_fields)},
+	{"GSOD from Climate Data Online", FRAME_SEPARATED, .match = match_commas, FIELDS(comma_fields)},
+	{"BigQuery noaa_gsod", FRAME_SEPARATED, .match = match_bigquery, FIELDS(bigquery_fields)},
+	{"BigQuery samples.gsod", FRAME_SEPARATED, .match = match_bigquery_sample,
+	 FIELDS(bigquery_sample_fields)},
+	{"SSOD", FRAME_SEPARATED, .match = match_ssod, .objection = object_to_ssod,
+	 FIELDS(ssod_fields)},
+	{"USCRN daily", FRAME_SEPARATED, .may_be_spaced = true, .match = match_uscrn,
+	 FIELDS(uscrn_fields)},
+	{"USCRN daily with a header", FRAME_SEPARATED, .may_be_spaced = true,
+	 .match = match_headed_uscrn, FIELDS(headed_uscrn_fields)},
 };
 
 const Format gsod_format = {"gsod",			  "a station's day", COLUMNS(columns),

@@ -1,11 +1,11 @@
 /*
  * isd.c
- *		NOAA's Integrated Surface Database: fixed-width files and global-hourly CSV.
+ *		NOAA's Integrated Surface Database: fixed-width files, global-hourly CSV, and LCD.
  */
-#include "isd/isd.h"
+#include "isd/lcd.h"
 
 static const Column columns[] = {
-	USAF_STATION_COLUMN,
+	STATION_COLUMN("USAF and WBAN numbers, such as 029070-99999, or in LCD version 2 a GHCN id"),
 	REPORT_TIME_COLUMNS(false),
 	TEMP_COLUMN(1, "Air temperature"),
 	TEMP_QUALITY_COLUMN,
@@ -40,6 +40,7 @@ static const Column columns[] = {
 	HAS_CEILING_COLUMN,
 	HUMIDITY_COLUMN,
 	WEATHER_FLAG_COLUMNS,
+	LCD_STEPS,
 	FILE_COLUMN,
 };
 
@@ -268,6 +269,8 @@ static const Layout layouts[] = {
 	 .landmark = {29, '+' & '-', '+' ^ '-'}, .strict = true},
 	{"global-hourly CSV", FRAME_SEPARATED, .match = match_csv, .objection = object_to_csv,
 	 FIELDS(csv_fields), .more_headers = group_headers},
+	{"LCD", FRAME_SEPARATED, .match = match_lcd, .fields = lcd_fields,
+	 .field_count = LCD_FIELD_COUNT},
 };
 
 const Format isd_format = {"isd",

@@ -18,6 +18,7 @@ static void
 list_periods(const pg_tz *zone, ByteBuffer *periods)
 {
 	pg_time_t from = timestamptz_to_time_t(civil_to_days(CIVIL_DAY(1, 1, 1)) * DAY_US);
+	int64 standard = 0;
 	ZonePeriod period;
 
 	do
@@ -25,13 +26,16 @@ list_periods(const pg_tz *zone, ByteBuffer *periods)
 		long before;
 		long after;
 		int is_summer;
+		int is_summer_after;
 		int found =
-			pg_next_dst_boundary(&from, &before, &is_summer, &from, &after, &is_summer, zone);
+			pg_next_dst_boundary(&from, &before, &is_summer, &from, &after, &is_summer_after, zone);
 
 		if (found < 0)
 			elog(ERROR, "could not find the offsets of time zone \"%s\"",
 				 pg_get_timezone_name((pg_tz *) zone));
 		period.offset = before * SECOND_US;
+		standard = is_summer ? standard : period.offset;
+		period.saving = period.offset - standard;
 		period.until = found ? Min(time_t_to_timestamptz(from), ZONE_HORIZON) : ZONE_HORIZON;
 		buffer_append(periods, &period, sizeof(period));
 	} while (period.until < ZONE_HORIZON);

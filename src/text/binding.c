@@ -5,6 +5,7 @@
 #include "text/records.h"
 
 #include "input/names.h"
+#include "text/slots.h"
 
 static Place
 locate(const Line *line, const FieldLocation *source)
@@ -62,6 +63,9 @@ keep_lines(Recognition *found, Arena *arena)
 	found->unknown_header = keep_text(arena, found->unknown_header);
 	line->text = keep_text(arena, original);
 	line->cells = arena_alloc(arena, line->count * sizeof(Text));
+	if (line->ruler != NULL)
+		line->ruler = memcpy(arena_alloc(arena, line->count * sizeof(uint32_t)), line->ruler,
+							 line->count * sizeof(uint32_t));
 	for (int i = 0; i < line->count; i++)
 	{
 		size_t offset = (uintptr_t) cells[i].bytes - (uintptr_t) original.bytes;
@@ -84,10 +88,10 @@ describe_ordinary(const Recognition *found)
 															   NULL;
 
 	return (Ordinary){
-		layout->least_length,
+		line->ruler != NULL ? line->ruler[line->count - 1] + 1 : (uint32_t) layout->least_length,
 		layout->framing == FRAME_LINES && layout->strict ? 2 * layout->least_length - 1 : INT32_MAX,
 		layout->states_length,
-		found->line.count,
+		line->ruler != NULL ? 0 : line->count,
 		header != NULL ?
 			(uint32_t) load_word(header + (header[0] == line->dialect.quote)) | FOLD_CASE :
 			0,
@@ -117,6 +121,9 @@ records_bind(Records *records)
 
 	for (int i = 0; i < layout->field_count; i++)
 		bind_field(records, &layout->fields[i]);
+	records->rows.named_slots = NULL;
+	if (layout->name_slots != NULL)
+		bind_named_slots(records);
 	records->header_columns = 0;
 	for (int i = 0; i < schema->header_field_count; i++)
 		if (records->found.has_header || schema->header_fields[i].value.header == NULL)
@@ -129,6 +136,8 @@ find_taken_cells(Arena *arena, const Recognition *found)
 {
 	const Layout *layout = found->layout;
 	const Line *line = &found->line;
+	Slot slots[MAX_SLOTS];
+	int slot_count = layout->name_slots != NULL ? layout->name_slots(line, slots) : 0;
 	bool *taken = arena_zalloc(arena, line->count * sizeof(bool));
 	bool is_bound[MAX_COLUMNS] = {0};
 
@@ -144,6 +153,10 @@ find_taken_cells(Arena *arena, const Recognition *found)
 			if (places[i].cell >= 0)
 				taken[places[i].cell] = true;
 	}
+	for (int slot = 0; slot < slot_count; slot++)
+		for (int i = 0; i < CELLS_IN_SLOT; i++)
+			if (slots[slot].cells[i] >= 0)
+				taken[slots[slot].cells[i]] = true;
 	for (int i = 0; layout->more_headers != NULL && i < line->count; i++)
 		taken[i] |= name_matches_any(arena_text(arena, line->cells[i]), layout->more_headers);
 	return taken;

@@ -3,6 +3,7 @@
  *		Finding where each of a batch's rows keeps a column.
  */
 #include "text/records.h"
+#include "text/slots.h"
 
 static Span
 unquote_loosely(const char *text, char quote, Span cell)
@@ -32,7 +33,7 @@ unquote_cells(const Frame *frame, Span *cells, int count)
 	}
 }
 
-static Span
+Span
 find_part(const char *text, Span cell, int part)
 {
 	uint32_t end = cell.start;
@@ -143,6 +144,11 @@ batch_cells(Batch *batch, Place place, Span *cells)
 	if (source == NULL)
 	{
 		memset(cells, 0, (count + VECTOR_LANES) * sizeof(Span));
+		return;
+	}
+	if (record_batch(batch)->named_slots != NULL)
+	{
+		find_slot_cells(batch, place, cells);
 		return;
 	}
 	if (place.cell >= 0)

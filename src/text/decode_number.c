@@ -43,9 +43,13 @@ batch_reject_ambiguous_mark(Batch *batch, int row, const Vector *out, Text cell)
 }
 
 static int64_t
-parse_carefully(Batch *batch, int row, const Vector *out, Text cell, Rounding rounding,
+parse_carefully(Batch *batch, int row, const Vector *out, Text written, Rounding rounding,
 				int64_t largest)
 {
+	const Field *field = out->binding->field;
+	Text cell = field->respell != NULL ?
+					field->respell(text_trim(written), batch->schema->settings.all_quality) :
+					written;
 	char room[MAX_GROUPED_LENGTH];
 	Text plain = without_thousands_marks(cell, lone_comma(batch, out), room);
 	int64_t value;
@@ -199,6 +203,7 @@ decode_whole_number(Batch *batch, Vector *out)
 	batch_cells(batch, out->binding->value, cells);
 	parse_cells(batch, out, cells, ROUND_NEVER,
 				out->column->type == TYPE_INTEGER ? INT32_MAX : INT64_MAX / 2);
+	reject_flagged(batch, out);
 }
 
 void

@@ -14,6 +14,7 @@
 
 typedef struct Line Line;
 typedef struct Preview Preview;
+typedef struct Slot Slot;
 
 /* A place in a record. */
 typedef struct FieldLocation
@@ -24,7 +25,7 @@ typedef struct FieldLocation
 	short part;			/* from 1, among the commas inside the cell */
 	short position;		/* from 1, in the cell or line */
 	short width;
-	bool in_slot; /* the position is that of a line's first slot */
+	bool in_slot; /* the position is that of a line's first slot; see slots.h */
 } FieldLocation;
 
 /*
@@ -48,6 +49,9 @@ typedef struct Field
 	int input;			/* another column that the decoder reads */
 	const void *detail; /* for the decoder */
 	const char *note;	/* the source, for the manual, where the above do not tell it */
+
+	/* Optional: makes a number, or nothing, of a trimmed cell that has a mark in or for it. */
+	Text (*respell)(Text cell, bool all_quality);
 } Field;
 
 /* A line that holds several rows side by side. */
@@ -73,7 +77,10 @@ typedef struct Layout
 	bool may_be_spaced; /* if a line has no separator */
 	Match (*match)(Line *line);
 
-	/* Optional: why the first rows show that a file which matches is something else, or NULL. */
+	/*
+	 * Optional: why the first rows show that a file which matches is something else, or NULL.
+	 * An empty reason leaves the explanation to another layout.
+	 */
 	const char *(*objection)(Preview *preview);
 
 	const Field *fields;
@@ -85,6 +92,8 @@ typedef struct Layout
 						   bytes or more */
 	bool states_length; /* a line starts with four digits for what exceeds the least */
 	Slots slots;
+	int (*name_slots)(const Line *header, Slot *slots); /* returns their number; see slots.h */
+	bool ruled; /* the slots' widths are the runs of dashes under the header */
 	Landmark landmark;
 	bool strict;	  /* machine-written numbers: never blank, never rounded */
 	bool last_resort; /* matches too much to be tried before the others */

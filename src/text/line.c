@@ -88,6 +88,34 @@ line_split_as(Line *line, Frame *frame, Dialect dialect, Arena *arena)
 	}
 }
 
+static void
+cut_by_ruler(Line *line, const uint32_t *ruler, int count, Arena *arena)
+{
+	line->ruler = ruler;
+	line->count = count;
+	line->cells = arena_alloc(arena, count * sizeof(Text));
+	for (int i = 0; i < count; i++)
+		line->cells[i] = text_trim(text_slice(
+			line->text, ruler[i], i + 1 < count ? ruler[i + 1] - ruler[i] : line->text.length));
+}
+
+bool
+line_split_by_dashes(Line *header, Text dashes, Arena *arena)
+{
+	uint32_t *ruler = arena_alloc(arena, MAX_FIELDS * sizeof(uint32_t));
+	int count = 0;
+
+	for (size_t at = 0; at < dashes.length; at++)
+	{
+		if ((dashes.bytes[at] != '-' && dashes.bytes[at] != ' ') || count == MAX_FIELDS)
+			return false;
+		if (dashes.bytes[at] == '-' && (at == 0 || dashes.bytes[at - 1] == ' '))
+			ruler[count++] = at;
+	}
+	cut_by_ruler(header, ruler, count, arena);
+	return count > 1 && ruler[0] == 0;
+}
+
 Text
 take_line(Text *rest)
 {
@@ -114,7 +142,9 @@ preview_next(Preview *preview, Line *row)
 	if (row->text.bytes == NULL || preview->rows == PREVIEW_ROWS)
 		return false;
 	preview->rows++;
-	if (preview->dialect.framing != FRAME_LINES)
+	if (preview->header != NULL && preview->header->ruler != NULL)
+		cut_by_ruler(row, preview->header->ruler, preview->header->count, preview->arena);
+	else if (preview->dialect.framing != FRAME_LINES)
 		line_split_as(row, preview->frame, preview->dialect, preview->arena);
 	return true;
 }

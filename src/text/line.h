@@ -14,6 +14,7 @@ struct Line
 	Dialect dialect;
 	int count; /* of cells; more than MAX_FIELDS are not split */
 	Text *cells;
+	const uint32_t *ruler; /* where each cell starts, if dashes under the header tell that */
 };
 
 /* Splits the line's text into trimmed cells without quotes.  The frame is scratch space. */
@@ -21,6 +22,9 @@ extern void line_split_as(Line *line, Frame *frame, Dialect dialect, Arena *aren
 
 /* The same, with the dialect that fits the text best. */
 extern void line_split(Line *line, Frame *frame, bool may_be_spaced, Arena *arena);
+
+/* Splits a header by the runs in the line under it; false if that is not a line of dashes. */
+extern bool line_split_by_dashes(Line *header, Text dashes, Arena *arena);
 
 /* Consumes the next line that is not blank; NULL_TEXT at the end. */
 extern Text take_line(Text *rest);

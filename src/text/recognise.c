@@ -116,6 +116,15 @@ confirm(Search *search, Recognition *found)
 		/* Those records would be passed over in silence with it. */
 		if (record < offset && found->format->companion && found->format != recogniser->expected)
 			return false;
+		if (found->layout->ruled)
+		{
+			Text rest = text_from(search->head, below);
+
+			if (!line_split_by_dashes(&header, take_line(&rest), recogniser->arena))
+				return false;
+			found->line = header;
+			below = rest.bytes - search->head.bytes;
+		}
 		found->header_offset = offset;
 		found->data_offset = record < offset ? record : below;
 	}
@@ -126,7 +135,7 @@ confirm(Search *search, Recognition *found)
 	}
 	objection = objection_to(recogniser, found, header.text.bytes != NULL ? &header : NULL,
 							 text_from(search->head, found->has_header ? below : offset));
-	if (search->objection == NULL)
+	if (search->objection == NULL && objection != NULL && *objection != '\0')
 		search->objection = objection;
 	return objection == NULL;
 }
@@ -352,7 +361,8 @@ recognise_again(const Recogniser *recogniser, const Recognition *last, Text head
 	Text header = last->line.text;
 
 	return last->verdict == TEXT_DATA && last->has_header && last->format == recogniser->expected &&
-		   head.length > header.length && is_line_break(head.bytes[header.length]) &&
+		   !last->layout->ruled && head.length > header.length &&
+		   is_line_break(head.bytes[header.length]) &&
 		   text_equal(text_slice(head, 0, header.length), header) &&
 		   objection_to(recogniser, last, &last->line, text_from(head, header.length)) == NULL;
 }

@@ -34,6 +34,7 @@ typedef struct RecordBatch
 	uint32_t *separators;	/* of a regular batch, once enough of its cells are wanted */
 	uint32_t first_separators[BATCH_ROWS]; /* where each row's are in that list */
 	bool has_separators;
+	struct NamedSlots *named_slots; /* NULL unless the file's header names slots */
 
 	const Layout *layout;
 	const Frame *frame;
@@ -54,6 +55,9 @@ record_batch(const Batch *batch)
 /* The owner must have its schema, sink and blocks. */
 extern void record_batch_init(RecordBatch *rows, Arena *arena, struct Records *owner);
 extern void record_batch_clear(RecordBatch *rows); /* before it gets new records */
+
+/* From 1, among the commas inside a cell; empty if it has fewer. */
+extern Span find_part(const char *text, Span cell, int part);
 
 /*
  * Finds a place in every row, without its quotes; it is blank if the file lacks it.  Fills

@@ -4,6 +4,8 @@
  */
 #include "text/records.h"
 
+#include "text/slots.h"
+
 /* How far a packed text is read on, to see whether damage explains a bad record. */
 #define DAMAGE_SEARCH_BYTES (INT64_C(256) << 20)
 
@@ -100,38 +102,6 @@ records_report(Records *records, Problem *problem, uint32_t start)
 	sink->report(sink, problem);
 }
 
-/* Makes a row of each slot that is in use. */
-static void
-spread_slots(Batch *batch, const Span *lines, int count)
-{
-	Slots slots = record_batch(batch)->layout->slots;
-	uint64_t compared = first_bytes(strlen(slots.empty));
-	uint64_t empty = 0;
-	int rows = 0;
-
-	memcpy(&empty, slots.empty, strlen(slots.empty));
-	empty = load_word(&empty);
-	for (int i = 0; i < count; i++)
-	{
-		Span line = lines[i];
-		const char *first = record_batch(batch)->frame->text + line.start + slots.position - 1;
-		uint64_t used = 0;
-
-#pragma GCC unroll 4
-		for (int slot = slots.count; slot-- > 0;)
-			used =
-				2 * used + ((load_word(first + (size_t) slot * slots.width) & compared) != empty);
-#pragma GCC unroll 4
-		for (int slot = 0; slot < slots.count; slot++, used >>= 1)
-		{
-			record_batch(batch)->records[rows] = line;
-			record_batch(batch)->slots[rows] = slot;
-			rows += (int) (used & 1);
-		}
-	}
-	batch->count = rows;
-}
-
 static void
 fill_batch(Records *records)
 {
@@ -139,18 +109,24 @@ fill_batch(Records *records)
 	const Frame *frame = &records->blocks.frame;
 	const Span *from = frame->records + records->taken;
 	Batch *batch = &records->rows.batch;
+	NamedSlots *named = records->rows.named_slots;
 	int count = LESSER(frame->count - records->taken, BATCH_ROWS / GREATER(layout->slots.count, 1));
 
 	records->taken += count;
 	if (layout->framing == FRAME_WORDS)
 		memcpy(record_batch(batch)->records, from, (batch->count = count) * sizeof(Span));
+	else if (named != NULL)
+	{
+		named->line_count = take_sound_records(records, from, count, named->lines);
+		named->lines_taken = 0;
+	}
 	else if (layout->slots.count == 0)
 		batch->count = take_sound_records(records, from, count, record_batch(batch)->records);
 	else
 	{
 		Span lines[BATCH_ROWS];
 
-		spread_slots(batch, lines, take_sound_records(records, from, count, lines));
+		spread_fixed_slots(batch, lines, take_sound_records(records, from, count, lines));
 	}
 }
 
@@ -162,6 +138,8 @@ records_next(Records *records)
 	for (record_batch_clear(&records->rows); records->rows.batch.count == 0;)
 	{
 		host_check_interrupts();
+		if (records->taken > 0 && spread_named_slots(&records->rows.batch))
+			continue;
 		if (records->taken >= 0 && records->taken < blocks->frame.count)
 		{
 			fill_batch(records);

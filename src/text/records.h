@@ -18,6 +18,10 @@ typedef struct FileConventions
 	DayOrder order;
 	bool unit_sought;
 	int64_t duration_unit_us;
+	bool units_sought;
+	Units units;
+	bool hourly_rain_sought;
+	bool has_hourly_rain;
 } FileConventions;
 
 /* Sees each batch before its reader's caller does, and so before any filter. */

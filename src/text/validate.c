@@ -87,8 +87,10 @@ find_second_line(const Layout *layout, Text text)
 }
 
 static bool
-validate_line(const Layout *layout, Text text, Problem *problem)
+validate_line(const Records *records, Text text, Problem *problem)
 {
+	const Layout *layout = records->found.layout;
+	uint32_t least_length = records->ordinary.least_length;
 	size_t second = layout->strict ? find_second_line(layout, text) : 0;
 
 	if (second > 0)
@@ -96,10 +98,13 @@ validate_line(const Layout *layout, Text text, Problem *problem)
 					"a line break is missing: another record starts at character %zu", second + 1);
 	else if (is_fixed_header(layout, text))
 		return false;
-	else if (text.length < (size_t) layout->least_length)
+	else if (layout->ruled && layout->match(&(Line){.text = text}) == MATCH_HEADER)
+		problem_set(problem, PROBLEM_RECORD, "Keep files with different headers apart.",
+					"a different header starts here");
+	else if (text.length < least_length)
 		problem_set(problem, PROBLEM_RECORD, NULL,
-					"the line is too short: it has %zu characters, and %s needs %d", text.length,
-					layout->name, layout->least_length);
+					"the line is too short: it has %zu characters, and %s needs %u", text.length,
+					layout->name, least_length);
 	else if (layout->strict && layout->match(&(Line){.text = text}) != MATCH_DATA)
 		problem_set(problem, PROBLEM_RECORD, NULL, "the line is not laid out as %s", layout->name);
 	return problem->kind == PROBLEM_NONE;
@@ -152,7 +157,7 @@ validate_record(Records *records, Span *record)
 		text_equal(text, records->found.has_header ? records->found.line.text :
 													 records->found.unknown_header))
 		return false;
-	if (layout->framing == FRAME_LINES ? validate_line(layout, text, &problem) :
+	if (layout->framing == FRAME_LINES ? validate_line(records, text, &problem) :
 										 validate_cells(records, *record, cells, &problem))
 		return true;
 	problem.data = text;

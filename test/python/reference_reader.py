@@ -258,6 +258,7 @@ def gsod_day(cells):
         "wind_speed_ms": speed("WDSP"),
         "max_wind_speed_ms": speed("MXSPD"),
         "wind_gust_ms": speed("GUST"),
+        "relative_humidity_pct": rules.humidity(celsius("TEMP"), celsius("DEWP")),
         "hours": int(cells["TEMP_ATTRIBUTES"]),
         "precip_mm": rain,
         "precip_hours": None if rain is None else rain_hours.get(flag),

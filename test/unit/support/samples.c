@@ -21,6 +21,13 @@ const Sample samples[] = {
 	 "\"12345099999\",\"%Y-%m-%dT%H:%M:00\",\"4#.#\",\"-7#.##\",\"1##.0\",\"A FIELD, XY\","
 	 "\"FM-15\",\"1##,1,N,00##,1\",\"22000,1,9,N\",\"01####,1,9,9\",\"~01##,1\",\"~00##,1\","
 	 "\"10###,1\",\"01,00##,9,5\",\"240,M,+02##,1\",,\"10###,1,09###,1\",\"01##,1\",\"MET003A=#\""},
+	{"isd",
+	 "STATION,DATE,LONGITUDE,REPORT_TYPE,HourlyDryBulbTemperature,HourlyPrecipitation,"
+	 "HourlySkyConditions,HourlyPresentWeatherType,HourlyVisibility,HourlyWindDirection,"
+	 "DailyMaximumDryBulbTemperature,DailyPrecipitation",
+	 "12345099999,%Y-%m-%dT%H:%M:00,-7#.#,FM-15,#s,T,FEW:02 1# BKN:07 2#,-RA:02 |RA:6# |FG,#.50V,VRB,,"},
+	{"isd", "STATION,DATE,REPORT_TYPE,DailyMaximumDryBulbTemperature,DailyPrecipitation",
+	 "XYW0001234#,%Y-%m-%dT00:00:00,SOD,1#.#,#.#"},
 	{"gsod", "STN--- WBAN   YEARMODA    TEMP       DEWP      SLP", GSOD_RECORD},
 	{"gsod", NULL, GSOD_RECORD},
 	{"gsod",
@@ -28,12 +35,34 @@ const Sample samples[] = {
 	 "PRCP,PRCP_ATTRIBUTES,SNDP,FRSHTT",
 	 "12345#99999,%Y-%m-%d,4#.#,-7#.#,1#.0,\"  6#.#\",4#.#,101#.#,00#.#,#.#,#.#,1#.#,999.9,7#.#,"
 	 "4#.#,0.##,G,999.9,010010"},
+	{"gsod", "STATION,DATE,TEMP,PRCP", "12345#99999,%Y-%m-%d,6#.#,0.##"},
+	{"gsod", "STN---,WBAN , YEARMODA,   TEMP,  ,   MAX  ,PRCP  , FRSHTT,",
+	 "12345#,99999, %Y%m%d,   4#.#,24,   5#.#*, 0.##G, 010000,"},
+	{"gsod", "stn,wban,year,mo,da,temp,count_temp,stp,count_stp,prcp,flag_prcp,fog",
+	 "12345#,99999,%Y,%m,%d,6#.#,24,999.9,0,0.##,G,1"},
+	{"gsod", "station_number,wban_number,year,month,day,mean_temp,total_precipitation",
+	 "12345#,123,%Y,%m,%d,3#.400001525878906,0.0#99999995529"},
+	{"gsod",
+	 "STATION,DATE,mean_temperature,mean_temperature_Measurement_Code,max_temperature,"
+	 "total_precipitation,total_precipitation_Measurement_Code,observed_pres_wx",
+	 "XYW0001234#,%Y-%m-%d,~#.#,24,-9999.9,#.#,24,010010"},
+	{"gsod", NULL,
+	 "1234# %Y%m%d  2.622 -9#.## 4#.##  1#.# -#.# #.# #.# #.# #.## C #.# #.# #.# 9#.# 4#.# 6#.# "
+	 "-99.000 -99.000 -99.000 -99.000 -99.000 -9999.0 -9999.0 -9999.0 -9999.0 -9999.0"},
+	{"gsod", "WBANNO LST_DATE T_DAILY_MAX T_DAILY_AVG P_DAILY_CALC", "1234# %Y%m%d 1#.# #.# #.#"},
 	{"isd_lite", NULL, "%Y %m %d %H   1##   -1# 10###   1#0    1#     4 -9999     #"},
 	{"isd_lite", NULL, "%Y %m %d %H 1## -1# 10### 1#0 1# 4 -1 #"},
 	{"ghcn_daily", NULL, "XYC0012345#%Y01TMAX<  1##  X>"},
 	{"ghcn_daily", NULL, "XYC0012345#,%Y%m%d,PRCP,##,T,,X,0700"},
 	{"ghcn_daily", "ID,DATE,ELEMENT,DATA_VALUE,M_FLAG,Q_FLAG,S_FLAG",
 	 "XYC0012345#,%Y%m%d,TMIN,-1#,,,X"},
+	{"ghcn_daily", "STATION,NAME,DATE,PRCP,PRCP_ATTRIBUTES,SNOW,TMAX,Quality Flag,WT01",
+	 "GHCND:USW0001234#,\"A FIELD, XY\",%Y-%m-%d,\"0.##\",\"T,,W\",-9999,#,,"},
+	{"ghcn_daily",
+	 "STATION           DATE     TMAX     TMIN\n----------------- -------- -------- --------",
+	 "GHCND:USC0012345# %Y%m%d 2##      -#"},
+	{"ghcn_daily", "date,datatype,station,attributes,value",
+	 "%Y-%m-%dT00:00:00,TMAX,GHCND:USW0001234#,\",,W,2400\",1#.5"},
 	{"ghcn_hourly",
 	 "STATION|DATE|LATITUDE|LONGITUDE|ELEVATION|temperature|temperature_Quality_Code|"
 	 "temperature_Source_Code|temperature_Report_Type|precipitation|precipitation_Report_Type|"

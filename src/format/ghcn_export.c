@@ -1,0 +1,376 @@
+/*
+ * ghcn_export.c
+ *		GHCN-Daily as NOAA's services export it: wide, with a column for each element, or long.
+ */
+#include <stdio.h>
+
+#include "format/ghcn_daily.h"
+#include "text/records.h"
+#include "text/slots.h"
+
+#define GHCN_ID_LENGTH 11
+#define ID_PREFIX "GHCND:"
+#define FLAG_COUNT (CELLS_IN_SLOT - 1)
+
+/* So many dates in a row that are a month's first day stand for those months. */
+#define MONTHS_IN_A_ROW 12
+#define MONTHLY_OBJECTION                                                                          \
+	"its rows are months or years (NOAA's GSOM or GSOY), and ghcn_daily reads only days"
+
+static Text
+without_prefix(Text id)
+{
+	return text_begins(id, ID_PREFIX) ? text_from(id, strlen(ID_PREFIX)) : id;
+}
+
+static bool
+is_ghcn_id(Text id)
+{
+	id = without_prefix(text_trim(id));
+	return id.length == GHCN_ID_LENGTH && starts_with_ghcn_id(id);
+}
+
+/* Of a header or a value that starts with four letters or digits, in any case. */
+static int64_t
+leading_code(Text name)
+{
+	char code[ELEMENT_LENGTH] = {0};
+
+	for (size_t i = 0; i < ELEMENT_LENGTH && name.length >= ELEMENT_LENGTH; i++)
+		code[i] = (char) (is_letter(name.bytes[i]) ? name.bytes[i] & ~0x20 : name.bytes[i]);
+	return element_code(code);
+}
+
+static Quantity
+quantity_named(Text name)
+{
+	return name.length == ELEMENT_LENGTH ? element_quantity(leading_code(name)) : QUANTITY_UNKNOWN;
+}
+
+static bool
+names_element(const Line *header, Quantity least, Quantity most)
+{
+	for (int cell = 0; cell < LESSER(header->count, MAX_FIELDS); cell++)
+		if (quantity_named(header->cells[cell]) >= least &&
+			quantity_named(header->cells[cell]) <= most)
+			return true;
+	return false;
+}
+
+static bool
+is_long(const Line *header)
+{
+	return line_has(header, "datatype|ELEMENT") && line_has(header, "VALUE|DATA_VALUE");
+}
+
+/* LCD has some of the same headers, but its rows are reports. */
+static bool
+is_wide(const Line *header)
+{
+	return names_element(header, QUANTITY_MONTHLY, QUANTITY_COUNT) && line_has(header, "DATE") &&
+		   line_has(header, EXPORT_STATION_NAMES) && !is_long(header) &&
+		   !line_has(header, "REPORT_TYPE|REPORTTPYE");
+}
+
+Match
+match_wide_export(Line *line)
+{
+	return is_wide(line) ? MATCH_HEADER : MATCH_NONE;
+}
+
+Match
+match_text_export(Line *line)
+{
+	return text_begins(line->text, "STATION ") && text_mentions(line->text, " date ") ?
+			   MATCH_HEADER :
+			   MATCH_NONE;
+}
+
+Match
+match_long_export(Line *line)
+{
+	return line_has(line, "datatype") && line_has(line, "VALUE") && line_has(line, "DATE") &&
+				   line_has(line, EXPORT_STATION_NAMES) ?
+			   MATCH_HEADER :
+			   MATCH_NONE;
+}
+
+static bool
+is_month_or_year(Text date)
+{
+	return (date.length == 7 && text_has_shape(date, "9999-99")) ||
+		   ((date.length == 4 || date.length == 6) && text_all_digits(date));
+}
+
+const char *
+object_to_export(Preview *preview)
+{
+	Text previous = NULL_TEXT;
+	Moment moment;
+	Line row;
+
+	if (preview->header->ruler != NULL && !is_wide(preview->header))
+		return "";
+	for (int months = 0; preview_next(preview, &row);)
+	{
+		Text date = preview_cell(preview, &row, "DATE");
+
+		/* A broken record is reported when it is read. */
+		if (date.length == 0 || is_one_of(date, "DATE"))
+			continue;
+		if (previous.bytes == NULL &&
+			!is_ghcn_id(preview_cell(preview, &row, EXPORT_STATION_NAMES)) &&
+			!is_ghcn_id(preview_cell(preview, &row, EXPORT_ID_NAMES)))
+			return "it has some of GHCN-Daily's headers, but its first station has no GHCN id";
+		if (is_month_or_year(date) ||
+			names_element(preview->header, QUANTITY_MONTHLY, QUANTITY_MONTHLY) ||
+			quantity_named(preview_cell(preview, &row, "datatype")) == QUANTITY_MONTHLY)
+			return MONTHLY_OBJECTION;
+		if (!parse_moment(date, &moment) || !moment.is_ordered || moment.second != 1)
+			break;
+		months += !text_equal(date, previous);
+		previous = date;
+		if (months == MONTHS_IN_A_ROW)
+			return MONTHLY_OBJECTION;
+	}
+	return NULL;
+}
+
+/* Programs number a header that is repeated, as in "Quality Flag.1". */
+static Text
+without_number(Text name)
+{
+	while (name.length > 0 && is_digit(name.bytes[name.length - 1]))
+		name.length--;
+	return name;
+}
+
+/* Flags share a cell TMAX_ATTRIBUTES, or follow the element, or are named as in qflag_tmax. */
+static void
+find_flags(const Line *header, Slot *slot)
+{
+	static const char *const followers[] = {"Measurement Flag", "Quality Flag", "Source Flag"};
+	static const char *const prefixes[] = {"mflag", "qflag", "sflag"};
+	char name[32];
+	int attributes;
+
+	(void) snprintf(name, sizeof(name), "%s_ATTRIBUTES", slot->name);
+	attributes = line_find(header, name, 0);
+	for (int flag = 0; flag < FLAG_COUNT; flag++)
+	{
+		int cell = attributes;
+
+		(void) snprintf(name, sizeof(name), "%s_%s", prefixes[flag], slot->name);
+		if (cell < 0)
+			cell = line_find(header, name, 0);
+		for (int next = slot->cells[0] + 1; cell < 0 && next < LESSER(header->count, MAX_FIELDS) &&
+											header->cells[next].length != ELEMENT_LENGTH;
+			 next++)
+			if (is_one_of(without_number(header->cells[next]), followers[flag]))
+				cell = next;
+		slot->cells[flag + 1] = (short) cell;
+		slot->parts[flag + 1] = (short) (attributes >= 0 ? flag + 1 : 0);
+	}
+}
+
+int
+name_element_slots(const Line *header, Slot *slots)
+{
+	int count = 0;
+
+	for (int cell = 0; cell < LESSER(header->count, MAX_FIELDS) && count < MAX_SLOTS; cell++)
+	{
+		Slot slot = {.kind = quantity_named(header->cells[cell]), .cells = {(short) cell}};
+		int64_t code = leading_code(header->cells[cell]);
+
+		for (int i = 0; i < ELEMENT_LENGTH; i++)
+			slot.name[i] = (char) (code >> 8 * i);
+
+		/* An element that stands twice counts once. */
+		if (slot.kind == QUANTITY_UNKNOWN || line_find(header, slot.name, 0) != cell)
+			continue;
+		find_flags(header, &slot);
+		slots[count++] = slot;
+	}
+	return count;
+}
+
+/* Where a file has both "station" and "id", either may be a name or a row's number. */
+static void
+decode_id(Batch *batch, Vector *out)
+{
+	Span cells[BATCH_ROOM];
+	Span others[BATCH_ROOM];
+
+	batch_cells(batch, out->binding->value, cells);
+	if (out->binding->flag.source != NULL && out->binding->flag.cell != out->binding->value.cell)
+	{
+		batch_cells(batch, out->binding->flag, others);
+		for (int row = 0; row < batch->count; row++)
+			if (!is_ghcn_id(batch_text(batch, cells[row])))
+				cells[row] = others[row];
+	}
+	trim_cells(batch, out, cells);
+	for (int row = 0; row < batch->count; row++)
+		if (out->texts[row].length > GHCN_ID_LENGTH)
+			out->texts[row] = without_prefix(out->texts[row]);
+}
+
+void
+decode_export_station(Batch *batch, Vector *out)
+{
+	if (record_batch(batch)->named_slots != NULL)
+		decode_each_line(batch, out, decode_id);
+	else
+		decode_id(batch, out);
+}
+
+void
+decode_export_day(Batch *batch, Vector *out)
+{
+	decode_each_line(batch, out, decode_day);
+}
+
+void
+decode_slot_element(Batch *batch, Vector *out)
+{
+	int count = batch->count;
+
+	if (column_is_text(out->column))
+		for (int row = 0; row < count; row++)
+			out->texts[row] = (Text){slot_of(batch, row)->name, ELEMENT_LENGTH};
+	else
+		for (int row = 0; row < count; row++)
+			out->values[row] = element_code(slot_of(batch, row)->name);
+}
+
+#define MILE_KM 1.609344
+
+/* Tenths of the metric unit in one written unit.  Fahrenheit first loses its 32. */
+static const double factors[][QUANTITY_COUNT] = {
+	[UNITS_UNKNOWN] = {0, 0, 10},
+	[UNITS_STANDARD] = {0, 0, 10, 254, 25.4, 10 * MILE_KM, 50.0 / 9, 254, MILE_KM / 0.36, 338.639},
+	[UNITS_METRIC] = {0, 0, 10, 10, 10, 10, 10, 10, 10, 10},
+	[UNITS_TENTHS] = {0, 0, 10, 10, 10, 10, 1, 1, 1, 1},
+};
+
+/* Exports leave some of the newer elements in tenths, whatever was ordered. */
+static Units
+own_units(Quantity quantity, Text cell, int64_t written, Units units)
+{
+	if (quantity == QUANTITY_PRESSURE)
+		return written > 2000 * ONE ? UNITS_TENTHS :
+			   written > 100 * ONE	? UNITS_METRIC :
+									  UNITS_STANDARD;
+	return is_padded(cell) ? UNITS_TENTHS : units;
+}
+
+static int64_t
+convert(Quantity quantity, Units units, int64_t written)
+{
+	int64_t zero = quantity == QUANTITY_TEMPERATURE && units == UNITS_STANDARD ? 32 * ONE : 0;
+	double tenths = (double) (written - zero) * (factors[units][quantity] * (1.0 / ONE));
+
+	return (int64_t) (tenths + __builtin_copysign(0.5 + 1e-6, tenths));
+}
+
+/* As when two exports have been joined into one file.  People work out TAVG in halves. */
+static bool
+contradicts(Units units, int64_t code, Quantity quantity, int64_t written)
+{
+	if (units == UNITS_TENTHS)
+		return written % ONE != 0 && code != element_code("TAVG");
+	return quantity == QUANTITY_TEMPERATURE && written > 200 * ONE;
+}
+
+static int64_t
+refuse(Batch *batch, int row, const Vector *out, Text cell, Quantity quantity, Units units)
+{
+	if (quantity <= QUANTITY_MONTHLY)
+		batch_reject(batch, row, out, PROBLEM_VALUE, cell,
+					 "the element is none of GHCN-Daily's, so its unit is unknown", NULL);
+	else if (units == UNITS_UNKNOWN)
+		batch_reject(
+			batch, row, out, PROBLEM_VALUE, cell,
+			"the units are ambiguous: nothing in the file tells standard from metric units "
+			"or tenths, so it needs the option units",
+			"Set the option units to 'standard', 'metric' or 'tenths'.");
+	else
+		batch_reject(batch, row, out, PROBLEM_VALUE, cell,
+					 "the value is not in the units of the file's other values",
+					 "Keep exports with different units in separate files.");
+	return NULL_VALUE;
+}
+
+/* With a detail, all rows have that element, and no other column is asked for. */
+static void
+read_values(Batch *batch, Vector *out)
+{
+	const char *element = out->binding->field->detail;
+	int64_t only_code = element != NULL ? element_code(element) : 0;
+	const int64_t *codes = element == NULL ? batch_values(batch, COLUMN_ELEMENT_CODE) : NULL;
+	Quantity quantity = element_quantity(only_code);
+	bool has_flags = quality_place(out->binding).source != NULL;
+	Units file_units = settle_units(batch);
+	int64_t *values = out->values;
+	Span cells[BATCH_ROOM];
+	Span flags[BATCH_ROOM];
+
+	batch_cells(batch, out->binding->value, cells);
+	if (has_flags)
+		batch_cells(batch, quality_place(out->binding), flags);
+	parse_decimal_cells(batch, out, cells);
+	for (int row = 0, count = batch->count; row < count; row++)
+	{
+		int64_t code = codes != NULL ? codes[row] : only_code;
+		int64_t written = values[row];
+		Text cell = batch_text(batch, cells[row]);
+		bool is_flagged = has_flags && is_quality_flag(batch_text(batch, flags[row]));
+		Units units;
+
+		values[row] = NULL_VALUE;
+		if (RARELY(written == NULL_VALUE || code == NULL_VALUE ||
+				   (is_flagged && !batch->schema->settings.all_quality)))
+			continue;
+		if (codes != NULL)
+			quantity = element_quantity(code);
+		units = own_units(quantity, cell, written, file_units);
+
+		/* No rain is none in any unit. */
+		if (RARELY(factors[units][quantity] == 0 ?
+					   written != 0 || quantity == QUANTITY_TEMPERATURE :
+					   !is_flagged && contradicts(units, code, quantity, written)))
+			values[row] = refuse(batch, row, out, cell, quantity, units);
+		else
+			values[row] = convert(quantity, units, written);
+	}
+}
+
+void
+decode_export_value(Batch *batch, Vector *out)
+{
+	const char *element = out->binding->field->detail;
+	int64_t wanted = element != NULL ? element_code(element) : 0;
+	const int64_t *codes = batch_values(batch, COLUMN_ELEMENT_CODE);
+	uint32_t rows[BATCH_ROWS + 1];
+	int64_t found[BATCH_ROWS];
+	int all = batch->count;
+	int count = 0;
+
+	if (element == NULL)
+	{
+		read_values(batch, out);
+		return;
+	}
+	for (int row = 0; row < all; row++)
+	{
+		rows[count] = row;
+		count += codes[row] == wanted;
+	}
+	if (count > 0)
+		decode_some_rows(batch, out, read_values, rows, count);
+	memcpy(found, out->values, count * sizeof(int64_t));
+	batch_fill_nulls(batch, out);
+	for (int i = 0; i < count; i++)
+		out->values[rows[i]] = found[i];
+}
