@@ -133,6 +133,8 @@ FIRST_FILL = Route(
 )
 LATER_FILL = Route(Script((REFRESH,), setup=(CACHE, REFRESH), answer=COUNT_ROWS))
 
+VIEWS = Route(Script(("$query",), setup=("SELECT ncdc.create_views('$table')",)))
+
 ATTACH = Route(
     Script(
         ("SELECT ncdc.attach('attached', '$folder')",),

@@ -193,6 +193,34 @@ FILLING = [
     LATER_FILL,
 ]
 
+# "yearly" is ncdc_fdw too: the yearly extremes of the views' source.
+VIEWS = [
+    Workload(
+        f"views/{data}-{period}-{name}",
+        data,
+        query.replace("$view", f"${{table}}_{period}"),
+        Goal.within(2, "yearly"),
+        ("yearly",),
+        routes.VIEWS,
+        TEN_STATIONS,
+    )
+    for data, periods in [
+        ("isd-gz", ["hourly", "daily", "monthly"]),
+        ("isd-text", ["hourly", "daily"]),
+        ("gsod-gz", ["daily", "monthly"]),
+    ]
+    for period in periods
+    for name, query in [
+        ("whole", "SELECT year, avg(temp_c) FROM $view GROUP BY 1"),
+        (
+            "one-month",
+            "SELECT station, avg(temp_c), sum(precip_mm) FROM $view "
+            "WHERE date >= '2010-06-01' AND date < '2010-07-01' GROUP BY 1",
+        ),
+        ("join", "SELECT region, max(temp_c) FROM $view JOIN places ON station = place GROUP BY 1"),
+    ]
+]
+
 CLIENTS = [
     Workload(f"client/{name}", "isd-gz", YEARLY, Goal.within(1.2, "plain"), ("plain",), route)
     for name, route in [
@@ -436,6 +464,7 @@ DEFAULT = [
     *CACHED,
     *FILLING,
     *SUMMARY,
+    *VIEWS,
     *CLIENTS,
     *ROWS,
     *SMALL,

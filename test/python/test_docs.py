@@ -155,7 +155,7 @@ def test_files(page, db):
     assert len(db.warnings) == 1
 
 
-def test_formats(page, reports):
+def test_views(page, reports):
     day = date(2024, 6, 10)
     those = [r for r in reports if r.station == "990001-99999" and summer_hour(r.at).date() == day]
     rain = sum(report.rain or 0 for report in those)
