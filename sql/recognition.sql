@@ -1,28 +1,7 @@
 -- What a file is taken for, and which of its lines are rows.
 \getenv top PG_ABS_SRCDIR
 \i :top/test/data/setup.sql
-\pset null -
-\pset format unaligned
-\pset footer off
-
--- The answer to a query on a table t over the content, or else the error.
-CREATE FUNCTION answer(content bytea, query text DEFAULT 'SELECT count(*) FROM t',
-					   format text DEFAULT NULL, options jsonb DEFAULT '{}') RETURNS text
-LANGUAGE plpgsql SET client_min_messages = error AS $$
-DECLARE
-	detail text;
-BEGIN
-	CALL write_bytes('one/file', content);
-	DROP FOREIGN TABLE IF EXISTS t;
-	PERFORM ncdc.attach('t', in_folder('one/file'), format, options);
-	RETURN array_to_string(rows_in('files', query), ' ');
-EXCEPTION WHEN OTHERS THEN
-	GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-	RETURN without_folder(concat_ws(E'\n', SQLERRM, nullif(detail, '')));
-END
-$$;
-CREATE FUNCTION lines(VARIADIC lines text[]) RETURNS bytea
-RETURN convert_to(array_to_string(lines, E'\n') || E'\n', 'UTF8');
+\i :top/test/data/one_file.sql
 
 -- Records above a header are never lost in silence, and a header is never a row.
 \set header tripduration,starttime,usertype
@@ -44,6 +23,7 @@ SELECT answer(content) FROM unnest(ARRAY[
 	lines('1961,3,,210', '1962,4,26.1,95'),
 	lines('1,5.5', '2,6.5', '3,7.5'),
 	lines('23479388,a', '23479389,b', '23479390,c'),
+	lines('tripduration,began', '600,2020-01-01 10:00:00'),
 	lines('ymd,temp_f', '20170930,87.1'),
 	lines('ymd,price', '20170930,30.6'),
 	lines('date,datatype,value', '2017-09-30,PRCP,30'),
@@ -53,6 +33,11 @@ SELECT answer(content) FROM unnest(ARRAY[
 -- Sentinels are no readings.
 SELECT answer(lines('20211101 8.5', '20211102 -9999', '20211103 -999', '20211104 9999.9'),
 			  'SELECT count(*), count(temp_c), min(temp_c) FROM t');
+
+-- A spreadsheet's thousands marks in measurements.
+SELECT answer(lines('STATION,DATE,temperature,temperature_Quality_Code,sea_level_pressure,ceiling_height',
+					'USW00099001,2025-03-01T00:53:00,"4,4",5,"1,013.2","7,620"'),
+			  'SELECT temp_c, sea_level_pressure_hpa, ceiling_m FROM t');
 
 -- A header in another encoding, and cells between apostrophes.
 \set seoul '대여일시,반납일시,대여 대여소명\n2021-04-03 08:00:00,2021-04-03 08:12:00,공원\n'
@@ -69,6 +54,7 @@ FROM unnest(ARRAY[
 		  '725305,99999,B,135.117,-802.333,1'),
 	lines('ID,LAT,LON,ELEV,STATION_LOCATION,WMO_ID', 'GHCND:USW00094846,41.9,-87.9,204,A,72530.0',
 		  'FII0000EFHK,60.3,24.9,55,B,2974'),
+	lines('STATION_ID,STATION,LATITUDE,LONGITUDE', 'GHCND:USC00042319,C,36.5,-116.9'),
 	lines('USAF-WBAN_ID STATION NAME                   COUNTRY',
 		  '------------ ------------------------------ ' || repeat('-', 50),
 		  rpad('028360 99999 A                              FINLAND', 127) || '+67.395  +026.619   +0183.5')

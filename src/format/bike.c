@@ -223,6 +223,21 @@ is_timestamp(Text cell)
 	return parse_moment(cell, &moment) && moment.has_time;
 }
 
+/* Unless they are asked for, trips are not read without the times that they have. */
+static const char *
+object_to_headed(Preview *preview)
+{
+	Line row;
+
+	if (preview->is_expected || line_has(preview->header, START_NAMES) ||
+		!preview_next(preview, &row))
+		return NULL;
+	for (int i = 0; i < LESSER(row.count, MAX_FIELDS); i++)
+		if (!text_all_digits(row.cells[i]) && is_timestamp(row.cells[i]))
+			return "it may hold trips, but no known header names their start";
+	return NULL;
+}
+
 static Match
 match_taipei_of(const Line *line, int count)
 {
@@ -339,8 +354,8 @@ usual_order(const Line *header, Text date)
 #define CLOCKS .start_column = COLUMN_START_CLOCK, .end_column = COLUMN_END_CLOCK
 
 static const Layout layouts[] = {
-	{"trip CSV", FRAME_SEPARATED, .match = match_headed, FIELDS(headed_fields), CLOCKS,
-	 .usual_order = usual_order},
+	{"trip CSV", FRAME_SEPARATED, .match = match_headed, .objection = object_to_headed,
+	 FIELDS(headed_fields), CLOCKS, .usual_order = usual_order},
 	{"Taipei, no header", FRAME_SEPARATED, .match = match_taipei, FIELDS(taipei_fields), CLOCKS},
 	{"Taipei with bike types, no header", FRAME_SEPARATED, .match = match_typed_taipei,
 	 FIELDS(typed_taipei_fields), CLOCKS},

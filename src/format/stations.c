@@ -8,11 +8,12 @@
 #define NUMBER_LENGTH 5 /* of a WBAN or WMO number */
 #define GHCN_ID_LENGTH 11
 
-#define ID_NAMES "GHCN_ID|station_id|id|station|stationid"
+#define ID_NAMES "GHCN_ID|station_id|id|station"
 #define DOCK_ID_NAMES "station_id|id|code|number|Terminal|TerminalName|Kiosk ID|pk|Station"
 #define NAME_NAMES "name|station_name|station_location|Kiosk Name"
 #define LATITUDE_NAMES "latitude|lat"
 #define LONGITUDE_NAMES "longitude|lon|long|lng"
+#define ELEVATION_NAMES "elevation|elev|ELEV(M)|elevation (m)"
 
 /* With one of these, the rows are observations, and must not be passed over in silence. */
 #define OBSERVATION_NAMES                                                                          \
@@ -119,6 +120,16 @@ decode_listed_id(Batch *batch, Vector *out)
 		out->texts[row] = without_data_set(out->texts[row]);
 }
 
+/* "station" is the name if the flag, another column, has the id. */
+static void
+decode_name_beside_id(Batch *batch, Vector *out)
+{
+	if (out->binding->flag.source != NULL)
+		decode_text(batch, out);
+	else
+		batch_fill_nulls(batch, out);
+}
+
 static void
 derive_country(Batch *batch, Vector *out)
 {
@@ -146,17 +157,17 @@ static const Column columns[] = {
 
 #define ISD_CSV_FIELDS(X)                                                                          \
 	FIELD(COLUMN_STATION, decode_usaf_wban, X(1, "USAF"), X(2, "WBAN")),                           \
-		FIELD(COLUMN_NAME, decode_text, X(3, "STATION NAME")),                                     \
-		FIELD(COLUMN_COUNTRY, decode_text, X(4, "CTRY")),                                          \
+		FIELD(COLUMN_NAME, decode_text, X(3, "STATION NAME|name")),                                \
+		FIELD(COLUMN_COUNTRY, decode_text, X(4, "CTRY|country")),                                  \
 		FIELD(COLUMN_STATE, decode_text, X(5, "STATE|ST")),                                        \
-		FIELD(COLUMN_ICAO, decode_text, X(6, "ICAO|CALL")), LATITUDE_FIELD(X(7, "LAT")),           \
-		LONGITUDE_FIELD(X(8, "LON")), ELEVATION_FIELD(X(9, "ELEV(M)|ELEV")),                       \
+		FIELD(COLUMN_ICAO, decode_text, X(6, "ICAO|CALL")), LATITUDE_FIELD(X(7, LATITUDE_NAMES)),  \
+		LONGITUDE_FIELD(X(8, LONGITUDE_NAMES)), ELEVATION_FIELD(X(9, ELEVATION_NAMES)),            \
 		FIELD(COLUMN_FIRST_DATE, decode_date, X(10, "BEGIN")),                                     \
 		FIELD(COLUMN_LAST_DATE, decode_date, X(11, "END"))
 
 #define GHCN_CSV_FIELDS(X)                                                                         \
 	FIELD(COLUMN_STATION, decode_listed_id, X(1, ID_NAMES)), LATITUDE_FIELD(X(2, LATITUDE_NAMES)), \
-		LONGITUDE_FIELD(X(3, LONGITUDE_NAMES)), ELEVATION_FIELD(X(4, "ELEVATION|ELEV|ELEV(M)")),   \
+		LONGITUDE_FIELD(X(3, LONGITUDE_NAMES)), ELEVATION_FIELD(X(4, ELEVATION_NAMES)),            \
 		FIELD(COLUMN_STATE, decode_text, X(5, "STATE|ST")),                                        \
 		FIELD(COLUMN_NAME, decode_text, X(6, NAME_NAMES)),                                         \
 		FIELD(COLUMN_WMO, decode_wmo, X(9, "WMO_ID|WMO")),                                         \
@@ -167,8 +178,9 @@ static const Field isd_bare_fields[] = {ISD_CSV_FIELDS(BY_PLACE)};
 static const Field ghcn_bare_fields[] = {GHCN_CSV_FIELDS(BY_PLACE)};
 static const Field ghcn_headed_fields[] = {
 	GHCN_CSV_FIELDS(BY_NAME),
-	{COLUMN_FIRST_DATE, decode_date, HEADER("mindate")},
-	{COLUMN_LAST_DATE, decode_date, HEADER("maxdate")},
+	{COLUMN_NAME, decode_name_beside_id, HEADER("station"), HEADER("GHCN_ID|station_id|id")},
+	{COLUMN_FIRST_DATE, decode_date, HEADER("mindate|begin_date")},
+	{COLUMN_LAST_DATE, decode_date, HEADER("maxdate|end_date")},
 };
 
 static const Field dock_fields[] = {
@@ -176,7 +188,7 @@ static const Field dock_fields[] = {
 	{COLUMN_NAME, decode_text, HEADER(NAME_NAMES "|Station")},
 	LATITUDE_FIELD(HEADER(LATITUDE_NAMES)),
 	LONGITUDE_FIELD(HEADER(LONGITUDE_NAMES)),
-	ELEVATION_FIELD(HEADER("ELEVATION|ELEV|altitude")),
+	ELEVATION_FIELD(HEADER(ELEVATION_NAMES)),
 };
 
 static const Field order_fields[] = {
@@ -272,7 +284,8 @@ match_order(Line *line)
 static Match
 match_isd_headed(Line *line)
 {
-	return line_has(line, "USAF") && line_has(line, "WBAN") && line_has(line, "ELEV(M)|ELEV") ?
+	return line_has(line, "USAF") && line_has(line, "WBAN") &&
+				   line_has(line, ELEVATION_NAMES "|" LATITUDE_NAMES) ?
 			   MATCH_HEADER :
 			   MATCH_NONE;
 }

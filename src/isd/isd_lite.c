@@ -144,7 +144,8 @@ match_spaced(Line *line)
 {
 	int64_t number;
 
-	if (line->count < CELL_COUNT || line->count > CELL_COUNT + 1 || line->cells[0].length != 4 ||
+	if (match_aligned(line) != MATCH_NONE || line->count < CELL_COUNT ||
+		line->count > CELL_COUNT + 1 || line->cells[0].length != 4 ||
 		(line->count > CELL_COUNT && line->cells[CELL_COUNT].length > 0))
 		return MATCH_NONE;
 	for (int i = 0; i < CELL_COUNT; i++)

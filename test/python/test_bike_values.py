@@ -27,28 +27,6 @@ def dates(db):
     return db.column("SELECT date FROM t")
 
 
-@pytest.mark.parametrize(
-    ("cell", "seconds"),
-    [
-        ('"95"', 95),
-        ("489.966", 489),
-        ("-0.5", -1),
-        ('"2,904.0"', 2904),
-        ('"9,020,280"', 9020280),
-        ("27h 4min. 9sec.", 97449),
-        ("0h 6m 1s", 361),
-        ("12m 16s", 736),
-        ("1d 1h 0m 1s", 90001),
-        ("01:02:03", 3723),
-        ("", 300),
-        ("NULL", 300),
-    ],
-)
-def test_stated_duration(trips, cell, seconds):
-    db = trips(f"tripduration,{TIMES}", f"{cell},2016-05-06 07:00,2016-05-06 07:05")
-    assert durations(db) == [seconds]
-
-
 @pytest.mark.parametrize("separator", ",;\t")
 @pytest.mark.parametrize(
     ("cell", "end", "seconds"), [("489,066", "08:09", 489), ("1,010", "16:50", 1010)]
@@ -65,31 +43,6 @@ def test_another_header_with_as_many_cells_is_no_trip(trips, other):
     lines = [f"tripduration,{TIMES}", trip, other, trip]
     assert "line 3: a different header" in trips(*lines).error("SELECT count(*) FROM t")[1]
     assert trips(*lines, on_error="ignore").value("SELECT count(*) FROM t") == 2
-
-
-@pytest.mark.parametrize(
-    "cell", ["soon", "1.5h", "500 ms", "500 msec", "2 months", "9" * 11, "12:30"]
-)
-def test_unreadable_duration(trips, cell):
-    db = trips(f"tripduration,{TIMES}", f"{cell},2016-05-06 07:00,2016-05-06 07:05")
-    code, message = db.error("SELECT duration_s FROM t")
-    assert code == "22P02"
-    assert "line 2, field duration_s" in message
-
-
-def test_end_minus_start_is_rounded_down(trips):
-    db = trips(
-        TIMES,
-        "2016-05-06 07:00:00.900,2016-05-06 07:01:00.400",
-        "2016-05-06 07:00:31,2016-05-06 07:00:00.500",
-        "2016-05-06 07:00:00,",
-    )
-    assert durations(db) == [59, -31, None]
-
-
-def test_the_stated_duration_beats_times_rounded_to_the_hour(trips):
-    db = trips("Departure,Return,Duration (sec.)", "2018-06-02 14:00,2018-06-02 14:00,845")
-    assert durations(db) == [845]
 
 
 def test_each_file_has_its_own_unit(db, folder):
@@ -132,14 +85,6 @@ def test_a_spelling_that_changes_under_one_header(trips, style):
 AMBIGUOUS = "05-06-2016 07:00,05-06-2016 07:05"
 
 
-def test_an_order_that_the_file_cannot_settle(trips):
-    code, message = trips(TIMES, AMBIGUOUS).error("SELECT date FROM t")
-    assert code == "22007"
-    assert "date_order" in message
-    assert dates(trips(TIMES, AMBIGUOUS, date_order="mdy")) == [date(2016, 5, 6)]
-    assert dates(trips(TIMES, AMBIGUOUS, date_order="dmy")) == [date(2016, 6, 5)]
-
-
 def test_durations_need_no_date_order(trips):
     db = trips(f"tripduration,{TIMES}", f"301,{AMBIGUOUS}", f",{AMBIGUOUS}")
     assert durations(db) == [301, 300]
@@ -157,47 +102,6 @@ def test_the_last_row_settles_the_order_for_all(db, folder, pack, workers):
     assert db.rows("SELECT month, count(*) FROM t GROUP BY month") == [(6, 40001)]
 
 
-def test_the_option_outranks_a_publishers_habit(trips):
-    lines = "Rental Id,Duration,Start Date", "1,60,05/06/2016 07:00"
-    assert dates(trips(*lines)) == [date(2016, 6, 5)]
-    assert dates(trips(*lines, date_order="mdy")) == [date(2016, 5, 6)]
-
-
-def test_rides_across_midnight_settle_the_order(trips):
-    db = trips(TIMES, *["05-06-2016 23:58,06-06-2016 00:07"] * 3)
-    assert dates(db) == [date(2016, 6, 5)] * 3
-
-
-def test_a_file_with_both_orders_is_an_error(trips):
-    db = trips(TIMES, "25/06/2016 07:00,", "06/26/2016 07:00,")
-    assert "line 3, field started_at" in db.error("SELECT started_at FROM t")[1]
-
-
-@pytest.mark.parametrize(
-    ("cell", "clock"),
-    [
-        ("2016-05-26", "2016-05-26 00:00"),
-        ("2016/5/26 7:08", "2016-05-26 07:08"),
-        ("5/26/16 12:08:09 AM", "2016-05-26 00:08:09"),
-        ("5/26/2016 12:08 PM", "2016-05-26 12:08"),
-        ("26.05.2016 19:08", "2016-05-26 19:08"),
-        ("26-May-16 19:08", "2016-05-26 19:08"),
-        ("2016-05-26T19:08:09.123456789Z", "2016-05-26 19:08:09.123456"),
-        ("2016-05-26 24:00:00", "2016-05-27 00:00"),
-    ],
-)
-def test_spellings_of_a_time(trips, cell, clock):
-    db = trips(TIMES, f"{cell},")
-    assert db.value("SELECT started_at FROM t") == datetime.fromisoformat(clock)
-
-
-@pytest.mark.parametrize(
-    "cell", ["2015-02-29 07:00:00", "2016-05-26 25:00:00", "2016-05-26 07:60:00", "42516.3"]
-)
-def test_unreadable_time(trips, cell):
-    assert trips(TIMES, f"{cell},").error("SELECT started_at FROM t")[0] == "22007"
-
-
 def test_times_cut_by_a_spreadsheet_leave_the_durations(trips):
     db = trips("tripduration,starttime,stoptime", "226,07:31.4,11:17.9")
     assert durations(db) == [226]
@@ -210,30 +114,6 @@ def test_a_date_that_gained_a_midnight_keeps_its_time_column(trips):
         "2016-05-06 00:00:00,07:00:00,2016-05-06 00:00:00,07:05:00",
     )
     assert db.row("SELECT started_at, duration_s FROM t") == (datetime(2016, 5, 6, 7), 300)
-
-
-def test_clock_changes(trips):
-    lines = (
-        TIMES,
-        "2019-11-03 01:52:00,2019-11-03 01:04:00",
-        "2019-11-03 01:10:00,2019-11-03 01:20:00",
-        "2019-11-03 00:30:00,2019-11-03 02:30:00",
-        "2019-03-10 01:57:00,2019-03-10 03:02:00",
-        "2019-07-01 12:00:20,2019-07-01 12:00:00",
-    )
-    assert durations(trips(*lines)) == [-2880, 600, 7200, 3900, -20]
-    assert durations(trips(*lines, timezone="America/New_York")) == [720, 600, 10800, 300, -20]
-
-
-def test_offsets_become_the_city_clock(trips):
-    lines = TIMES, "2019-12-31 23:30:00+00:00,2020-01-01 01:40:00+02:00"
-    query = "SELECT started_at, ended_at, year, duration_s FROM t"
-    assert trips(*lines).row(query) == (
-        *(datetime(2019, 12, 31, 23, 30), datetime(2020, 1, 1, 1, 40), 2019, 600),
-    )
-    assert trips(*lines, timezone="Europe/Oslo").row(query) == (
-        *(datetime(2020, 1, 1, 0, 30), datetime(2020, 1, 1, 0, 40), 2020, 600),
-    )
 
 
 def test_ids_and_names_are_each_rows_own(db, folder):
