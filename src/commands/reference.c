@@ -98,7 +98,7 @@ ncdc_format_columns(PG_FUNCTION_ARGS)
 						  Int32GetDatum(foreach_current_index(cell) + 1),
 						  CStringGetTextDatum(column->name), ObjectIdGetDatum(natural_type(column)),
 						  Int32GetDatum(column->scale), CStringGetTextDatum(column->comment),
-						  CStringGetTextDatum(sources)},
+						  CStringGetTextDatum(printable(text_of(sources)))},
 				(bool[]){false, false, false, false, column->type != TYPE_DECIMAL, false,
 						 *sources == '\0'});
 		}

@@ -51,7 +51,7 @@ extern void derive_elapsed(Batch *batch, Vector *out);
 extern bool ends_at_time_zero(const Batch *batch, int row);
 
 /* Rounds down.  One that is out of range is reported, and is NULL_VALUE. */
-extern int64_t whole_seconds(Batch *batch, int row, const Vector *out, int64_t microseconds);
+extern int64_t trip_seconds(Batch *batch, int row, const Vector *out, int64_t microseconds);
 
 /* bike_duration.c */
 extern void derive_duration(Batch *batch, Vector *out); /* end minus start */

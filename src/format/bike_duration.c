@@ -296,7 +296,7 @@ stated_seconds(Batch *batch, int row, const Vector *out, Text cell, int64_t thou
 		microseconds = INT64_MAX;
 	else if (unit == MINUTE_US && cell.length > 12)
 		microseconds += unit / STATED_SCALE - 1; /* 1.0333333333333334 minutes are 62 seconds */
-	return whole_seconds(batch, row, out, microseconds);
+	return trip_seconds(batch, row, out, microseconds);
 }
 
 /* Takes the reading of a lone mark that the trip's own times bear out, if there is one. */
@@ -337,7 +337,7 @@ read_duration(Batch *batch, int row, const Vector *out, Text cell)
 	if (memchr(cell.bytes, ':', cell.length) != NULL && ends_at_time_zero(batch, row))
 		return NULL_VALUE;
 	if (parse_worded(cell, &number))
-		return whole_seconds(batch, row, out, number * SECOND_US);
+		return trip_seconds(batch, row, out, number * SECOND_US);
 
 	/* NaN is a calculation gone wrong, which casts doubt on the trip's times too. */
 	if (is_null_word(cell) && (cell.length != 3 || strncasecmp(cell.bytes, "NaN", 3) != 0))

@@ -115,7 +115,7 @@ derive_gender(Batch *batch, Vector *out)
 {
 	static const char names[2][TEXT_PADDING + 8] = {"male", "female"};
 	const Text texts[] = {text_of(names[0]), text_of(names[1])};
-	int64_t values[BATCH_ROWS];
+	int64_t values[BATCH_ROWS] = {0};
 
 	interpret_labels(batch, COLUMN_WRITTEN_GENDER, genders, values);
 	for (int row = 0; row < batch->count; row++)

@@ -90,7 +90,7 @@ shortest_ride(const int64_t *starts, const int64_t *ends)
 }
 
 int64_t
-whole_seconds(Batch *batch, int row, const Vector *out, int64_t microseconds)
+trip_seconds(Batch *batch, int row, const Vector *out, int64_t microseconds)
 {
 	int64_t seconds = floor_divide(microseconds, SECOND_US);
 
@@ -162,6 +162,6 @@ derive_elapsed(Batch *batch, Vector *out)
 			if (elapsed < 0 || shortest_ride(start, end) >= 0)
 				elapsed = shortest_ride(start, end);
 		}
-		out->values[row] = whole_seconds(batch, row, out, elapsed);
+		out->values[row] = trip_seconds(batch, row, out, elapsed);
 	}
 }

@@ -71,12 +71,18 @@ schema_create(Arena *arena, Settings settings, const HeaderColumn *headers, int 
 	Column *columns = arena_alloc(arena, header_count * sizeof(Column));
 	Field *fields = arena_alloc(arena, header_count * sizeof(Field));
 
+	NCDC_ASSERT(header_count <= MAX_HEADER_COLUMNS);
 	schema->settings = settings;
 	schema->format = format;
 	schema->known_formats = formats;
 	schema->zone = zone;
 	for (int i = 0; i < format->column_count; i++)
-		schema->columns[format->columns[i].id] = &format->columns[i];
+	{
+		int id = format->columns[i].id;
+
+		NCDC_ASSERT(id < FIRST_HEADER_COLUMN && schema->columns[id] == NULL);
+		schema->columns[id] = &format->columns[i];
+	}
 
 	for (int i = 0; i < header_count; i++)
 	{

@@ -145,7 +145,7 @@ typedef struct SimdOps
 } SimdOps;
 
 /* Narrows each of the frame's cells that is quoted to what stands inside. */
-extern void unquote_cells(const Frame *frame, Span *cells, int count);
+extern void frame_unquote_cells(const Frame *frame, Span *cells, int count);
 
 /* The fastest that the processor runs, unless use_vector_instructions is off. */
 extern const SimdOps *simd_ops(void);

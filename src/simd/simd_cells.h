@@ -66,7 +66,7 @@ find_cells(const Frame *frame, const Span *records, int count, int index, Span *
 
 	for (int i = 0; i < count; i++)
 		cells[i] = find_cell(bitmap, records[i], index);
-	unquote_cells(frame, cells, count);
+	frame_unquote_cells(frame, cells, count);
 }
 
 static TARGET void

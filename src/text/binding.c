@@ -35,6 +35,7 @@ bind_field(Records *records, const Field *field)
 	Binding *binding = &records->rows.bindings[field->column];
 	Place value = locate(line, &field->value);
 
+	NCDC_ASSERT(records->schema->columns[field->column] != NULL);
 	if (binding->field != NULL || value.source == NULL)
 		return false;
 	binding->field = field;
@@ -97,8 +98,7 @@ describe_ordinary(const Recognition *found)
 			0,
 		layout->landmark,
 		layout->start_column != 0,
-		!found->has_header && line->count > 0 && line->cells[0].length > 0 &&
-			!is_letter(line->cells[0].bytes[0])};
+		!found->has_header && line->count > 0 && text_has_shape(line->cells[0], "9")};
 }
 
 void

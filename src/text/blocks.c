@@ -305,6 +305,7 @@ blocks_seek(Blocks *blocks, int64_t block)
 	int64_t start = next_start(blocks);
 	bool guessed = start == FIRST_LINE || known < block;
 
+	NCDC_ASSERT(block > blocks->block);
 	if (blocks->finished)
 		return false;
 	blocks->framed = false;

@@ -39,7 +39,10 @@ typedef struct Blocks
 	int64_t counted_lines;
 } Blocks;
 
+/* The arena gets room for the frame of one block. */
 extern void blocks_init(Blocks *blocks, Window *window, Arena *arena);
+
+/* For the text that the window is now on, whose records start at an offset in its head. */
 extern void blocks_start(Blocks *blocks, Dialect dialect, int64_t data_offset, uint8_t *marks);
 
 /* Moves forward to a block; false if the text has ended. */
@@ -48,7 +51,7 @@ extern bool blocks_seek(Blocks *blocks, int64_t block);
 /* Frames the block's next run of records; false if it has no more. */
 extern bool blocks_frame(Blocks *blocks);
 
-/* For an offset in the window. */
+/* From 1, for an offset in the window.  It may read the blocks that other workers took. */
 extern int64_t blocks_line_at(Blocks *blocks, int64_t offset);
 
 #endif

@@ -16,7 +16,7 @@ unquote_loosely(const char *text, char quote, Span cell)
 }
 
 void
-unquote_cells(const Frame *frame, Span *cells, int count)
+frame_unquote_cells(const Frame *frame, Span *cells, int count)
 {
 	const char *text = frame->text;
 	char quote = frame->dialect.quote;
@@ -116,7 +116,7 @@ find_column_cells(RecordBatch *rows, int index, Span *restrict cells)
 		for (int row = 0; row < count; row++)
 			cells[row].start++;
 	}
-	unquote_cells(rows->frame, cells, count);
+	frame_unquote_cells(rows->frame, cells, count);
 }
 
 /* The slots may be NULL. */

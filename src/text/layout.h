@@ -88,8 +88,7 @@ typedef struct Layout
 	const char *const *more_headers; /* globs for those that decoders find themselves, then NULL */
 
 	int least_length;	/* of a fixed-width line */
-	const char *header; /* how a header line starts, if it may come where none is matched: eight
-						   bytes or more */
+	const char *header; /* eight bytes or more that start a header among the records */
 	bool states_length; /* a line starts with four digits for what exceeds the least */
 	Slots slots;
 	int (*name_slots)(const Line *header, Slot *slots); /* returns their number; see slots.h */

@@ -70,6 +70,7 @@ batch_reject(Batch *batch, int row, const Vector *vector, ProblemKind kind, Text
 {
 	Problem problem = {0};
 
+	NCDC_ASSERT(row >= 0 && row < batch->count);
 	if (batch->quiet)
 	{
 		batch->quiet_problems++;

@@ -69,6 +69,8 @@ records_recognise(Records *records)
 void
 records_start(Records *records, uint8_t *marks)
 {
+	NCDC_ASSERT(records->found.verdict == TEXT_DATA &&
+				records->found.format == records->schema->format);
 	records->conventions = (FileConventions){0};
 	records->text_number++;
 	records->rows_made = 0;

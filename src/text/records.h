@@ -1,6 +1,9 @@
 /*
  * records.h
  *		The sound records of one text, in batches.
+ *
+ * For each text that the unpacker enters: records_recognise, records_start, and then
+ * records_seek and records_next for each block that this reader takes, in rising order.
  */
 #ifndef NCDC_RECORDS_H
 #define NCDC_RECORDS_H
@@ -55,6 +58,7 @@ typedef struct Records
 	int64_t rows_made;	 /* of this text */
 } Records;
 
+/* Lasts as long as the arena, and serves one text after another.  The sink may be NULL. */
 extern Records *records_create(Arena *arena, const Schema *schema, Unpacker *unpacker, Sink *sink);
 
 /* Recognises the unpacker's text.  If it is unrecognised, the unpacker's fault says why. */
@@ -62,13 +66,20 @@ extern const Recognition *records_recognise(Records *records);
 
 /* For a text in the schema's format.  Workers that share it share the marks. */
 extern void records_start(Records *records, uint8_t *marks);
-extern bool records_seek(Records *records, int64_t block);
-extern Batch *records_next(Records *records); /* NULL at the block's end */
 
-/* For a record that starts at this offset of the frame. */
+/* Moves forward to a block; false if the text has ended. */
+extern bool records_seek(Records *records, int64_t block);
+
+/* Reports the broken records that it passes.  A batch is never empty; NULL at the block's end. */
+extern Batch *records_next(Records *records);
+
+/* Gives the sink a problem of the record at this offset of the frame.  It may not return. */
 extern void records_report(Records *records, Problem *problem, uint32_t start);
 
-/* lookahead.c: shows the text's batches to a function, quietly, until it returns false. */
+/*
+ * lookahead.c: shows the text's batches to a function from the top, quietly, until it returns
+ * false.  It may start again once, with the findings, of that size, put back as they were.
+ */
 extern void records_look_ahead(Records *records, bool (*look)(Batch *, void *), void *findings,
 							   size_t size);
 
@@ -82,10 +93,10 @@ extern bool records_can_jump(const Records *records);
 extern bool records_replay(Records *records, int64_t first, void (*see)(Batch *, void *),
 						   void *context);
 
-/* validate.c: copies the records that are rows, and returns how many. */
+/* validate.c: copies those of some neighbouring records that are rows, and returns how many. */
 extern int take_sound_records(Records *records, const Span *from, int count, Span *to);
 
-/* binding.c */
+/* binding.c: keeps what was found, and works out where the text has each column. */
 extern void records_bind(Records *records);
 
 /* For each cell of the header of a text of any format: whether one of its columns reads it. */

@@ -101,7 +101,7 @@ holds_value(const Frame *frame, Span cell)
 	int64_t number;
 
 	if (frame->dialect.framing == FRAME_SEPARATED)
-		unquote_cells(frame, &cell, 1);
+		frame_unquote_cells(frame, &cell, 1);
 	text = text_trim((Text){frame->text + cell.start, cell.end - cell.start});
 	if (text.length > 0 && is_digit(text.bytes[0]))
 		return true;
@@ -179,7 +179,7 @@ find_slot_cells(Batch *batch, Place place, Span *cells)
 				   rows->frame->text[cells[row].end - 1] == ' ')
 				cells[row].end--;
 	else
-		unquote_cells(rows->frame, cells, count);
+		frame_unquote_cells(rows->frame, cells, count);
 	for (int row = 0; which > 0 && row < count; row++)
 		if (slot_of(batch, row)->parts[which] > 0)
 			cells[row] =

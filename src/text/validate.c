@@ -216,6 +216,7 @@ take_sound_records(Records *records, const Span *from, int count, Span *to)
 		odd[i] = true;
 		found |= ANY_ODD;
 	}
+	NCDC_ASSERT(count <= BATCH_ROWS);
 	records->rows.is_regular = true;
 	memcpy(to, from, count * sizeof(Span));
 	if ((found & ANY_ODD) != 0)

@@ -126,9 +126,6 @@ def test_ids_and_names_are_each_rows_own(db, folder):
     assert rows == stations + [(None, None)] * len(unknown)
 
 
-
-
-
 def test_the_option_field_names_any_header(db, folder):
     write(
         folder / "a.csv",

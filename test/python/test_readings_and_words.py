@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 
-
 import pytest
 from samples import write
 

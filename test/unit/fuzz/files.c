@@ -26,7 +26,8 @@ choose_schema(Arena *arena, unsigned format, unsigned options)
 {
 	static const HeaderColumn headers[] = {
 		{"birth year", TYPE_INTEGER}, {"bikeid", TYPE_BIGINT},	 {"start_lat", TYPE_FLOAT},
-		{"ended_at", TYPE_TIMESTAMP}, {"Start date", TYPE_DATE}, {"usertype", TYPE_TEXT}};
+		{"ended_at", TYPE_TIMESTAMP}, {"Start date", TYPE_DATE}, {"usertype", TYPE_TEXT},
+		{"start_lng", TYPE_DECIMAL}};
 	int format_count = 1;
 	Settings settings = {.encoding = options & 1 ? ENCODING_LATIN1 : ENCODING_UTF8,
 						 .all_quality = options & 2,
