@@ -12,7 +12,7 @@
 #define SHARE_OF_ROOM_TO_SPARE 100
 
 /* What one refresh rewrites at most, and what makes a pack worth it. */
-#define COMPACTED_ROWS (INT64_C(4) * PACK_GROUPS * GROUP_ROWS)
+#define COMPACTED_ROWS (4 * PACK_ROWS)
 #define SMALL_PACK_ROWS GROUP_ROWS
 #define SMALL_PACKS_ALLOWED 8
 #define LIVE_FOR_EACH_MASKED 3

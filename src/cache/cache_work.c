@@ -17,6 +17,9 @@ typedef struct Planner
 	ByteBuffer packs;
 	int64_t rows;
 	uint8_t *fates; /* for each file */
+	int slots[MAX_COLUMNS];
+	const Column *tested[MAX_COLUMNS]; /* by the filter */
+	int tested_count;
 } Planner;
 
 enum
@@ -24,6 +27,12 @@ enum
 	HAS_ROWS = 1,
 	IS_SCANNED = 2
 };
+
+double
+cached_effort(double rows, int columns)
+{
+	return rows * (1 + columns) * EFFORT_OF_CACHED_VALUE;
+}
 
 void
 cache_offer_files(const Manifest *manifest, Pruner *pruner, ColumnSet columns)
@@ -57,21 +66,31 @@ may_match(const Planner *planner, const Pack *pack, int group)
 	const Pruner *pruner = planner->pruner;
 	const ZoneMap *by_column[MAX_COLUMNS] = {0};
 	ZoneMap zone_maps[MAX_COLUMNS];
-	const ColumnChunk *chunk = pack_chunks(pack, group);
 
 	if (pruner == NULL || pruner->filter == NULL)
 		return true;
-	for (int column = 0; column < MAX_COLUMNS; column++)
+	for (int i = 0; i < planner->tested_count; i++)
 	{
-		const Column *described = pruner->schema->columns[column];
+		const Column *column = planner->tested[i];
 
-		if (!column_set_has(planner->manifest->head.stored, column))
-			continue;
-		zone_maps[column] = chunk_zone_map(pack, chunk++, column_is_text(described));
-		if (described->type != TYPE_CIVIL_DAY)
-			by_column[column] = &zone_maps[column];
+		zone_maps[i] = chunk_zone_map(pack, pack_chunks(pack, group) + planner->slots[column->id],
+									  column_is_text(column));
+		by_column[column->id] = &zone_maps[i];
 	}
 	return (filter_judge(pruner->filter, by_column) & MAY_MATCH) != 0;
+}
+
+/* A civil day is stored as a number, and tested as text. */
+static void
+find_tested_columns(Planner *planner)
+{
+	const Pruner *pruner = planner->pruner;
+
+	number_slots(planner->manifest->head.stored, planner->slots);
+	for (int id = 0; id < MAX_COLUMNS; id++)
+		if (planner->slots[id] >= 0 && filter_uses(pruner->filter, id) &&
+			pruner->schema->columns[id]->type != TYPE_CIVIL_DAY)
+			planner->tested[planner->tested_count++] = pruner->schema->columns[id];
 }
 
 static void
@@ -101,6 +120,8 @@ plan_packs(Arena *arena, const Manifest *manifest, const Pruner *pruner, Text pa
 	Planner planner = {manifest, pruner, .tasks.arena = arena, .packs.arena = arena,
 					   .fates = arena_zalloc(arena, manifest->listing->count)};
 
+	if (pruner != NULL && pruner->filter != NULL && packs.length > 0)
+		find_tested_columns(&planner);
 	EACH_PACK(pack, packs)
 	{
 		size_t offset = planner.packs.length;
@@ -192,9 +213,8 @@ cache_plan_work(const Manifest *manifest, Pruner *pruner, Work *work, ColumnSet 
 	work->size = offset + work_size(&planner);
 	cached = lay_out(&planner, work_of_cache(work));
 	cached->check.count = checks_listing ? pruner->listing->count : 0;
-	work->cache_effort =
-		(double) planner.rows * (1 + column_set_count(columns)) * EFFORT_OF_CACHED_VALUE +
-		(double) cached->check.count * EFFORT_OF_STAMP;
+	work->cache_effort = cached_effort((double) planner.rows, column_set_count(columns)) +
+						 (double) cached->check.count * EFFORT_OF_STAMP;
 	for (int file = 0; file < pruner->listing->count; file++)
 		if (pruner->cache_uses[file] == CACHE_GIVES)
 			count_file(manifest, file,

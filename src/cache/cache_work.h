@@ -45,6 +45,9 @@ work_is_outdated(Work *work)
 	return work->cache_offset > 0 && work_of_cache(work)->check.is_outdated;
 }
 
+/* As reading_effort gives it for text. */
+extern double cached_effort(double rows, int columns);
+
 /* Tells a pruner, whose listing the manifest has, which files the cache can give those columns of.
  */
 extern void cache_offer_files(const Manifest *manifest, Pruner *pruner, ColumnSet columns);

@@ -98,14 +98,22 @@ path_in(const char *folder, const char *name, char *path)
 	return path;
 }
 
+static uint32_t
+checksum_of_head(const ManifestHead *head)
+{
+	return cache_checksum(
+		text_from((Text){(const char *) head, sizeof(*head)}, sizeof(head->own_checksum)));
+}
+
 static int
 open_head(const char *folder, ManifestHead *head)
 {
 	char path[PATH_MAX];
 	int descriptor = open(path_in(folder, MANIFEST, path), O_RDONLY | O_CLOEXEC);
 
-	if (descriptor >= 0 && (pread(descriptor, head, sizeof(*head), 0) != sizeof(*head) ||
-							head->version != CACHE_VERSION))
+	if (descriptor >= 0 &&
+		(pread(descriptor, head, sizeof(*head), 0) != sizeof(*head) ||
+		 head->version != CACHE_VERSION || head->own_checksum != checksum_of_head(head)))
 		descriptor_close(&descriptor);
 	return descriptor;
 }
@@ -177,9 +185,9 @@ manifest_open(Arena *arena, const char *folder, const Schema *schema, uint64_t s
 		status.st_size >= (off_t) sizeof(head) && status.st_size <= UINT32_MAX)
 	{
 		char *bytes = arena_alloc(arena, status.st_size + TEXT_PADDING);
-		Extent checked = {sizeof(uint64_t), status.st_size - sizeof(uint64_t), head.checksum};
+		Extent checked = {sizeof(head), status.st_size - sizeof(head), head.checksum};
 
-		memset(bytes, 0, checked.offset);
+		memcpy(bytes, &head, sizeof(head));
 		memset(bytes + status.st_size, 0, TEXT_PADDING);
 		if (read_extent(*descriptor, checked, bytes + checked.offset))
 			manifest = manifest_parse(arena, (Text){bytes, status.st_size}, schema);
@@ -291,6 +299,30 @@ append_section(ByteBuffer *out, const void *bytes, size_t size)
 	buffer_append(out, &(uint64_t){0}, ALIGNED(size) - size);
 }
 
+static void
+take_totals(Manifest *manifest)
+{
+	const Listing *listing = manifest->listing;
+	ManifestHead *head = &manifest->head;
+
+	head->files = head->rows = 0;
+	head->volume = (Volume){0};
+	head->cached_bytes = 0;
+	for (int file = 0; file < listing->count; file++)
+	{
+		const ListedFile *listed = &listing->files[file];
+
+		if (listed->status == FILE_READABLE)
+			volume_add(&head->volume, listing_path(listing, listed), listed->stamp.size, 1);
+		if (manifest->entry_offsets[file] == NOT_CACHED)
+			continue;
+		head->files += manifest_count(manifest, file, FILES_READ);
+		head->cached_bytes += (double) listed->stamp.size;
+	}
+	EACH_PACK(pack, manifest->packs)
+		head->rows += pack_rows(pack).live;
+}
+
 Text
 manifest_serialize(Manifest *manifest, Arena *arena)
 {
@@ -300,19 +332,15 @@ manifest_serialize(Manifest *manifest, Arena *arena)
 	ByteBuffer entries = {.arena = arena};
 	ByteBuffer out = {.arena = arena};
 
-	head->files = head->rows = 0;
+	take_totals(manifest);
 	for (int file = 0; file < count; file++)
 	{
 		offsets[file] = manifest->entry_offsets[file];
-		if (offsets[file] != NOT_CACHED)
-			head->files += manifest_count(manifest, file, FILES_READ);
 		if (offsets[file] < 0)
 			continue;
 		offsets[file] = (int64_t) entries.length;
 		buffer_put_text(&entries, manifest_entry(manifest, file));
 	}
-	EACH_PACK(pack, manifest->packs)
-		head->rows += pack_rows(pack).live;
 	head->version = CACHE_VERSION;
 	head->listing_bytes = manifest->listing->size;
 	head->entry_bytes = entries.length;
@@ -323,7 +351,8 @@ manifest_serialize(Manifest *manifest, Arena *arena)
 	append_section(&out, offsets, count * sizeof(int64_t));
 	append_section(&out, entries.bytes, entries.length);
 	append_section(&out, manifest->packs.bytes, manifest->packs.length);
-	head->checksum = cache_checksum(text_from(buffer_text(&out), sizeof(uint64_t)));
+	head->checksum = cache_checksum(text_from(buffer_text(&out), sizeof(ManifestHead)));
+	head->own_checksum = checksum_of_head(head);
 	memcpy(out.bytes, head, sizeof(ManifestHead));
 	return buffer_text(&out);
 }

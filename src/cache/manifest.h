@@ -34,7 +34,8 @@ extern bool cache_entry_has_messages(const CacheEntryPart *part);
 
 typedef struct ManifestHead
 {
-	uint64_t checksum; /* of all that follows */
+	uint32_t own_checksum; /* of the rest of the head, which the planner reads alone */
+	uint32_t checksum;	   /* of all that follows the head */
 	uint64_t version;
 	uint64_t signature; /* of all that decides how the files read */
 	ColumnSet offered;	/* to queries */
@@ -42,6 +43,8 @@ typedef struct ManifestHead
 	int64_t listed_ns;	/* when the listing began, by the system's clock */
 	int64_t files;		/* of data, that are cached */
 	int64_t rows;
+	Volume volume; /* of all listed files */
+	double cached_bytes;
 	uint64_t listing_bytes;
 	uint64_t entry_bytes;
 	uint64_t pack_bytes;
@@ -59,7 +62,7 @@ typedef struct Manifest
 	Text packs; /* their descriptions */
 } Manifest;
 
-/* False if the folder has no manifest of this version.  Nothing proves what it gives. */
+/* False if the folder has no manifest of this version. */
 extern bool manifest_read_head(const char *folder, ManifestHead *head);
 
 /*

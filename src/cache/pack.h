@@ -13,7 +13,8 @@
 #include "engine/zone_map.h"
 #include "input/listing.h"
 
-#define PACK_GROUPS 16
+#define PACK_ROWS (16 * GROUP_ROWS)
+#define PACK_GROUPS 128
 #define PACK_SUFFIX ".pack"
 
 /* The dictionaries of a pack end it once they take this much memory together. */

@@ -13,6 +13,9 @@
 
 #define LONGEST_BOUND 256
 
+/* A file that gives a row group this many rows ends it, which keeps zone maps narrow. */
+#define ROWS_OF_OWN_GROUP 8192
+
 typedef struct ColumnWriter
 {
 	const Column *column;
@@ -21,6 +24,8 @@ typedef struct ColumnWriter
 	Dictionary dictionary;
 	uint32_t entries_used; /* by chunks that are written */
 	bool tries_dictionary;
+	uint64_t serial;  /* of a source's coding, or 0 */
+	ByteBuffer known; /* the dictionary's code for each of that coding's, or NO_CODE */
 } ColumnWriter;
 
 struct PackWriter
@@ -34,12 +39,15 @@ struct PackWriter
 	int *descriptor;
 	Pack *pack; /* with its dictionaries */
 	uint64_t length;
+	int pack_rows;
 	size_t dictionary_bytes; /* that room is reserved for */
 	ByteBuffer chunks;
 	ByteBuffer segments;
 	ByteBuffer bounds;
 
 	RowGroup group;
+	int file; /* of its last rows */
+	int file_rows;
 	ByteBuffer out;
 	ByteBuffer marks;
 	uint32_t codes[GROUP_ROWS];
@@ -53,12 +61,14 @@ start_pack(PackWriter *writer)
 	descriptor_close(writer->descriptor);
 	*writer->pack = (Pack){.slot_count = writer->slot_count};
 	writer->group = (RowGroup){0};
+	writer->pack_rows = writer->file_rows = 0;
 	writer->length = writer->dictionary_bytes = 0;
 	writer->chunks.length = writer->segments.length = writer->bounds.length = 0;
 	for (ColumnWriter *own = writer->columns; own < writer->columns + writer->slot_count; own++)
 	{
 		dictionary_clear(&own->dictionary);
 		own->entries_used = 0;
+		own->serial = 0;
 		own->tries_dictionary =
 			own->column->type != TYPE_TIMESTAMP && own->column->type != TYPE_TIMESTAMPTZ;
 	}
@@ -86,6 +96,7 @@ pack_writer_create(Arena *arena, const Schema *schema, const CacheTarget *target
 			continue;
 		writer->slot_count++;
 		own->column = schema->columns[id];
+		own->known.arena = arena;
 		dictionary_init(&own->dictionary, arena_create(arena), column_is_text(own->column));
 		if (column_is_text(own->column))
 			own->codes = arena_alloc(arena, GROUP_ROWS * sizeof(uint32_t));
@@ -231,7 +242,9 @@ end_group(PackWriter *writer)
 				writer->columns[slot].entries_used = chunks[slot].codes;
 		pack->groups[pack->group_count++] = writer->group;
 		pack->segment_count += writer->group.segment_count;
+		writer->pack_rows += writer->group.rows;
 	}
+	writer->file_rows = 0;
 	writer->group = (RowGroup){.first_segment = (int32_t) pack->segment_count};
 }
 
@@ -285,6 +298,8 @@ add_segment(PackWriter *writer, int file, int64_t part, int rows)
 						   NULL;
 
 	group->rows += rows;
+	writer->file_rows = (file == writer->file ? writer->file_rows : 0) + rows;
+	writer->file = file;
 	if (last != NULL && last->file == file && last->first == part)
 		last->rows += rows;
 	else
@@ -294,12 +309,44 @@ add_segment(PackWriter *writer, int file, int64_t part, int rows)
 	}
 }
 
+/* Where the source has codes of its own, each is looked up once. */
+static void
+code_texts(ColumnWriter *own, Batch *batch, uint32_t *restrict out)
+{
+	const Vector *vector = batch_column(batch, own->column->id);
+	const Coding *coding = vector->coding;
+	int count = batch->count;
+	uint32_t *known;
+
+	if (coding == NULL)
+	{
+		dictionary_code_texts(&own->dictionary, vector->texts, count, out);
+		return;
+	}
+	if (own->serial != coding->serial || own->known.length != coding->count * sizeof(uint32_t))
+	{
+		own->serial = coding->serial;
+		own->known.length = 0;
+		memset(buffer_extend(&own->known, coding->count * sizeof(uint32_t)), UINT8_MAX,
+			   coding->count * sizeof(uint32_t));
+	}
+	known = (uint32_t *) own->known.bytes;
+	WITH_CODES(
+		vector, for (int row = 0; row < count; row++) {
+			if (RARELY(known[CODE(row)] == NO_CODE))
+				dictionary_code_texts(&own->dictionary, &coding->texts[CODE(row)], 1,
+									  &known[CODE(row)]);
+			out[row] = known[CODE(row)];
+		});
+}
+
 void
 pack_writer_add(PackWriter *writer, Batch *batch, int file, int64_t part, ColumnSet *unreadable)
 {
-	if (writer->group.rows + batch->count > GROUP_ROWS)
+	if (writer->group.rows + batch->count > GROUP_ROWS ||
+		(file != writer->file && writer->file_rows >= ROWS_OF_OWN_GROUP))
 		end_group(writer);
-	if (writer->pack->group_count == PACK_GROUPS ||
+	if (writer->pack->group_count == PACK_GROUPS || writer->pack_rows + GROUP_ROWS > PACK_ROWS ||
 		dictionary_bytes(writer) > PACK_DICTIONARY_BYTES)
 		pack_writer_finish(writer);
 	if (writer->failure != 0 || batch->count == 0)
@@ -311,8 +358,7 @@ pack_writer_add(PackWriter *writer, Batch *batch, int file, int64_t part, Column
 		int id = own->column->id;
 
 		if (own->codes != NULL)
-			dictionary_code_texts(&own->dictionary, batch_texts(batch, id), batch->count,
-								  own->codes + writer->group.rows);
+			code_texts(own, batch, own->codes + writer->group.rows);
 		else
 			memcpy(own->values + writer->group.rows, batch_values(batch, id),
 				   batch->count * sizeof(int64_t));

@@ -89,7 +89,8 @@ add_batch(Observer *observer, FileSource *reader, Batch *batch)
 	pack_writer_add(packer->writer, batch, reader->task->file,
 					reader->shares_parts ? reader->part : 0, &packer->unreadable);
 	send_packs(packer);
-	packer->indexer->batch(packer->indexer, reader, batch);
+	if (packer->setup.grouping != NULL)
+		packer->indexer->batch(packer->indexer, reader, batch);
 	packer->bad_values_of_index += reader->counters.counts[BAD_VALUES] - bad_values;
 }
 

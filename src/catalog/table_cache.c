@@ -55,13 +55,27 @@ release_descriptor(void *unused)
 	ReleaseExternalFD();
 }
 
+static bool
+uses_cache(const Table *table)
+{
+	Schedule schedule;
+
+	return cache_enabled && load_schedule(table->id, &schedule) && schedule.is_cached;
+}
+
+bool
+load_cache_head(const Table *table, ManifestHead *head)
+{
+	return uses_cache(table) && manifest_read_head(disk_folder(table->id, DISK_CACHE), head) &&
+		   head->signature == reading_signature(table);
+}
+
 Manifest *
 open_cache(Arena *arena, const Table *table, ColumnSet columns)
 {
 	Manifest *manifest;
-	Schedule schedule;
 
-	if (!cache_enabled || !load_schedule(table->id, &schedule) || !schedule.is_cached)
+	if (!uses_cache(table))
 		return NULL;
 	manifest = manifest_open(arena, arena_text(arena, text_of(disk_folder(table->id, DISK_CACHE))),
 							 table->schema, reading_signature(table), columns);

@@ -18,6 +18,9 @@ extern ManifestHead describe_cache(const Table *table, List *names);
  */
 extern Manifest *open_cache(Arena *arena, const Table *table, ColumnSet columns);
 
+/* For the planner: what the last refresh left, if queries may use it.  It checks no file. */
+extern bool load_cache_head(const Table *table, ManifestHead *head);
+
 /* The cache's ReserveDisk. */
 extern bool reserve_for_cache(int64_t bytes, int64_t spare_bytes);
 

@@ -387,6 +387,22 @@ folders_held_still(const Walk *walk)
 	return walk->is_settled;
 }
 
+/* In the order in which they will be read.  Returns the offset after the last. */
+static size_t
+copy_names(const Walk *walk, Listing *listing, ListedFile *files, int count, size_t offset)
+{
+	char *names = (char *) &listing->files[listing->count];
+
+	for (ListedFile *file = files; file < files + count; file++)
+	{
+		const char *end = stpcpy(names + offset, walk->names.bytes + file->name);
+
+		file->name = offset;
+		offset = end + 1 - names;
+	}
+	return offset;
+}
+
 static Listing *
 assemble(Arena *arena, Walk *walk)
 {
@@ -407,9 +423,10 @@ assemble(Arena *arena, Walk *walk)
 	for (size_t i = 0; i < count; i++)
 		if (i == 0 || compare_paths(&files[i - 1], &files[i], walk->names.bytes) != 0)
 			listing->files[listing->count++] = files[i];
-	memcpy(&listing->files[listing->count], buffer_text(&walk->names).bytes, walk->names.length);
 	memcpy((char *) listing + head->folders_at, buffer_text(&walk->folders).bytes,
 		   walk->folders.length);
+	copy_names(walk, listing, (ListedFile *) listing_folders(listing), listing->folder_count,
+			   copy_names(walk, listing, listing->files, listing->count, 0));
 	return listing;
 }
 

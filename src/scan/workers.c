@@ -7,6 +7,8 @@
  */
 #include "scan/workers.h"
 
+#include <math.h>
+
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "optimizer/cost.h"
@@ -72,12 +74,24 @@ typedef struct Workers
 PGDLLEXPORT void ncdc_scan_worker(dsm_segment *segment, shm_toc *toc);
 
 /* A worker takes some milliseconds to start, and must have as much to do. */
+static double
+effort_of_worker(void)
+{
+	return Max(2.0 * min_parallel_table_scan_size * BLCKSZ, 1);
+}
+
 int
 workers_for(double effort)
 {
-	double share = 2.0 * min_parallel_table_scan_size * BLCKSZ;
+	return (int) Min(max_parallel_workers_per_gather, effort / effort_of_worker());
+}
 
-	return (int) Min(max_parallel_workers_per_gather, effort / Max(share, 1));
+/* Cached work is over so soon that starts count: their cost and the time balance at the root. */
+static int
+workers_for_work(const Work *work)
+{
+	return workers_for(reading_effort(work->volume) +
+					   sqrt(work->cache_effort * effort_of_worker()));
 }
 
 static size_t
@@ -253,7 +267,10 @@ launch(Workers *workers, const ScanJob *job, Work *work, int wanted)
 	share(parallel, KEY_FILTERS, scan->filters.bytes, scan->filters.length);
 	share(parallel, KEY_LISTING, scan->listing, scan->listing->size);
 	work = share(parallel, KEY_WORK, work, work->size);
-	put_large_files_first(work, scan->listing);
+
+	/* Neighbours in a row group should be neighbours by name, which tend to be so in time. */
+	if (!job->fills_cache)
+		put_large_files_first(work, scan->listing);
 	queues = share(parallel, KEY_QUEUES, NULL, wanted * QUEUE_BYTES);
 
 	workers->parallel = parallel;
@@ -354,7 +371,7 @@ take_part(Workers *workers, const ScanJob *job, Work *work)
 static bool
 read_work(Workers *workers, const ScanJob *job, Work *work)
 {
-	int wanted = workers_for(reading_effort(work->volume) + work->cache_effort);
+	int wanted = workers_for_work(work);
 	bool held;
 
 	if (work->count == 0 && work->cache_effort == 0 && work->found_data)
