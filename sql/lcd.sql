@@ -2,7 +2,7 @@
 \getenv top PG_ABS_SRCDIR
 \i :top/test/data/setup.sql
 
--- The same summer day in both versions, at 90 degrees west.  The hours miss 1 mm of its rain.
+-- The same summer day in both versions, at 90 degrees west.  The hours miss 1.1 mm of its rain.
 \set header STATION,DATE,LONGITUDE,LATITUDE,REPORT_TYPE,HourlyDryBulbTemperature,HourlyPrecipitation,HourlyWindDirection,HourlyWindSpeed,HourlyVisibility,HourlyStationPressure,HourlySkyConditions,HourlyPresentWeatherType,DailyMaximumDryBulbTemperature,DailyPrecipitation,DailySnowfall
 CALL write_file('lcd/1', :'header' || $$
 99000100001,2022-07-04T00:53:00,-90,41,FM-15,50,0.10,VRB,10,0.50V,30.00,FEW:02 15 BKN:07 100,-RA:02 BR:1 |RA |RA,,,
@@ -16,7 +16,7 @@ USW00000001,2022-07-04T00:53:00,-90,41,FM-15,10,2.5,VRB,4.5,0.805,1015.9,FEW:02 
 USW00000001,2022-07-04T19:53:00,-90,41,FM-15,15,T,120,4.5,16.093,1015.9,CLR:00,,,,
 $$);
 SELECT ncdc.attach('lcd', in_folder('lcd'));
-SELECT station, observed_at, date, local_date, report_type, temp_c, high_c, precip_mm, precip_1h_mm,
+SELECT station, observed_at, date, local_date, report_type, temp_c, high_c, precip_mm, precip_hours, precip_1h_mm,
 	   daily_precip_mm, snowfall_cm
 FROM lcd ORDER BY 1, 2;
 SELECT station, wind_dir_deg, wind_speed_ms, visibility_m, station_pressure_hpa, cloud_cover_oktas,
@@ -38,7 +38,7 @@ SELECT station, observed_at, date, local_date, temp_c, precip_mm FROM old;
 SELECT count(*) FROM ncdc.create_views('old');
 SELECT date, high_c, low_c, precip_mm, hours FROM old_daily ORDER BY 1;
 
--- With no hourly rain to repeat, version 2's summaries count.  They need no column of types.
+-- Summaries need no column of types.
 CALL write_file('days', E'STATION,DATE,DailyPrecipitation\nUSW00000001,2022-07-04T00:00:00,3.6\nUSW00000001,2022-07-05T00:00:00,1.4\n');
 SELECT ncdc.attach('days', in_folder('days'));
 SELECT date, precip_mm, precip_hours, daily_precip_mm FROM days;

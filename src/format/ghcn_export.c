@@ -116,7 +116,7 @@ object_to_export(Preview *preview)
 		Text date = preview_cell(preview, &row, "DATE");
 
 		/* A broken record is reported when it is read. */
-		if (date.length == 0 || is_one_of(date, "DATE"))
+		if (row.count != preview->header->count || date.length == 0 || is_one_of(date, "DATE"))
 			continue;
 		if (previous.bytes == NULL &&
 			!is_ghcn_id(preview_cell(preview, &row, EXPORT_STATION_NAMES)) &&

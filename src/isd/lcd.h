@@ -19,7 +19,7 @@ enum
 		STEP(COLUMN_ROW_UNITS, "units", TYPE_INTEGER),                                             \
 		STEP(COLUMN_HOURLY_AMOUNT, "precip_mm", TYPE_DECIMAL)
 
-#define LCD_FIELD_COUNT 34
+#define LCD_FIELD_COUNT 36
 extern const Field lcd_fields[];
 extern Match match_lcd(Line *line);
 

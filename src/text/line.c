@@ -111,6 +111,10 @@ line_split_by_dashes(Line *header, Text dashes, Arena *arena)
 			return false;
 		if (dashes.bytes[at] == '-' && (at == 0 || dashes.bytes[at - 1] == ' '))
 			ruler[count++] = at;
+
+		/* No name reaches across a gap. */
+		if (dashes.bytes[at] == ' ' && at < header->text.length && header->text.bytes[at] != ' ')
+			return false;
 	}
 	cut_by_ruler(header, ruler, count, arena);
 	return count > 1 && ruler[0] == 0;

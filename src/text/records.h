@@ -23,8 +23,7 @@ typedef struct FileConventions
 	int64_t duration_unit_us;
 	bool units_sought;
 	Units units;
-	bool hourly_rain_sought;
-	bool has_hourly_rain;
+	Text reported_days; /* see lcd.c */
 } FileConventions;
 
 /* Sees each batch before its reader's caller does, and so before any filter. */
@@ -40,7 +39,7 @@ typedef struct Records
 	Sink *sink; /* NULL drops problems */
 	Arena *arena;
 	Arena *layout_arena;  /* lasts as long as what was found */
-	Arena *scratch_arena; /* for recognising one text */
+	Arena *scratch_arena; /* lasts until the next text is recognised */
 	bool named;			  /* the user named this very file */
 
 	Recognition found; /* with its own copy of the line */
