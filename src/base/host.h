@@ -32,6 +32,7 @@ extern void host_fail(const char *condition, const char *file, int line) __attri
 extern int host_open(Arena *arena, int folder, const char *name, int flags);
 
 extern void host_check_interrupts(void);
+extern void host_pause(void); /* for about a millisecond, while another process is awaited */
 extern void host_sort(void *items, size_t count, size_t size,
 					  int (*compare)(const void *, const void *, void *), void *context);
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "input/names.h"
+#include "input/relay.h"
 
 /* Lets small files with much repetition through, whatever their ratio. */
 #define FREE_EXPANSION_BYTES (INT64_C(64) << 20)
@@ -72,6 +73,7 @@ unpacker_close(Unpacker *unpacker)
 	arena_reset(unpacker->file_arena);
 	unpacker->is_open = unpacker->window.may_grow = false;
 	unpacker->depth = 0;
+	unpacker->relay = NULL;
 	memset(unpacker->ahead, 0, sizeof(unpacker->ahead));
 	unpacker->fault.kind = PROBLEM_NONE;
 }
@@ -140,6 +142,9 @@ decode_layers(Unpacker *unpacker, int *layers)
 			window, codec_stream_start(*layer, codec, window->stream, head, &unpacker->allowance),
 			NULL);
 	}
+	if (unpacker->relay != NULL && unpacker->depth == 0 && window->file == NULL && !window->at_end)
+		window->stream = relay_receive(unpacker->file_arena, unpacker->relay, window->stream,
+									   (int64_t) head.length);
 	return head;
 }
 

@@ -53,7 +53,8 @@ typedef struct Unpacker
 	const char *file_path;
 	Stamp stamp; /* at the time of opening */
 	FileStream file;
-	ByteBuffer reads; /* the file's log */
+	ByteBuffer reads;	 /* the file's log */
+	struct Relay *relay; /* may be set after opening, to take the file's content from a helper */
 	int64_t allowance;
 	Level levels[MAX_NESTING];
 	int depth;

@@ -106,6 +106,12 @@ wait_briefly(int64 milliseconds)
 }
 
 void
+host_pause(void)
+{
+	wait_briefly(1);
+}
+
+void
 host_sort(void *items, size_t count, size_t size,
 		  int (*compare)(const void *, const void *, void *), void *context)
 {

@@ -31,7 +31,8 @@ enum
 	KEY_FILTERS,
 	KEY_LISTING,
 	KEY_WORK,
-	KEY_QUEUES
+	KEY_QUEUES,
+	KEY_RELAY
 };
 
 typedef struct SharedJob
@@ -65,6 +66,7 @@ typedef struct Workers
 	Receiver receive;
 	void *context;
 	ParallelContext *parallel;
+	Relay *relay;			/* may be NULL */
 	shm_mq_handle **queues; /* each is NULL once its worker is done */
 	int launched;
 	int unfinished;
@@ -202,6 +204,8 @@ ncdc_scan_worker(dsm_segment *segment, shm_toc *toc)
 							 .bounds = filter_at(filters, shared->bounds),
 							 .filter = filter_at(filters, shared->filter),
 							 .progress = progress_in_slot(shared->activity),
+							 .relay = shm_toc_lookup(toc, KEY_RELAY, true),
+							 .helps_relay = true,
 							 .sink = error_sink(shared->reading.may_quote_data),
 							 .ignores_problems = shared->reading.options.ignores_problems};
 	Groups *groups = NULL;
@@ -252,8 +256,9 @@ launch(Workers *workers, const ScanJob *job, Work *work, int wanted)
 {
 	FileScan *scan = workers->scan;
 	ParallelContext *parallel = CreateParallelContext("ncdc_fdw", "ncdc_scan_worker", wanted);
-	Size sizes[] = {sizeof(SharedJob), scan->filters.length, scan->listing->size, work->size,
-					wanted * QUEUE_BYTES};
+	int relayed = file_to_relay(work, scan->listing);
+	Size sizes[] = {sizeof(SharedJob), scan->filters.length, scan->listing->size,
+					work->size,		   wanted * QUEUE_BYTES, relayed >= 0 ? sizeof(Relay) : 0};
 	char *queues;
 
 	for (int i = 0; i < lengthof(sizes); i++)
@@ -272,6 +277,11 @@ launch(Workers *workers, const ScanJob *job, Work *work, int wanted)
 	if (!job->fills_cache)
 		put_large_files_first(work, scan->listing);
 	queues = share(parallel, KEY_QUEUES, NULL, wanted * QUEUE_BYTES);
+	if (relayed >= 0)
+	{
+		workers->relay = share(parallel, KEY_RELAY, NULL, sizeof(Relay));
+		relay_init(workers->relay, relayed);
+	}
 
 	workers->parallel = parallel;
 	workers->queues = palloc(wanted * sizeof(shm_mq_handle *));
@@ -337,6 +347,16 @@ receive_all(Workers *workers)
 			CHECK_FOR_INTERRUPTS();
 }
 
+/* The leader may be helped, but never helps: workers wait for it to take their messages. */
+static FileSourceSetup
+leaders_setup(const Workers *workers)
+{
+	FileSourceSetup setup = scan_reader_setup(workers->scan);
+
+	setup.relay = workers->relay;
+	return setup;
+}
+
 static void
 take_part(Workers *workers, const ScanJob *job, Work *work)
 {
@@ -344,7 +364,7 @@ take_part(Workers *workers, const ScanJob *job, Work *work)
 	Arena *arena = arena_create(current_arena());
 	MemoryContext caller = MemoryContextSwitchTo((MemoryContext) arena);
 	TableSource *source =
-		open_source(scan_reader_setup(scan), job, workers->receive, workers->context);
+		open_source(leaders_setup(workers), job, workers->receive, workers->context);
 	Shuffler *shuffler =
 		create_shuffler(scan->table->schema, job, view_source_receive, scan->periods);
 	Batch *batch;
@@ -393,6 +413,7 @@ read_work(Workers *workers, const ScanJob *job, Work *work)
 	held = !work_is_outdated(work);
 	WaitForParallelWorkersToFinish(workers->parallel);
 	DestroyParallelContext(workers->parallel);
+	workers->relay = NULL;
 	ExitParallelMode();
 	return held;
 }

@@ -273,17 +273,22 @@ start_open_file(FileSource *reader, Wanted wanted)
 {
 	Unpacker *unpacker = reader->unpacker;
 	const Stamp *listed = &reader->file->stamp;
+	bool is_as_listed = stamps_equal(&unpacker->stamp, listed);
+	Relay *relay = reader->setup.relay;
 
 	/* Parts of a file that differs from its listing could come from two versions. */
-	if ((listed->originals != 0 || !stamps_equal(&unpacker->stamp, listed)) && !claim_file(reader))
+	if ((listed->originals != 0 || !is_as_listed) && !claim_file(reader))
 		return;
 	if (reader->setup.progress != NULL && unpacker->stamp.size != listed->size)
 		__atomic_fetch_add(&reader->setup.progress->bytes_total,
 						   unpacker->stamp.size - listed->size, __ATOMIC_RELAXED);
 	if (reader->duplicates.stores_verdicts && !unpacker_clean_pages(unpacker))
 		reader->had_system_fault = true;
-	if (!skip_duplicate(reader))
-		enter(reader, wanted);
+	if (skip_duplicate(reader))
+		return;
+	if (relay != NULL && relay->file == reader->task->file && is_as_listed && claim_file(reader))
+		unpacker->relay = relay;
+	enter(reader, wanted);
 }
 
 static void
@@ -369,10 +374,13 @@ static void
 report_progress(FileSource *reader, int files)
 {
 	Progress *progress = reader->setup.progress;
+	const Relay *relay = reader->unpacker->relay;
 	int64_t bytes = reader->unpacker->file.bytes_read;
 
 	if (progress == NULL)
 		return;
+	if (relay != NULL)
+		bytes = GREATER(bytes, __atomic_load_n(&relay->packed_bytes, __ATOMIC_RELAXED));
 	__atomic_fetch_add(&progress->bytes_done, bytes - reader->bytes_reported, __ATOMIC_RELAXED);
 	__atomic_fetch_add(&progress->files_done, files, __ATOMIC_RELAXED);
 	reader->bytes_reported = bytes;
@@ -392,6 +400,8 @@ end_file(FileSource *reader)
 		NOTIFY(reader, file_end);
 		report_progress(reader, reader->is_first);
 	}
+	if (unpacker->relay != NULL)
+		relay_dismiss(unpacker->relay);
 	unpacker_close(unpacker);
 	reader->task = NULL;
 }
@@ -503,6 +513,8 @@ file_source_next(FileSource *reader)
 				__atomic_sub_fetch(&reader->work->busy, 1, __ATOMIC_ACQ_REL) == 0 &&
 				!__atomic_load_n(&reader->work->found_data, __ATOMIC_RELAXED);
 			reader->work = NULL;
+			if (reader->setup.relay != NULL && reader->setup.helps_relay)
+				relay_help(reader->setup.relay, reader->unpacker, reader->setup.listing);
 			unpacker_rest(reader->unpacker);
 		}
 	}

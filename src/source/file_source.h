@@ -9,6 +9,7 @@
 #include "source/counters.h"
 #include "source/tasks.h"
 #include "input/duplicates.h"
+#include "input/relay.h"
 #include "text/records.h"
 
 typedef struct FileSource FileSource;
@@ -45,6 +46,8 @@ typedef struct FileSourceSetup
 	const Filter *filter;
 	Observer *observer;
 	Progress *progress;
+	Relay *relay;
+	bool helps_relay; /* when its own work is done; no other process may be waiting for this one */
 	Sink *sink;
 	bool ignores_problems; /* they are counted, and only those that always stop reach the sink */
 	bool reads_duplicates; /* for a glance at formats, which need not compare content */

@@ -4,11 +4,13 @@
  */
 #include "source/tasks.h"
 
+#include "input/codec.h"
 #include "input/window.h"
 
 #define ALL_PARTS (INT64_C(1) << 60)
 
 #define EFFORT_OF_FILE 30000
+#define LEAST_RELAYED_BYTES (1 << 20)
 
 double
 reading_effort(Volume volume)
@@ -88,6 +90,24 @@ put_large_files_first(Work *work, const Listing *listing)
 			work->tasks[large++] = task;
 		}
 	host_sort(work->tasks, large, sizeof(Task), compare_sizes, (void *) listing);
+}
+
+int
+file_to_relay(const Work *work, const Listing *listing)
+{
+	for (int i = 0; i < work->count; i++)
+	{
+		const ListedFile *file = &listing->files[work->tasks[i].file];
+		const char *path = listing_path(listing, file);
+		Volume own = {0};
+
+		if (file->stamp.size < LEAST_RELAYED_BYTES || codec_of_name(path) == NULL)
+			continue;
+		volume_add(&own, path, file->stamp.size, 1);
+		if (2 * reading_effort(own) > reading_effort(work->volume))
+			return work->tasks[i].file;
+	}
+	return -1;
 }
 
 uint8_t *

@@ -43,6 +43,7 @@ typedef struct WorkBuilder
 /* How long reading takes, in the bytes of plain text that would take as long. */
 extern double reading_effort(Volume volume);
 
+/* The finished work lies in the arena. */
 extern WorkBuilder work_builder(Arena *arena, const Listing *listing);
 
 /* Returns the file's cleared marks, which hold until the next call, or NULL if it is small. */
@@ -52,8 +53,16 @@ extern Work *work_finish(WorkBuilder *builder, bool found_data);
 /* Otherwise one process may be left alone with a large packed file at the end. */
 extern void put_large_files_first(Work *work, const Listing *listing);
 
+/* The compressed file that is most of the work, and so worth a relay (input/relay.h); or -1. */
+extern int file_to_relay(const Work *work, const Listing *listing);
+
+/* Room for the work of reading every file. */
 extern size_t largest_work_size(const Listing *listing);
+
+/* Of a plain file of this size. */
 extern int64_t block_count(int64_t size);
+
+/* A byte for each block, which all processes share.  NULL for a file of one block. */
 extern uint8_t *task_marks(Work *work, const Task *task);
 
 /* "helping" starts at 0, and is the process's own.  NULL when nothing is left. */

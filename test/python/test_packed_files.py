@@ -390,3 +390,41 @@ def test_an_inner_zip_must_agree_with_its_directory(db, folder, pack):
     assert "2 members, but its directory lists 1" in db.error(TEMPS)[1]
     write(folder / "a", pack(zipped({"a": reports(1)}) + zipped({"b": reports(2)})))
     assert db.error(TEMPS)[0] == "22000"
+
+
+class TestRelay:
+    """A worker unpacks one large file for the process that parses it."""
+
+    LINES = 1500000
+    TOTALS = "SELECT count(*), sum(temp_c) FROM t"
+
+    @pytest.fixture(scope="class")
+    def text(self):
+        return "".join(f"20200101 {n % 997}\n" for n in range(self.LINES)).encode()
+
+    @pytest.fixture(autouse=True, params=["on", "off"])
+    def workers(self, db, request):
+        db.use_workers(2)
+        db.execute(f"SET parallel_leader_participation = {request.param}")
+        db.execute("SET statement_timeout = '60s'")
+
+    @pytest.mark.parametrize("pack", [bytes, lambda text: tarred({"a": text})])
+    def test_every_row_counts_once(self, db, folder, text, pack):
+        db.attach(write(folder / "a.gz", gzip.compress(pack(text), 0)), "readings")
+        for _ in range(3):
+            assert db.row(self.TOTALS) == (self.LINES, sum(n % 997 for n in range(self.LINES)))
+
+    def test_damage_reads_as_it_does_alone(self, db, folder, text):
+        path = write(folder / "a.gz", gzip.compress(text, 0)[:-100000])
+        db.attach(path, "readings")
+        assert "truncated" in db.error(self.TOTALS)[1]
+        db.attach(path, "readings", on_error="ignore")
+        shared = db.row(self.TOTALS), list(db.warnings)
+        db.use_workers(0)
+        assert shared == (db.row(self.TOTALS), db.warnings)
+        assert self.LINES - 10000 < shared[0][0] < self.LINES
+
+    def test_a_file_that_is_not_read_to_its_end_frees_the_helper(self, db, folder, text):
+        write(folder / "a.gz", gzip.compress(text, 0))
+        db.attach(write(folder / "b", reports(1)).parent, "isd")
+        assert db.row(self.TOTALS)[0] == 1

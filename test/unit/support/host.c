@@ -236,3 +236,9 @@ host_open(Arena *arena, int folder, const char *name, int flags)
 		arena_on_reset(arena, close_descriptor, (void *) (intptr_t) descriptor);
 	return descriptor;
 }
+
+void
+host_pause(void)
+{
+	usleep(1000);
+}
