@@ -250,8 +250,11 @@ cache_update_take_files(CacheUpdate *update)
 
 	number_rows(update, false);
 	EACH_PACK(pack, buffer_text(&update->new_packs))
+	{
+		update->unpublished_bytes += pack->stamp.size;
 		EACH_SEGMENT(segment, pack)
 			files[segment->file]->missing_rows -= segment->rows;
+	}
 	for (int file = 0; file < manifest->listing->count; file++)
 		if (files[file] != NULL && files[file]->missing_rows == 0 && !files[file]->lacks_proof)
 			add_entry(update, file, buffer_text(&files[file]->entry));
@@ -326,6 +329,13 @@ cache_update_compact(CacheUpdate *update, FileSourceSetup setup)
 	start_step(update);
 }
 
+bool
+cache_update_is_ripe(const CacheUpdate *update)
+{
+	return update->unpublished_bytes >=
+		   (int64_t) (update->manifest->listing->size + update->packs.length);
+}
+
 void
 cache_update_publish(CacheUpdate *update)
 {
@@ -340,6 +350,7 @@ cache_update_publish(CacheUpdate *update)
 
 		update->failure = failure != 0 ? failure : update->failure;
 		update->has_changed = failure != 0;
+		update->unpublished_bytes = 0;
 	}
 	manifest_collect_garbage(manifest, !update->has_changed);
 	start_step(update);

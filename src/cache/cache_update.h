@@ -16,8 +16,9 @@ typedef struct CacheUpdate
 	CacheTarget target;
 	ReserveDisk reserve;
 	int64_t files_removed;
-	int failure;	  /* 0, or the errno or NO_ROOM that has left files uncached */
-	bool has_changed; /* since it was last published */
+	int failure;			   /* 0, or the errno or NO_ROOM that has left files uncached */
+	bool has_changed;		   /* since it was last published */
+	int64_t unpublished_bytes; /* of packs */
 
 	Arena *arena;
 	ByteBuffer entries; /* these two are the manifest's */
@@ -46,6 +47,9 @@ extern void cache_update_take_files(CacheUpdate *update);
 
 /* Rewrites a bounded number of packs that are small or much masked.  The setup has the listing. */
 extern void cache_update_compact(CacheUpdate *update, FileSourceSetup setup);
+
+/* Whether enough has been written since the last time to be worth a manifest. */
+extern bool cache_update_is_ripe(const CacheUpdate *update);
 
 /* Lets queries see the cache as it is now, and removes what it no longer needs. */
 extern void cache_update_publish(CacheUpdate *update);

@@ -429,7 +429,7 @@ store_reading(Refresh *refresh, const Reading *reading)
 	cache_update_take_files(refresh->cache);
 	if (refresh->cache->failure != 0)
 		forget_files_for_cache(refresh);
-	if (has_stale_files(refresh))
+	if (has_stale_files(refresh) && cache_update_is_ripe(refresh->cache))
 		cache_update_publish(refresh->cache);
 }
 
