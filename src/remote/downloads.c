@@ -4,12 +4,16 @@
  */
 #include "remote/downloads.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "storage/fd.h"
+#include "utils/timestamp.h"
 
 #include "catalog/disk.h"
 #include "input/names.h"
+
+#define READ_BYTES (1 << 18)
 
 typedef struct Download
 {
@@ -24,6 +28,36 @@ copy_path(const Downloads *downloads, const RemoteObject *object, const char *su
 	char name[COPY_NAME_BYTES];
 
 	return psprintf("%s/%s%s", downloads->folder, object_copy_name(object, name), suffix);
+}
+
+bool
+copy_is_unproven(const RemoteObject *object)
+{
+	return object->copy.size > 0 && object->unsynced_under != 0 &&
+		   object->unsynced_under != PgStartTime;
+}
+
+void
+prove_copy(const Downloads *downloads, RemoteObject *object)
+{
+	int file = OpenTransientFile(copy_path(downloads, object, ""), O_RDWR | O_CLOEXEC);
+	char *bytes = palloc(READ_BYTES);
+	pg_crc32c checksum;
+	ssize_t count = -1;
+
+	INIT_CRC32C(checksum);
+	while (file >= 0 && (count = read(file, bytes, READ_BYTES)) > 0)
+	{
+		CHECK_FOR_INTERRUPTS();
+		COMP_CRC32C(checksum, bytes, count);
+	}
+	if (count < 0 || !EQ_CRC32C(checksum, object->content) || pg_fsync(file) != 0)
+		object->copy = (Stamp){0};
+	if (file >= 0)
+		CloseTransientFile(file);
+	pfree(bytes);
+	object->unsynced_under = 0;
+	inventory_update(downloads->folder, downloads->inventory, object);
 }
 
 static void
@@ -100,15 +134,14 @@ keep_copy(Download *download, const Response *response)
 	require_data_in(download, response);
 	if (!is_as_listed && !response->is_framed)
 		return "the answer states no length, so it may have been cut short";
-	if (pg_fdatasync(response->file) != 0 ||
-		rename(download->request.file, copy_path(downloads, object, "")) != 0 ||
+	if (rename(download->request.file, copy_path(downloads, object, "")) != 0 ||
 		fstat(response->file, &status) != 0)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not store file \"%s\": %m", download->request.file));
-	if (downloads->store->bucket == NULL)
-		downloads->progress->bytes_total += response->size;
 	*object = answered;
 	object->copy = stamp_of(&status);
+	object->content = response->checksum;
+	object->unsynced_under = PgStartTime;
 	return NULL;
 }
 

@@ -17,6 +17,12 @@ typedef struct Downloads
 	bool listing_is_stale; /* set if a listed key was gone */
 } Downloads;
 
+/* Whether an object's copy is from before a restart, and has not been checked since. */
+extern bool copy_is_unproven(const RemoteObject *object);
+
+/* Checks such a copy's content, and records it as safe on disk or as lost.  Needs the lock. */
+extern void prove_copy(const Downloads *downloads, RemoteObject *object);
+
 /*
  * Brings the copies of a list of the inventory's objects up to date, and records each as it ends.
  * Needs the mirror's lock.  If their listed sizes do not fit on disk, it fetches none.

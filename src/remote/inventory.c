@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "port/pg_crc32c.h"
 #include "storage/fd.h"
 #include "utils/builtins.h"
 
@@ -79,7 +78,11 @@ inherit_copy(RemoteObject *object, const RemoteObject *old)
 	}
 	else if (object->version_kind != VERSION_UNKNOWN && object->size == old->size &&
 			 strcmp(object->version, old->version) == 0)
+	{
 		object->copy = old->copy;
+		object->content = old->content;
+		object->unsynced_under = old->unsynced_under;
+	}
 }
 
 Inventory

@@ -36,6 +36,13 @@ typedef struct RemoteObject
 	TimestampTz asked_at;	 /* of a web address, which has no listing */
 	Stamp copy;				 /* that a whole copy of this version has; zeros without one */
 	char version[HEADER_BYTES];
+
+	/*
+	 * A query does not wait for its copies to reach the disk.  A power cut could spoil them and
+	 * leave their stamps, so the first use after a restart checks the content.
+	 */
+	pg_crc32c content;
+	TimestampTz unsynced_under; /* the start of the server that wrote the copy; 0 once on disk */
 } RemoteObject;
 
 typedef struct InventoryHead

@@ -42,6 +42,7 @@ typedef struct Mirror
 	uint64 request_hash;
 	Inventory inventory;
 	bool *chosen;
+	const Downloads *downloads; /* NULL until it holds the lock */
 } Mirror;
 
 static char *
@@ -184,7 +185,9 @@ has_copy(const Mirror *mirror, RemoteObject *object)
 		stamp = stamp_of(&status);
 	if (!stamps_equal(&stamp, &object->copy))
 		object->copy = (Stamp){0};
-	return object->copy.inode != 0;
+	if (copy_is_unproven(object) && mirror->downloads != NULL)
+		prove_copy(mirror->downloads, object);
+	return object->copy.inode != 0 && !copy_is_unproven(object);
 }
 
 /* Chooses among the inventory's objects, and returns those that must be requested. */
@@ -239,22 +242,24 @@ synchronise(Mirror *mirror, Progress *progress)
 {
 	Store *store = mirror->request->store;
 	Transfers *transfers = transfers_create(store, progress);
-	Downloads downloads = {store, mirror->folder, &mirror->inventory, progress,
-						   GetCurrentTimestamp()};
+	Downloads *downloads = palloc(sizeof(Downloads));
 
+	*downloads =
+		(Downloads){store, mirror->folder, &mirror->inventory, progress, GetCurrentTimestamp()};
+	mirror->downloads = downloads;
 	mirror->inventory = inventory_read(mirror->folder);
-	downloads.listing_is_stale = !listing_is_current(mirror);
+	downloads->listing_is_stale = !listing_is_current(mirror);
 	for (int listings = 0; listings < MAX_LISTINGS; listings++)
 	{
 		List *stale;
 
-		if (downloads.listing_is_stale)
+		if (downloads->listing_is_stale)
 			list_again(mirror, transfers);
-		downloads.listing_is_stale = false;
+		downloads->listing_is_stale = false;
 		inventory_sweep(mirror->folder, &mirror->inventory);
 		if ((stale = objects_to_fetch(mirror)) != NIL)
-			download_objects(&downloads, transfers, stale);
-		if (!downloads.listing_is_stale)
+			download_objects(downloads, transfers, stale);
+		if (!downloads->listing_is_stale)
 			return;
 	}
 	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),

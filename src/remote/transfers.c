@@ -89,6 +89,7 @@ typedef struct Slot
 	Response response;
 	char *body;
 	int64 written;
+	int64 announced; /* its share of the progress's total, if no listing gave its size */
 	Obstacle obstacle;
 	int error_number;
 	char error[CURL_ERROR_SIZE];
@@ -186,6 +187,13 @@ keep_in_memory(Slot *slot, const char *bytes, size_t count)
 	return NO_OBSTACLE;
 }
 
+static void
+announce(Slot *slot, int64 size)
+{
+	slot->transfers->progress->bytes_total += size - slot->announced;
+	slot->announced = size;
+}
+
 static Obstacle
 write_to_file(Slot *slot, const char *bytes, size_t count)
 {
@@ -199,10 +207,15 @@ write_to_file(Slot *slot, const char *bytes, size_t count)
 		slot->error_number = errno;
 		return WRITE_FAILED;
 	}
+	if (slot->written == 0)
+		INIT_CRC32C(slot->response.checksum);
+	COMP_CRC32C(slot->response.checksum, bytes, count);
 	slot->written += (int64) count;
 	transfers->room -= (int64) count;
 	transfers->unreserved += (int64) count;
 	transfers->progress->bytes_done += (int64) count;
+	if (transfers->store->bucket == NULL)
+		announce(slot, Max(stated_length(slot), slot->written));
 	return NO_OBSTACLE;
 }
 
@@ -253,10 +266,11 @@ end_attempt(Slot *slot, bool is_kept)
 	{
 		slot->transfers->room += slot->written;
 		slot->transfers->progress->bytes_done -= slot->written;
+		announce(slot, 0);
 	}
 	slot->headers = NULL;
 	slot->body = NULL;
-	slot->written = 0;
+	slot->written = slot->announced = 0;
 	slot->obstacle = NO_OBSTACLE;
 	slot->error[0] = '\0';
 	slot->response = (Response){.file = -1, .body = text_of("")};

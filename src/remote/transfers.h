@@ -8,6 +8,8 @@
 #include "remote/store.h"
 #include "source/counters.h"
 
+#include "port/pg_crc32c.h"
+
 #define HEADER_BYTES 96
 
 typedef struct Transfers Transfers;
@@ -23,8 +25,9 @@ typedef struct Response
 	char transfer_encoding[HEADER_BYTES];
 	bool is_framed; /* its length was stated, so a cut would have shown */
 	int64 size;
-	Text body; /* only the start of one that went to a file */
-	int file;  /* its descriptor, or -1 */
+	Text body;			/* only the start of one that went to a file */
+	pg_crc32c checksum; /* of what went to a file, not finalised */
+	int file;			/* its descriptor, or -1 */
 } Response;
 
 typedef struct Request
