@@ -58,15 +58,17 @@ parse_address(const char *url)
 	return address;
 }
 
-/* Servers differ in what they take for a step up, so any spelling of two dots counts. */
+/* Servers differ in what they take for a step up, so any spelling of "/.." counts. */
 static bool
 may_climb(const char *path)
 {
-	static const char *const spellings[] = {"..", ".%2e", "%2e.", "%2e%2e", "%252e"};
+	static const char *const slashes[] = {"/", "\\", "%2f", "%5c"};
+	static const char *const dots[] = {"..", ".%2e", "%2e.", "%2e%2e", "%252e"};
 
-	for (int i = 0; i < lengthof(spellings); i++)
-		if (strcasestr(path, spellings[i]) != NULL)
-			return true;
+	for (int slash = 0; slash < lengthof(slashes); slash++)
+		for (int i = 0; i < lengthof(dots); i++)
+			if (strcasestr(path, psprintf("%s%s", slashes[slash], dots[i])) != NULL)
+				return true;
 	return false;
 }
 

@@ -391,7 +391,7 @@ def test_other_owners_reach_only_allowed_urls(db, store, path, role):
     assert db.value(TEMPS) == [1, 2, 3]
 
 
-@pytest.mark.parametrize("step", ["..", "%2E%2e", ".%2e"])
+@pytest.mark.parametrize("step", ["..", "%2E%2e", ".%2e", "x%2F..%2F.."])
 def test_a_prefix_cannot_be_climbed_out_of(db, store, role, step):
     db.execute(f"SET ncdc_fdw.allowed_urls = '{store.url}/c/'; SET ROLE {role}")
     db.attach(f"{store.url}/c/{step}/b/d/one", "isd")
