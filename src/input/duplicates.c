@@ -296,7 +296,7 @@ is_duplicate(Duplicates *duplicates, Unpacker *unpacker)
 {
 	const Listing *listing = duplicates->families.listing;
 	int depth = unpacker->depth - 1;
-	Comparison comparison = {duplicates, unpacker, {listing}, depth - 1};
+	Comparison comparison = {duplicates, unpacker, {listing}};
 
 	NCDC_ASSERT(unpacker->is_open && unpacker->member.stream != NULL);
 
@@ -307,11 +307,14 @@ is_duplicate(Duplicates *duplicates, Unpacker *unpacker)
 		return true;
 	if (depth < 0)
 		comparison.lookup.copy = listing_find(listing, unpacker->path);
-	else
+
+	/* Any of the archives around it may have been unpacked. */
+	for (int level = depth; level >= 0; level--)
 	{
-		comparison.lookup.archive = unpacker->levels[depth].path;
-		if (visit_unpacked(comparison.lookup.archive,
-						   unpacker->path + strlen(comparison.lookup.archive) + 1, compare_with,
+		const char *archive = comparison.lookup.archive = unpacker->levels[level].path;
+
+		comparison.depth = level - 1;
+		if (visit_unpacked(archive, unpacker->path + strlen(archive) + 1, compare_with,
 						   &comparison))
 			return true;
 	}

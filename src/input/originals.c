@@ -11,6 +11,7 @@
 #include "input/names.h"
 
 #define EARLIER_DOWNLOADS 8 /* that are tried, beside the first */
+#define INNER_ARCHIVES 3	/* whose unpacking is followed; each doubles the places to look in */
 #define MARK_DIGITS 3		/* so that no year is one */
 
 /* A member's path, the longest there is, with room for a suffix. */
@@ -153,8 +154,22 @@ visit_originals(const char *path, OriginalVisitor visit, void *context)
 	return false;
 }
 
-bool
-visit_unpacked(const char *archive, const char *member, OriginalVisitor visit, void *context)
+/* Ends the path after its first folder from "below" on that is named as an archive is. */
+static const char *
+split_at_archive(char *path, size_t below)
+{
+	for (char *slash = path + below; (slash = strchr(slash, '/')) != NULL; *slash++ = '/')
+	{
+		*slash = '\0';
+		if (name_suggests_packing(path))
+			return slash + 1;
+	}
+	return NULL;
+}
+
+static bool
+visit_places(const char *archive, const char *member, int inner_archives, OriginalVisitor visit,
+			 void *context)
 {
 	const char *name = path_base(archive);
 	Text stem = {archive, stem_length(archive)};
@@ -168,10 +183,20 @@ visit_unpacked(const char *archive, const char *member, OriginalVisitor visit, v
 	for (int i = 0; i < (folders[1].length < strlen(archive) ? 2 : 1); i++)
 	{
 		Path place;
+		const char *inner;
 
 		join(place, folders[i], text_of("/"), text_of(member));
 		if (visit_packings(place, false, UNPACKED, visit, context))
 			return true;
+		inner = inner_archives > 0 ? split_at_archive(place, folders[i].length + 1) : NULL;
+		if (inner != NULL && visit_places(place, inner, inner_archives - 1, visit, context))
+			return true;
 	}
 	return false;
+}
+
+bool
+visit_unpacked(const char *archive, const char *member, OriginalVisitor visit, void *context)
+{
+	return visit_places(archive, member, INNER_ARCHIVES, visit, context);
 }

@@ -23,7 +23,7 @@ typedef bool (*OriginalVisitor)(void *context, const char *path, Kinship kinship
 /* Among the path's neighbours.  Both return whether the visitor ended the search. */
 extern bool visit_originals(const char *path, OriginalVisitor visit, void *context);
 
-/* Among the archive's neighbours. */
+/* Among the archive's neighbours.  The member's path may lead through inner archives. */
 extern bool visit_unpacked(const char *archive, const char *member, OriginalVisitor visit,
 						   void *context);
 

@@ -24,8 +24,10 @@ extern Listing *list_path(const char *path, bool follow_links);
 /* For a reader at its end: raises an error if every file was passed over. */
 extern void require_data(const FileSource *reader, const ReadOptions *reading);
 
+/* Raises that error. */
 extern void report_no_data(const Counters *counters, const ReadOptions *reading);
 
+/* Gives a notice for each kind of file that was passed over, and warns of what was left out. */
 extern void report_counters(const Counters *counters, Oid table);
 
 #endif

@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Keeps the first example of each kind. */
 void
 counters_note(Counters *counters, Example example, const char *format, ...)
 {
@@ -21,7 +20,6 @@ counters_note(Counters *counters, Example example, const char *format, ...)
 	va_end(arguments);
 }
 
-/* Plain copying only, as this runs under a spinlock. */
 void
 counters_add(Counters *counters, const Counters *other)
 {

@@ -55,8 +55,11 @@ typedef struct Progress
 	int64_t bytes_total;
 } Progress;
 
+/* Keeps the first example of each kind. */
 extern void counters_note(Counters *counters, Example example, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
+
+/* Plain copying only, so that it may run under a spinlock. */
 extern void counters_add(Counters *counters, const Counters *other);
 
 #endif

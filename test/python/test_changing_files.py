@@ -65,11 +65,12 @@ def append(path, text):
 
 
 @pytest.mark.parametrize("target", ["a/{}.new", "b/{}", "a/{}.gz"])
-def test_a_file_that_moves_during_the_listing_counts_once(db, folder, target):
+@pytest.mark.parametrize("store", ["summarize", "cache"])
+def test_a_file_that_moves_during_the_listing_counts_once(db, folder, target, store):
     for number in range(1500):
         write(folder / "ab"[number % 10 == 9] / f"{number}.txt", LINE)
     db.attach(folder, "readings")
-    summarize(db)
+    db.execute(f"SELECT ncdc.{store}('t', every => NULL), ncdc.refresh('t')")
     names = [f"{number}.txt" for number in range(1500) if number % 10 != 9]
 
     def move(turn):
@@ -183,7 +184,8 @@ def test_a_write_is_found_behind_growth_or_an_old_time(db, folder, added):
         read_around(db, overwrite)
 
 
-def test_a_write_through_a_mapping_is_seen(db, folder):
+@pytest.mark.parametrize(("store", "source"), [("summarize", "Summary"), ("cache", "Cache")])
+def test_a_write_through_a_mapping_is_seen(db, folder, store, source):
     path = write(folder / "a", LINE)
     db.attach(path, "readings")
     with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
@@ -194,9 +196,9 @@ def test_a_write_through_a_mapping_is_seen(db, folder):
         mapped[9:10] = b"3"
         if path.stat().st_ctime_ns == before:
             pytest.skip("this file system writes no pages back")
-        summarize(db)
+        db.execute(f"SELECT ncdc.{store}('t', every => NULL), ncdc.refresh('t')")
         (scan,) = foreign_scans(db, "SELECT max(temp_c) FROM t", analyze=True)
-        assert scan["Files From Summary"] == 1
+        assert scan[f"Files From {source}"] == 1
         mapped[9:10] = b"9"
     assert db.value("SELECT max(temp_c) FROM t") == 9
 

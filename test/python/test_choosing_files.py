@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import time
 
 import pytest
 from plans import foreign_scans
@@ -219,6 +220,10 @@ DUPLICATES = {
         {"y.tar.xz": lzma.compress(tarred({"a": REPORT})), "y/a.gz": PACKED},
         ["y/a.gz"],
     ),
+    "an inner zip that was unpacked and deleted": (
+        {"y.zip": zipped({"m.zip": zipped({"a": REPORT, "b": REPORT})}), "y/m/a": REPORT},
+        ["y.zip/m.zip/b", "y/m/a"],
+    ),
     "second downloads": (
         dict.fromkeys(
             ["y.zip", "y (1).zip", "y(2).zip", "y copy.zip", "y - Copy (2).zip", "y.zip.1"],
@@ -398,9 +403,11 @@ def test_one_large_file_among_many_small_ones_gets_workers(db, folder):
 @pytest.mark.parametrize(
     "copy", [{"a.gz": PACKED}, {"a.zip": zipped({"a": REPORT})}], ids=["gzip", "zip"]
 )
-def test_a_stored_verdict_holds_only_for_both_files(db, folder, copy):
+@pytest.mark.parametrize("store", ["summarize", "cache"])
+def test_a_stored_verdict_holds_only_for_both_files(db, folder, copy, store):
     db.attach(fill(folder, {"a": REPORT} | copy))
-    summarize(db)
+    time.sleep(0.05)
+    db.execute(f"SELECT ncdc.{store}('t', every => NULL), ncdc.refresh('t')")
     (scan,) = foreign_scans(db, "SELECT count(*) FROM t", analyze=True)
     assert (scan["Files Read"], len(db.notices)) == (0, 1)
     write(folder / "a", OTHER)
