@@ -376,7 +376,7 @@ match_op(Line *line)
 	Text text = text_trim(line->text);
 
 	if (text.length > 20 && strncasecmp(text.bytes, "STN---", 6) == 0 &&
-		memchr(text.bytes, ',', text.length) == NULL)
+		!text_mentions(text, ",|;|\t"))
 		return MATCH_HEADER;
 	return text_has_shape(line->text, "AAAAAA 99999  99999999 ") ? MATCH_DATA : MATCH_NONE;
 }

@@ -9,7 +9,6 @@
 
 /* A batch takes no more lines once it has listed so many cells. */
 #define MOST_EDGES 16384
-#define UNUSED_SLOT "-9999"
 
 void
 spread_fixed_slots(Batch *batch, const Span *lines, int count)
@@ -111,20 +110,24 @@ holds_value(const Frame *frame, Span cell)
 		   !(parse_decimal(text, 0, ROUND_NEVER, &number) && number == -9999);
 }
 
-/* Most cells are empty, the sentinel, or a number too short to be it. */
-static ALWAYS_INLINE bool
-is_in_use(const Frame *frame, Span cell)
-{
-	const char *start = frame->text + cell.start;
-	uint32_t quoted = (*start == '"') & (cell.end - cell.start >= 2);
-	uint32_t length = cell.end - cell.start - 2 * quoted;
-	uint64_t word = load_word(start + quoted) & first_bytes(length);
-	bool is_unused = (length == 0) | (word == (load_word(UNUSED_SLOT "\0\0") & first_bytes(5)));
-	bool is_number = (length <= 5) & is_digit((char) (word >> (8 * (length - 1) & 63)));
+/* The end is a literal, which is padded here so that the comparison needs no memory. */
+#define ENDS_WITH(last_bytes, end)                                                                 \
+	((last_bytes) >> 8 * (sizeof(uint64_t) - strlen(end)) == load_word(end "\0\0\0"))
 
-	if (RARELY(!(is_unused | is_number)))
-		return holds_value(frame, cell);
-	return !is_unused;
+/* Most cells are empty, the sentinel, or a number that does not end as it does. */
+static ALWAYS_INLINE bool
+is_in_use(const Frame *frame, const char *text, uint32_t before, uint32_t end)
+{
+	uint64_t last_bytes;
+
+	if (end <= before + 1)
+		return false;
+	last_bytes = load_word(text + end - (text[end - 1] == '"') - sizeof(uint64_t));
+	if (ENDS_WITH(last_bytes, "-9999"))
+		return false;
+	if (RARELY(!is_digit((char) (last_bytes >> 56)) || ENDS_WITH(last_bytes, "9999.0")))
+		return holds_value(frame, (Span){before + 1, end});
+	return true;
 }
 
 bool
@@ -132,7 +135,7 @@ spread_named_slots(Batch *batch)
 {
 	RecordBatch *rows = record_batch(batch);
 	NamedSlots *named = rows->named_slots;
-	const Frame frame = *rows->frame;
+	const char *text = rows->frame->text;
 	uint32_t edges_a_line = rows->owner->found.line.count + 1;
 	int row = 0;
 
@@ -144,14 +147,16 @@ spread_named_slots(Batch *batch)
 	{
 		Span line = named->lines[named->lines_taken++];
 		uint32_t *edges = named->edges + first;
+		uint32_t number = first * MAX_SLOTS;
 
 		list_edges(rows, line, edges);
-		for (int slot = 0, count = named->count; slot < count; slot++)
-		{
-			rows->records[row] = line;
-			rows->slots[row] = first * MAX_SLOTS + slot;
-			row += is_in_use(&frame, cell_between(edges, named->slots[slot].cells[0]));
-		}
+		for (const Slot *slot = named->slots, *end = slot + named->count; slot < end;
+			 slot++, number++)
+			if (is_in_use(rows->frame, text, edges[slot->cells[0]], edges[slot->cells[0] + 1]))
+			{
+				rows->records[row] = line;
+				rows->slots[row++] = number;
+			}
 	}
 	rows->is_regular = false;
 	batch->count = row;
@@ -159,7 +164,7 @@ spread_named_slots(Batch *batch)
 }
 
 void
-find_slot_cells(Batch *batch, Place place, Span *cells)
+find_slot_cells(Batch *batch, Place place, Span *restrict cells)
 {
 	const RecordBatch *rows = record_batch(batch);
 	const uint32_t *edges = rows->named_slots->edges;
