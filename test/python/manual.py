@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import psycopg
-from samples import TRIP_HEADER, gsod_line, isd_line, trip_line, write, zipped
+from samples import TRIP_HEADER, gsod_line, isd_line, write, zipped
 from stores import use_endpoint
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -22,7 +22,8 @@ EXAMPLE = re.compile(r"```sql\n(.*?)```\n(?:\n```text\n(.*?)```\n)?", re.DOTALL)
 Station = namedtuple("Station", "station name latitude longitude")
 Report = namedtuple("Report", "station at year temp rain flagged")
 Day = namedtuple("Day", "station date year mean_f high_f low_f")
-Trip = namedtuple("Trip", "start duration is_member has_birth_year")
+Trip = namedtuple("Trip", "start duration is_member has_birth_year origin destination")
+Dock = namedtuple("Dock", "name latitude longitude")
 
 REPORTING = (
     Station("990001-99999", "PLAINS AIRPORT", 39.8, -104.7),
@@ -31,6 +32,13 @@ REPORTING = (
 # Each is the nearest to a shop of the recipes, and lacks the data that the recipe asks for.
 SUMMER_ONLY = Station("990003-99999", "SUMMER CAMP", 38.9, -104.9)
 CLOSED = Station("990004-99999", "OLD FORT", 40.6, -105.1)
+
+DOCKS = (
+    Dock("Mill Lane", 39.75, -104.99),
+    Dock("Harbour Gate", 39.74, -104.97),
+    Dock("Old Bridge", 39.77, -105.0),
+    Dock("Workshop TEST", 39.7, -105.0),
+)
 
 
 def season(day):
@@ -120,19 +128,29 @@ class World:
             if report.station == REPORTING[0].station and report.rain
         }
         old = [TRIP_HEADER]
-        new = ["ride_id,started_at,ended_at,member_casual\n"]
+        new = [
+            "ride_id,started_at,ended_at,start_station_name,start_lat,start_lng,"
+            "end_station_name,end_lat,end_lng,member_casual\n"
+        ]
+        routes = random.Random(2)
         for hour in (datetime(2024, 6, 1) + timedelta(hours=n) for n in range(30 * 24)):
             for _ in range(self.random.randint(0, 6 if hour in wet else 20)):
                 start = hour + timedelta(seconds=self.random.randrange(3600))
                 member = self.random.random() < 0.7
                 duration = round(self.random.gammavariate(2, 350 if member else 600))
-                self.trips.append(Trip(start, duration, member, hour.day <= 15))
+                origin = routes.choices(DOCKS, (50, 30, 19, 1))[0]
+                destination = routes.choices(DOCKS, (30, 45, 25, 0))[0]
+                self.trips.append(
+                    Trip(start, duration, member, hour.day <= 15, origin, destination)
+                )
+                times = f"{start},{start + timedelta(seconds=duration)}"
+                here, there = (",".join(map(str, dock)) for dock in (origin, destination))
                 if hour.day <= 15:
                     kind = "Subscriber" if member else "Customer"
-                    old.append(trip_line(start, duration, rider_type=kind))
+                    old.append(f"{duration},{times},,{here},,{there},17109,{kind},1984,1\n")
                 else:
-                    end = start + timedelta(seconds=duration)
-                    new.append(f"R{len(new)},{start},{end},{'member' if member else 'casual'}\n")
+                    kind = "member" if member else "casual"
+                    new.append(f"R{len(new)},{times},{here},{there},{kind}\n")
         write(self.folder / "trips/old.csv", *old)
         write(self.folder / "trips/new.zip", zipped({"new.csv": "".join(new)}))
 

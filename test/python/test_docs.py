@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 import pytest
 from manual import REPORTING, ROOT, YEARS, Page, World, ghcnh_file, summer_hour
@@ -231,6 +231,27 @@ def nearest_station(world, shop, *position):
     return shop, place.name, round(distance), rounded(sum(18 - t for t in means if t < 18))
 
 
+def check_trip_recipes(page, world):
+    rides = [t for t in world.trips if 60 <= t.duration <= 86400 and "TEST" not in t.origin.name]
+    assert page.run("CREATE VIEW rides") == [(len(world.trips) - len(rides),)]
+    assert page.run("percentile_cont") == [
+        (
+            member,
+            median(trip.duration for trip in trips),
+            100 * sum(trip.start.isoweekday() >= 6 for trip in trips) // len(trips),
+        )
+        for member, trips in grouped(rides, lambda trip: trip.is_member)
+    ]
+    routes = Counter((t.origin, t.destination) for t in rides if t.origin != t.destination)
+    assert page.run("distance_km") == [
+        (here.name, there.name, count, rounded(kilometres(here[1:], there[1:]), 1))
+        for (here, there), count in routes.most_common(3)
+    ]
+    flow = Counter(trip.destination.name for trip in rides)
+    flow.subtract(trip.origin.name for trip in rides)
+    assert page.run("AS net") == flow.most_common()
+
+
 def test_recipes(page, db, world):
     assert page.run("ncdc.attach") == [("trips",)]
     assert page.run("max(high_c)") == [
@@ -246,6 +267,7 @@ def test_recipes(page, db, world):
         (10 * bucket, count, "#" * (40 * count // max(buckets.values())))
         for bucket, count in sorted(buckets.items())
     ]
+    check_trip_recipes(page, world)
     assert page.run("isd_hourly") == ridership(world)
     assert page.run("shops") == [
         nearest_station(world, "North", 40.6, -105.1),

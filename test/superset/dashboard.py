@@ -133,7 +133,8 @@ def load(dashboard, picture):
         def is_still(_):
             """Charts are drawn, and then grow into place."""
             before, is_still.picture = is_still.picture, browser.get_screenshot_as_png()
-            return before == is_still.picture and not browser.find_elements(By.CLASS_NAME, "loading")
+            spinners = browser.find_elements(By.CLASS_NAME, "loading")
+            return before == is_still.picture and not spinners
 
         is_still.picture = None
         wait.until(lambda _: len(answers()) == len(CHARTS))
