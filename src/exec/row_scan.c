@@ -121,7 +121,11 @@ load_batch(Execution *execution)
 
 	row_scan->at_end = true;
 	if (is_view(execution))
+	{
+		view_scan_end(execution);
+		MemoryContextReset(execution->scan->pass_context);
 		return false;
+	}
 	require_data(row_scan->source->files, &execution->scan->table->reading);
 	row_scan_collect(execution);
 	if (row_scan->shared == NULL)

@@ -101,7 +101,16 @@ choose_bookings(const Execution *execution)
 				tells_hours_apart(execution, target))
 			return BOOKINGS_EXACT;
 	}
-	return column_set_has(scan->columns, COLUMN_DATE) ? BOOKINGS_NEW_DAYS : BOOKINGS_NEW_MONTHS;
+	return BOOKINGS_BY_GROUP;
+}
+
+static int
+group_shift(ColumnSet columns)
+{
+	return column_set_has(columns, COLUMN_DATE)	 ? 0 :
+		   column_set_has(columns, COLUMN_MONTH) ? CIVIL_MONTH_SHIFT :
+		   column_set_has(columns, COLUMN_YEAR)	 ? CIVIL_YEAR_SHIFT :
+												   63;
 }
 
 void
@@ -110,8 +119,8 @@ view_scan_start(Execution *execution)
 	FileScan *scan = execution->scan;
 	FileScan *files = execution->files;
 	const WeatherView *view = scan->table->view;
-	ScanJob job = {.view = {view->period, scan->columns, choose_bookings(execution), .key_count = 1,
-							.keys = {COLUMN_STATION}}};
+	ScanJob job = {.view = {view->period, scan->columns, choose_bookings(execution),
+							group_shift(scan->columns), .key_count = 1, .keys = {COLUMN_STATION}}};
 
 	files->periods = view_source_create(view, scan->columns);
 	scan_start_pass(files, NULL, NIL);

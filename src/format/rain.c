@@ -239,10 +239,15 @@ accountant_of(Batch *batch)
 
 	if (accountant != NULL)
 	{
+		/* One question after a long pause is no sign that more will come. */
+		bool is_rare =
+			accountant->is_behind && (accountant->text != records->text_number ||
+									  records->blocks.block > accountant->block + IDLE_BLOCKS);
+
 		if (accountant->is_behind)
 			catch_up(accountant, records);
 		accountant->is_behind = false;
-		accountant->idle_blocks = 0;
+		accountant->idle_blocks = is_rare ? IDLE_BLOCKS : 0;
 		return accountant;
 	}
 	accountant = arena_zalloc(records->arena, sizeof(Accountant));

@@ -127,7 +127,10 @@ local_clock(LocalClocks *clocks, int row, int64_t instant)
 	}
 	if (clocks->zone != NULL)
 		return instant + zone_period(clocks->zone, instant).offset;
-	if (clocks->longitudes == NULL || clocks->longitudes[row] == NULL_VALUE)
+
+	/* NULL is no place on the globe either. */
+	if (clocks->longitudes == NULL || clocks->longitudes[row] < -12 * DEGREES_AN_HOUR ||
+		clocks->longitudes[row] > 12 * DEGREES_AN_HOUR)
 		return NULL_VALUE;
 	return instant +
 		   floor_divide(clocks->longitudes[row] + DEGREES_AN_HOUR / 2, DEGREES_AN_HOUR) * HOUR_US;

@@ -283,10 +283,8 @@ load_lane(int input, Batch *batch, int64_t *room)
 }
 
 static bool
-share_group(Bookings bookings, int64_t hour, int64_t other)
+share_group(int shift, int64_t hour, int64_t other)
 {
-	int shift = bookings == BOOKINGS_NEW_MONTHS ? CIVIL_MONTH_SHIFT : 0;
-
 	return other != NULL_VALUE && (floor_divide(hour, 24) == floor_divide(other, 24) ||
 								   days_to_civil(floor_divide(hour, 24)) >> shift ==
 									   days_to_civil(floor_divide(other, 24)) >> shift);
@@ -297,13 +295,14 @@ needs_booking(const Shuffler *shuffler, Batch *batch, int row, int64_t last, int
 {
 	const ViewPlan *plan = shuffler->plan;
 	Bookings bookings = shuffler->request.bookings;
+	int shift = shuffler->request.group_shift;
 	int64_t closing = shuffler->closing[row];
 
 	if (bookings == BOOKINGS_ALL ||
 		(plan->own_shift > 0 && shuffler->slots[BY_SUMMARY][row] != NULL_VALUE))
 		return true;
-	if ((bookings == BOOKINGS_NEW_DAYS || bookings == BOOKINGS_NEW_MONTHS) &&
-		(share_group(bookings, closing, last) || share_group(bookings, closing, own)))
+	if (bookings == BOOKINGS_BY_GROUP &&
+		(share_group(shift, closing, last) || share_group(shift, closing, own)))
 		return false;
 	for (int i = 0; bookings != BOOKINGS_NONE && i < plan->booked_count; i++)
 		if (batch_values(batch, plan->booked[i])[row] != NULL_VALUE)
@@ -433,6 +432,7 @@ find_year(const ViewPlan *plan, int64_t period, YearRange *range)
 	range->year = CIVIL_YEAR(days_to_civil(floor_divide(period, per_day)));
 	range->first = first_day_of_year(range->year) * per_day;
 	range->count = first_day_of_year(range->year + 1) * per_day - range->first;
+	NCDC_ASSERT(year_holds(range, period));
 }
 
 static void

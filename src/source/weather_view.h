@@ -97,9 +97,8 @@ typedef struct WeatherView
 /* Which periods a scan must see of those that hold no report, but that one closes. */
 typedef enum Bookings
 {
-	BOOKINGS_EXACT,		 /* those that something is booked to; finding out means reading rain */
-	BOOKINGS_NEW_DAYS,	 /* the same, but an hour matters only if its day may have no other */
-	BOOKINGS_NEW_MONTHS, /* or only if its month may have none */
+	BOOKINGS_EXACT,	   /* those that something is booked to; finding out means reading rain */
+	BOOKINGS_BY_GROUP, /* the same, but only hours that may be alone in their group */
 	BOOKINGS_NONE,
 	BOOKINGS_ALL
 } Bookings;
@@ -112,6 +111,7 @@ typedef struct ViewRequest
 	Period period;
 	ColumnSet columns;
 	Bookings bookings;
+	int group_shift; /* a group is a station's hours whose civil days agree above this bit */
 
 	/* Columns of the source, station first, whose values form their periods apart. */
 	int key_count; /* 0 if no view is wanted */
@@ -174,10 +174,11 @@ extern ColumnSet weather_inputs(Arena *arena, const Schema *source);
  */
 extern int64_t widen_view_filter(const WeatherView *view, const Filter *filter, ByteBuffer *out);
 
+/* Also of the year 0, which a report at the very start of the year 1 closes. */
 static inline int64_t
 first_day_of_year(int64_t year)
 {
-	return civil_to_days(CIVIL_DAY(year, 1, 1));
+	return civil_to_days(CIVIL_DAY(year + 400, 1, 1)) - DAYS_IN_400_YEARS;
 }
 
 #endif

@@ -93,6 +93,7 @@ def test_hours_that_have_only_rain(db, folder):
     starts = (datetime(year, month, 1) for year in (2010, 2011) for month in (1, 4, 7))
     tails = ["ADDAA106003091", "ADDAA101000591", "", "", "ADDAA101000091", "ADDAA124004491"]
     write(folder / "a", *(isd_line(s, tail=t) for s, t in zip(starts, tails, strict=True)))
+    write(folder / "c", isd_line(station="111111-99999", report_type="SOD", tail=tails[-1]))
     write(folder / "b", *random_reports(random.Random(3), datetime(2012, 2, 27), 12))
     db.attach(folder)
     create_views(db)
@@ -102,11 +103,44 @@ def test_hours_that_have_only_rain(db, folder):
         "SELECT year, count(*), min(hour) FROM {} GROUP BY 1",
         "SELECT DISTINCT date FROM {} WHERE temp_c IS NULL",
         "SELECT DISTINCT year, month FROM {}",
+        "SELECT year, min(temp_c) FROM {} GROUP BY 1",
+        "SELECT DISTINCT station FROM {}",
         "SELECT hour, reports FROM {} WHERE temp_c > 0 OR reports = 0",
         "SELECT hour FROM {} WHERE temp_c > 0",
     ]:
         got, wanted = (db.rows(query.format(view)) for view in ("t_hourly", "rules.hourly"))
         assert sorted(got) == sorted(wanted), query
+
+
+def test_the_ends_of_the_calendar_and_of_the_globe(db, folder):
+    header = '"STATION","DATE","LONGITUDE","REPORT_TYPE","TMP","AA1"\n'
+    line = '"54321099999","{}","{}","FM-15","+0100,1","01,0005,9,1"\n'
+    times = ["0001-01-01T00:00:00", "9999-12-31T23:59:00"]
+    places = ["-179.9", "179.9", "-99999", "99999"]
+    write(folder / "a.csv", header, *(line.format(t, p) for t in times for p in places))
+    db.attach(folder, "isd")
+    db.execute("SELECT ncdc.create_views('t')")
+    for view in "t_hourly", "t_daily", "t_monthly":
+        assert db.row(f"SELECT min(year), sum(precip_mm) FROM {view}") == (0, 1)
+    assert db.column("SELECT DISTINCT year FROM t_daily ORDER BY 1") == [0, 1, 9999, 10000]
+
+
+def test_local_clocks_without_a_zone_have_days_but_no_hours(db, folder):
+    write(
+        folder / "a.csv",
+        "STATION,DATE,REPORT_TYPE,SOURCE,HourlyDryBulbTemperature,HourlyPrecipitation\n",
+        "72530094846,2014-06-01T23:51:00,FM-15,7,68,0.10\n",
+    )
+    db.attach(folder)
+    db.execute("SELECT ncdc.create_views('t')")
+    assert db.row("SELECT temp_c, precip_hours FROM t_daily WHERE date = '2014-06-01'") == (20, 1)
+    assert "timezone" in db.error("SELECT temp_c FROM t_hourly WHERE year = 2014")[1]
+
+
+def test_a_temporary_table(db, folder):
+    db.attach(write(folder / "a", isd_line()), name="pg_temp.t")
+    db.execute("SELECT ncdc.create_views('t'), ncdc.create_views('t')")
+    assert db.value("SELECT days FROM t_monthly") == 1
 
 
 def test_more_than_fits_in_memory(db, folder):
