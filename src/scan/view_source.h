@@ -13,8 +13,8 @@ typedef struct ViewSource ViewSource;
 /* It lives in the current memory context, and keeps what outgrows work_mem in a temporary file. */
 extern ViewSource *view_source_create(const WeatherView *view, ColumnSet columns);
 
-/* A ChunkSink. */
-extern void view_source_receive(void *source, int partition, Text chunks);
+/* A ChunkSink, whose context is the source. */
+extern void view_source_receive(void *context, int number, Text chunks);
 
 /* Once all is received: each station's year in turn, and NULL after the last. */
 extern Totals *view_source_next_year(ViewSource *source);

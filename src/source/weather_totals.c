@@ -18,7 +18,7 @@
 
 typedef struct Cell
 {
-	int64_t value; /* an extreme, or NULL; or a sum */
+	int64_t value; /* a maximum or the negative of a minimum, or NULL; or a sum */
 	int64_t count; /* of a sum */
 } Cell;
 
@@ -149,7 +149,7 @@ index_slots(Totals *totals, const int64_t *restrict slots, int shift, int count,
 	totals->highest = GREATER(totals->highest, highest >> shift);
 }
 
-/* Rows that do not count, or share a place, come in runs: so a register holds the place's total. */
+/* A day's rows come in runs, so its hours are collected before they are stored. */
 static void
 mark_present(uint64_t *present, const uint32_t *indexes, int shift, int count)
 {
@@ -311,6 +311,26 @@ total_of_hours(const Cell *hours, uint64_t present, Total total, Rescale scale)
 			   divide_rounding(sum * scale.times, (__int128) count * COMMON_MULTIPLE * scale.over);
 }
 
+static inline int64_t
+total_of_cell(Cell cell, Total total, Rescale scale)
+{
+	switch (total)
+	{
+		case TOTAL_MEAN:
+			return mean_of(cell, scale);
+		case TOTAL_COUNT:
+			return cell.count;
+		case TOTAL_SUM:
+			return cell.count > 0 ? cell.value : NULL_VALUE;
+		case TOTAL_MIN:
+			return negative(cell.value);
+		case TOTAL_WHOLE_DAY:
+			return cell.value != NULL_VALUE ? 24 : NULL_VALUE;
+		default:
+			return cell.value;
+	}
+}
+
 static void
 term_values(const Totals *totals, int id, int number, const uint32_t *places, int count,
 			int64_t *out)
@@ -324,21 +344,13 @@ term_values(const Totals *totals, int id, int number, const uint32_t *places, in
 		term->total == TOTAL_MEAN ? view->source->columns[term->input]->scale : 0, MEAN_SCALE);
 	Total total = term->total;
 
-	for (int row = 0; shift > 0 && row < count; row++)
-		out[row] = total_of_hours(cells + (places[row] << shift), totals->present[places[row]],
-								  total, scale);
-	for (int row = 0; shift == 0 && row < count; row++)
-	{
-		Cell cell = cells[places[row]];
-
-		out[row] = total == TOTAL_MEAN		? mean_of(cell, scale) :
-				   total == TOTAL_COUNT		? cell.count :
-				   total == TOTAL_SUM		? (cell.count > 0 ? cell.value : NULL_VALUE) :
-				   total == TOTAL_MIN		? negative(cell.value) :
-				   total == TOTAL_MAX		? cell.value :
-				   cell.value != NULL_VALUE ? 24 :
-											  NULL_VALUE;
-	}
+	if (shift > 0)
+		for (int row = 0; row < count; row++)
+			out[row] = total_of_hours(cells + (places[row] << shift), totals->present[places[row]],
+									  total, scale);
+	else
+		for (int row = 0; row < count; row++)
+			out[row] = total_of_cell(cells[places[row]], total, scale);
 }
 
 static int64_t
