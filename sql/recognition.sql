@@ -35,6 +35,7 @@ SELECT answer(lines('20211101 8.5', '20211102 -9999', '20211103 -999', '20211104
 			  'SELECT count(*), count(temp_c), min(temp_c) FROM t');
 
 -- A spreadsheet's thousands marks in measurements.
+SELECT answer(lines('date,temp', '2021-11-01,"-9,999"', '2021-11-02,-9.999'), 'SELECT day, temp_c FROM t');
 SELECT answer(lines('STATION,DATE,temperature,temperature_Quality_Code,sea_level_pressure,ceiling_height',
 					'USW00099001,2025-03-01T00:53:00,"4,4",5,"1,013.2","7,620"'),
 			  'SELECT temp_c, sea_level_pressure_hpa, ceiling_m FROM t');

@@ -28,10 +28,11 @@ static const Meaning memberships[] = {
 	{"annual", true}, {"annual[ _(]*", true}, {"monthly", true}, {"monthly[ _(]*", true},
 	{"365 *", true}, {"365-day*", true}, {"[39]0[ -]day*", true}, {"flex[ _]pass", true},
 	{"local365*", true}, {"local3[01]*", true},
-	{"indego30", true}, {"indego365", true}, {"indegoflex", true},
+	{"indego30", true}, {"indego365", true}, {"indegoflex", true}, {"annualmember", true},
 
 	{"single[ _]trip*", false}, {"single[ _]ride*", false}, {"walk[ _-]up", false},
-	{"walkup", false}, {"pay[ -]as[ -]you[ -]*", false}, {"pay[ -]per[ -]ride*", false},
+	{"walkup", false}, {"daypass", false}, {"casualmember", false},
+	{"pay[ -]as[ -]you[ -]*", false}, {"pay[ -]per[ -]ride*", false},
 	{"*pay by trip*", false}, {"explorer*", false}, {"weekender*", false},
 	{"24[ -]hour*", false}, {"[1-7][ -]day*", false}, {"day[ _]pass*", false},
 	{"one[ _-]day[ _]pass", false},
@@ -51,6 +52,9 @@ meaning_of(Text label, const Meaning *meanings)
 	char folded[MAX_LABEL_LENGTH + 1];
 
 	label = text_trim(label);
+	if (label.length > 1 && text_has_shape(text_from(label, label.length - 1), ".") &&
+		is_letter(label.bytes[label.length - 2]))
+		label.length--;
 	if (label.length == 0 || label.length > MAX_LABEL_LENGTH)
 		return NULL_VALUE;
 

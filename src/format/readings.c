@@ -23,9 +23,12 @@ static const Column columns[] = {
 	FILE_COLUMN,
 };
 
-static VECTORIZED void
+/* Returns whether any value is -9.999. */
+static VECTORIZED bool
 drop_sentinels(int64_t *values, int count)
 {
+	int64_t any_suspect = 0;
+
 	for (int row = 0; row < count; row++)
 	{
 		int64_t value = values[row];
@@ -33,14 +36,25 @@ drop_sentinels(int64_t *values, int count)
 						  (value == -999900000) | (value == 9999900000);
 
 		values[row] = is_missing ? NULL_VALUE : value;
+		any_suspect |= value == -9999000;
 	}
+	return any_suspect != 0;
 }
 
 static void
 decode_reading(Batch *batch, Vector *out)
 {
+	char separator = record_batch(batch)->frame->dialect.separator;
+
 	decode_decimal(batch, out);
-	drop_sentinels(out->values, batch->count);
+	if (!drop_sentinels(out->values, batch->count) || (separator != ',' && separator != ';'))
+		return;
+
+	/* -9999 with a spreadsheet's thousands mark. */
+	for (int row = 0; row < batch->count; row++)
+		if (text_is(text_trim(batch_cell(batch, out->binding->value, row)),
+					separator == ',' ? "-9,999" : "-9.999"))
+			out->values[row] = NULL_VALUE;
 }
 
 #define READING_FIELDS(X)                                                                          \
