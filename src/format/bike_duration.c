@@ -267,7 +267,7 @@ stated_unit(Batch *batch, const Vector *out)
 	evidence = (UnitEvidence){0};
 	if (batch->vectors[COLUMN_START_CLOCK].binding->field != NULL &&
 		batch->vectors[COLUMN_END_CLOCK].binding->field != NULL)
-		records_look_ahead(records, look_for_unit, &evidence, sizeof(evidence));
+		records_look_at_cells(records, look_for_unit, &evidence, sizeof(evidence));
 	unit = unit_of_evidence(&evidence, usual);
 	if (unit == 0)
 		unit = batch->schema->settings.duration_unit_us;

@@ -78,3 +78,19 @@ records_look_ahead(Records *records, bool (*look)(Batch *, void *), void *findin
 		look_through(arena, records, unpacker, look, memcpy(findings, nothing_found, size));
 	arena_delete(arena);
 }
+
+void
+records_look_at_cells(Records *records, bool (*look)(Batch *, void *), void *findings, size_t size)
+{
+	const Blocks *blocks = &records->blocks;
+	const Window *window = blocks->window;
+	Batch *batch = &records->rows.batch;
+	bool is_first =
+		blocks->frame_offset == blocks->data_offset && records->rows_made == batch->count;
+	bool is_last = window->at_end && records->taken == blocks->frame.count &&
+				   blocks->next >= window->offset + (int64_t) window->length;
+
+	if (is_first && (!look(batch, findings) || is_last))
+		return;
+	records_look_ahead(records, look, memset(findings, 0, size), size);
+}

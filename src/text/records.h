@@ -82,6 +82,13 @@ extern void records_report(Records *records, Problem *problem, uint32_t start);
 extern void records_look_ahead(Records *records, bool (*look)(Batch *, void *), void *findings,
 							   size_t size);
 
+/*
+ * The same for a function that decodes no column, and findings that start as zeros.  Where the
+ * current batch is the text's first, that mostly spares a second reading.
+ */
+extern void records_look_at_cells(Records *records, bool (*look)(Batch *, void *), void *findings,
+								  size_t size);
+
 /* replay.c: whether this reader may pass over blocks, so that a replay can start at any. */
 extern bool records_can_jump(const Records *records);
 
