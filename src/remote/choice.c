@@ -58,6 +58,18 @@ is_named_as_archive(const char *url)
 		   (codec != NULL && name_ends_with(url, codec->tar_suffix));
 }
 
+/* LIKE '%x' fits a member of anything.  A condition that no longer name fits means this object. */
+static bool
+may_match(const Filter *filter, const char *url)
+{
+	Wanted wanted = filter_judge_path(filter, current_arena(), url);
+
+	if (wanted != WANTED_IF_ARCHIVE)
+		return wanted == WANTED;
+	return is_named_as_archive(url) ||
+		   filter_judge_path(filter, current_arena(), psprintf("%s~", url)) == UNWANTED;
+}
+
 static bool
 choose_original(void *argument, const char *url, Kinship kinship)
 {
@@ -124,11 +136,8 @@ choose_objects(const Inventory *inventory, const ObjectChoice *choice)
 
 	for (int i = 0; i < count; i += stride)
 	{
-		Wanted wanted = filter_judge_path(choice->filter, current_arena(), url_at(&chooser, i));
-
 		CHECK_FOR_INTERRUPTS();
-		if (wanted == WANTED ||
-			(wanted == WANTED_IF_ARCHIVE && is_named_as_archive(url_at(&chooser, i))))
+		if (may_match(choice->filter, url_at(&chooser, i)))
 			choose(&chooser, i);
 	}
 	if (choice->sample == 0)

@@ -162,6 +162,10 @@ def test_a_condition_on_file_changes_no_answer(db, store):
     for ending, count in [("two.gz", 0), ("zip/one", 0), ("six", 1), ("nothing", 0)]:
         db.attach("s3://b/d/", "isd")
         assert db.value(f"SELECT count(*) FROM t WHERE file LIKE '%{ending}'") == count
+    store.put("b/d/unnamed", zipped({"seven": report(7)}))
+    for condition in ("= 's3://b/d/unnamed/seven'", "LIKE 's3://b/d/unnamed/%'"):
+        db.attach("s3://b/d/", "isd")
+        assert db.value(f"{TEMPS} WHERE file {condition}") == [7]
     db.attach("s3://b/d/", "isd")
     assert db.column(
         "SELECT (SELECT count(*) FROM t WHERE file = 's3://b/d/' || name) "
