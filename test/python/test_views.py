@@ -88,6 +88,17 @@ def test_a_filter_changes_no_value(db, folder, zone):
         assert_as_rules(db, hourly, condition)
 
 
+def test_the_cache_serves_them(db, folder):
+    db.attach(write_overlapping_files(folder))
+    db.execute("ALTER FOREIGN TABLE t DROP visibility_m")
+    db.execute("SELECT ncdc.cache('t', every => NULL); SELECT ncdc.refresh('t')")
+    create_views(db)
+    plan = "\n".join(db.column("EXPLAIN ANALYZE TABLE t_hourly"))
+    assert "Files From Cache: 16" in plan
+    assert_as_rules(db, "t_hourly", columns="station, hour, local_date, temp_c, precip_mm, rain")
+    assert_as_rules(db, "t_daily")
+
+
 def test_hours_that_have_only_rain(db, folder):
     """Each report is alone in its month, and closes the last hour of the month before."""
     starts = (datetime(year, month, 1) for year in (2010, 2011) for month in (1, 4, 7))
