@@ -13,8 +13,8 @@ $$);
 CALL write_file('day/padded', $$"STATION","DATE","PRCP","SNOW","TMAX","TMIN"
 "USC00990001","2020-03-14","  254","  127","  100","  -50"
 $$);
-CALL write_file('day/old', $$STATION,STATION_NAME,DATE,PRCP,SNWD,SNOW,TMAX,TMIN
-GHCND:USC00990001,MILL OH US,20200314,254,-9999,127,100,-50
+CALL write_file('day/old', $$STATION,STATION_NAME,DATE,PRCP,SNWD,SNOW,TMAX,TMIN,TOBS
+GHCND:USC00990001,MILL OH US,20200314,254,-9999,127,100,-50,9999
 $$);
 CALL write_file('day/text', $$STATION           STATION_NAME DATE     PRCP     SNWD     SNOW     TMAX     TMIN
 ----------------- ------------ -------- -------- -------- -------- -------- --------

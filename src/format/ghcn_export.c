@@ -180,16 +180,21 @@ name_element_slots(const Line *header, Slot *slots)
 
 	for (int cell = 0; cell < LESSER(header->count, MAX_FIELDS) && count < MAX_SLOTS; cell++)
 	{
-		Slot slot = {.kind = quantity_named(header->cells[cell]), .cells = {(short) cell}};
+		Quantity quantity = quantity_named(header->cells[cell]);
+		Slot slot = {.cells = {(short) cell}};
 		int64_t code = leading_code(header->cells[cell]);
 
 		for (int i = 0; i < ELEMENT_LENGTH; i++)
 			slot.name[i] = (char) (code >> 8 * i);
 
 		/* An element that stands twice counts once. */
-		if (slot.kind == QUANTITY_UNKNOWN || line_find(header, slot.name, 0) != cell)
+		if (quantity == QUANTITY_UNKNOWN || line_find(header, slot.name, 0) != cell)
 			continue;
 		find_flags(header, &slot);
+
+		/* Climate Data Online's manual gives 9999 as missing.  GHCN itself has it in these. */
+		slot.nines_are_missing = quantity != QUANTITY_PRESSURE && code != element_code("PGTM") &&
+								 code != element_code("FMTM");
 		slots[count++] = slot;
 	}
 	return count;

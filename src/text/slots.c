@@ -94,7 +94,7 @@ list_edges(const RecordBatch *rows, Span line, uint32_t *edges)
 }
 
 static bool
-holds_value(const Frame *frame, Span cell)
+holds_value(const Frame *frame, const Slot *slot, Span cell)
 {
 	Text text;
 	int64_t number;
@@ -102,12 +102,11 @@ holds_value(const Frame *frame, Span cell)
 	if (frame->dialect.framing == FRAME_SEPARATED)
 		frame_unquote_cells(frame, &cell, 1);
 	text = text_trim((Text){frame->text + cell.start, cell.end - cell.start});
-	if (text.length > 0 && is_digit(text.bytes[0]))
-		return true;
+	if (parse_decimal(text, 0, ROUND_NEVER, &number))
+		return number != -9999 && (number != 9999 || !slot->nines_are_missing);
 
 	/* Dashes stand under a header that is repeated. */
-	return !is_null_word(text) && !text_begins(text, "----") &&
-		   !(parse_decimal(text, 0, ROUND_NEVER, &number) && number == -9999);
+	return !is_null_word(text) && !text_begins(text, "----");
 }
 
 /* The end is a literal, which is padded here so that the comparison needs no memory. */
@@ -116,8 +115,10 @@ holds_value(const Frame *frame, Span cell)
 
 /* Most cells are empty, the sentinel, or a number that does not end as it does. */
 static ALWAYS_INLINE bool
-is_in_use(const Frame *frame, const char *text, uint32_t before, uint32_t end)
+is_in_use(const Frame *frame, const char *text, const Slot *slot, const uint32_t *edges)
 {
+	uint32_t before = edges[slot->cells[0]];
+	uint32_t end = edges[slot->cells[0] + 1];
 	uint64_t last_bytes;
 
 	if (end <= before + 1)
@@ -125,8 +126,9 @@ is_in_use(const Frame *frame, const char *text, uint32_t before, uint32_t end)
 	last_bytes = load_word(text + end - (text[end - 1] == '"') - sizeof(uint64_t));
 	if (ENDS_WITH(last_bytes, "-9999"))
 		return false;
-	if (RARELY(!is_digit((char) (last_bytes >> 56)) || ENDS_WITH(last_bytes, "9999.0")))
-		return holds_value(frame, (Span){before + 1, end});
+	if (RARELY(!is_digit((char) (last_bytes >> 56)) || ENDS_WITH(last_bytes, "9999") ||
+			   ENDS_WITH(last_bytes, "9999.0")))
+		return holds_value(frame, slot, (Span){before + 1, end});
 	return true;
 }
 
@@ -152,7 +154,7 @@ spread_named_slots(Batch *batch)
 		list_edges(rows, line, edges);
 		for (const Slot *slot = named->slots, *end = slot + named->count; slot < end;
 			 slot++, number++)
-			if (is_in_use(rows->frame, text, edges[slot->cells[0]], edges[slot->cells[0] + 1]))
+			if (is_in_use(rows->frame, text, slot, edges))
 			{
 				rows->records[row] = line;
 				rows->slots[row++] = number;

@@ -17,7 +17,7 @@
 struct Slot
 {
 	char name[8];
-	int kind;					/* for the layout's decoders */
+	bool nines_are_missing;		/* 9999 is no value either, as -9999 never is */
 	short cells[CELLS_IN_SLOT]; /* the value, then its companions; -1 if the file lacks one */
 	short parts[CELLS_IN_SLOT]; /* from 1, among the commas inside the cell; else 0 */
 };
