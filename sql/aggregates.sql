@@ -1,4 +1,4 @@
--- Aggregates run in the parser, and PostgreSQL merges their partial states.
+-- Aggregates run in the engine.
 \getenv top PG_ABS_SRCDIR
 \i :top/test/data/setup.sql
 SET enable_hashagg = off;

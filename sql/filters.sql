@@ -7,7 +7,7 @@ SELECT plan(:'query');
 :query;
 
 -- What cannot be pushed runs above a scan that filters the rest.
-\set query 'SELECT date, temp_c FROM isd WHERE year = 2003 AND abs(temp_c) < 2'
+\set query 'SELECT date, temp_c FROM isd WHERE year = 2003 AND abs(temp_c) < 2 + 0 * random()'
 SELECT plan(:'query');
 :query;
 

@@ -125,6 +125,18 @@ RETURN 2 * 6371 * asin(sqrt(greatest(0, least(1,
 	cosd(latitude1) * cosd(latitude2) * sind((longitude2 - longitude1) / 2) ^ 2))));
 COMMENT ON FUNCTION ncdc.distance_km IS 'Great-circle distance in kilometres between two positions in degrees';
 
+-- The engine computes these as percentile_cont(0.5).  The SQL serves where they are not pushed.
+CREATE FUNCTION ncdc.median_of(float8[]) RETURNS float8 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY x) FROM unnest($1) AS x);
+CREATE FUNCTION ncdc.median_of(interval[]) RETURNS interval LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY x) FROM unnest($1) AS x);
+CREATE AGGREGATE ncdc.median(float8) (
+	SFUNC = array_append, STYPE = float8[], FINALFUNC = ncdc.median_of, PARALLEL = SAFE);
+CREATE AGGREGATE ncdc.median(interval) (
+	SFUNC = array_append, STYPE = interval[], FINALFUNC = ncdc.median_of, PARALLEL = SAFE);
+COMMENT ON AGGREGATE ncdc.median(float8) IS 'The middle value, or the mean of the middle two';
+COMMENT ON AGGREGATE ncdc.median(interval) IS 'The middle value, or the mean of the middle two';
+
 
 -- Views that are safe to join.
 

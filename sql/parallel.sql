@@ -7,13 +7,13 @@ SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 
 SELECT plan('SELECT * FROM isd WHERE temp_c > 0');
-SELECT plan('SELECT stddev(temp_c) FROM isd');
+SELECT plan('SELECT bit_or(month) FROM isd');
 SELECT plan('SELECT max(temp_c) FROM isd');
 
 CREATE VIEW comparisons AS
 SELECT query, compare.* FROM unnest(ARRAY[
 	'SELECT * FROM isd WHERE temp_c > 0',
-	'SELECT stddev(temp_c) FROM isd',
+	'SELECT bit_or(month) FROM isd',
 	'SELECT station, avg(temp_c) FROM isd GROUP BY station',
 	'SELECT * FROM isd ORDER BY temp_c LIMIT 3'
 ]) AS query, compare(query);

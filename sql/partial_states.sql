@@ -20,12 +20,15 @@ SELECT station, year, month, wind_dir_deg::int2 AS int2, wind_dir_deg::int4 AS i
 	   temp_c::numeric(30, 21) AS wider
 FROM heap.isd;
 
--- Some groups have only NULLs, and the key "month / 6" merges several states into one.
+CREATE FUNCTION tools.half_of(month integer) RETURNS integer LANGUAGE plpgsql IMMUTABLE
+AS $$ BEGIN RETURN month / 6; END $$;
+
+-- Some groups have only NULLs, and a user's function as a key has PostgreSQL merge several states.
 SELECT name, shape, compare.*
-FROM unnest('{int2, int4, int8, int2::int8, int4::numeric, whole, tenths, wider}'::text[]) AS name,
+FROM unnest('{int2, int4, int8, int2::int8, int4::numeric, whole, tenths, wider, tenths / 7}'::text[]) AS name,
 	 unnest(ARRAY['', 'WHERE year = 1900', 'GROUP BY station, year, month',
-				  'GROUP BY month / 6']) AS shape,
-	 compare(format('SELECT count(%1$s), min(%1$s), max(%1$s), sum(%1$s), avg(%1$s) FROM typed %2$s',
+				  'GROUP BY half_of(month)']) AS shape,
+	 compare(format('SELECT count(%1$s), min(%1$s), max(%1$s), sum(%1$s), avg(%1$s), stddev(%1$s) FROM typed %2$s',
 					name, shape));
 
 -- Sums of every sign and length, with zero digits at either end.  Each day has three readings.

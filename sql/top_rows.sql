@@ -14,7 +14,7 @@ SELECT query, compare.* FROM unnest(ARRAY[
 	'SELECT * FROM isd WHERE temp_c < 0 ORDER BY observed_at DESC LIMIT 1',
 	'SELECT start_latitude FROM bike ORDER BY 1 LIMIT 2',
 	-- Here the rows that the limit counts are not the scan's.
-	'SELECT * FROM isd WHERE year % 2 = 0 ORDER BY temp_c LIMIT 2',
+	'SELECT * FROM isd WHERE year + random() * 0 = 2002 ORDER BY temp_c LIMIT 2',
 	'SELECT temp_c, count(*) OVER () FROM isd ORDER BY temp_c LIMIT 2',
 	'SELECT temp_c, generate_series(2002, year) FROM isd ORDER BY temp_c LIMIT 1',
 	'SELECT temp_c FROM isd JOIN (VALUES (2002), (2003)) v (year) USING (year) ORDER BY 1 LIMIT 2',

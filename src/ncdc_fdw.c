@@ -39,6 +39,7 @@ ncdc_handler(PG_FUNCTION_ARGS)
 	routine->GetForeignPlan = ncdcGetForeignPlan;
 	routine->BeginForeignScan = ncdcBeginForeignScan;
 	routine->IterateForeignScan = ncdcIterateForeignScan;
+	routine->RecheckForeignScan = ncdcRecheckForeignScan;
 	routine->ReScanForeignScan = ncdcReScanForeignScan;
 	routine->EndForeignScan = ncdcEndForeignScan;
 	routine->ExplainForeignScan = ncdcExplainForeignScan;

@@ -73,6 +73,18 @@ take_text(Text *input)
 	return text;
 }
 
+/* A table of groups relies on no text's starting with a zero byte. */
+static inline Scalar
+take_scalar(Text *input, bool is_text)
+{
+	Text text;
+
+	if (!is_text)
+		return (Scalar){take_number(input)};
+	text = take_text(input);
+	return (Scalar){.text = text.length == 0 || text.bytes[0] != '\0' ? text : NULL_TEXT};
+}
+
 /* Multiplying by it spreads a number over the high bits. */
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 

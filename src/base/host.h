@@ -8,7 +8,8 @@
 #ifndef NCDC_HOST_H
 #define NCDC_HOST_H
 
-#include "base/text.h"
+#include "base/calendar.h"
+#include "base/value.h"
 
 typedef struct Arena Arena;
 
@@ -42,5 +43,26 @@ extern bool host_convert_text(Arena *arena, int encoding, Text *text);
 /* A path as padded database text, with \xNN for each byte that is invalid there. */
 extern Text host_file_name(Arena *arena, const char *path);
 extern bool host_like(Text value, Text pattern);
+
+/* A zone that the host has named, or if the name is empty the session's.  It lasts as long as the
+ * process. */
+extern TimeZone *host_time_zone(const char *name);
+
+/* A function that the host has described.  A text result holds until its next call. */
+typedef struct HostCall HostCall;
+
+extern HostCall *host_call_prepare(Arena *arena, const char *description);
+extern Scalar host_call(HostCall *call, const Scalar *arguments);
+
+typedef enum ArithmeticError
+{
+	DIVISION_BY_ZERO,
+	SMALLINT_OVERFLOW,
+	INTEGER_OVERFLOW,
+	FLOAT_OVERFLOW,
+	FLOAT_UNDERFLOW
+} ArithmeticError;
+
+extern void host_arithmetic_error(ArithmeticError error) __attribute__((noreturn));
 
 #endif

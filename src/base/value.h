@@ -32,11 +32,23 @@ value_to_float(int64_t value)
 	return number;
 }
 
-/* Of the values that are not NULL.  The sum wraps; see exact_sum. */
+/* One value or one text. */
+typedef struct Scalar
+{
+	int64_t value;
+	Text text;
+} Scalar;
+
+#define NULL_SCALAR ((Scalar){NULL_VALUE})
+
+/* No number of rows can overflow a sum of this size.  It may stand among 64-bit words. */
+typedef __int128 Wide __attribute__((aligned(8)));
+
+/* Of the values that are not NULL. */
 typedef struct Stats
 {
 	int64_t count;
-	int64_t sum;
+	Wide sum;
 	int64_t min;
 	int64_t max;
 } Stats;

@@ -36,6 +36,24 @@ column_set_count(ColumnSet set)
 	return count;
 }
 
+static inline ColumnSet
+column_set_union(ColumnSet set, ColumnSet other)
+{
+	for (int i = 0; i < COLUMN_SET_WORDS; i++)
+		set.words[i] |= other.words[i];
+	return set;
+}
+
+/* The least column above the given one, which may be -1; or -1 if there is none. */
+static inline int
+column_set_next(ColumnSet set, int column)
+{
+	for (column++; column < MAX_COLUMNS; column = (column | 63) + 1)
+		if (set.words[column / 64] >> column % 64 != 0)
+			return column + __builtin_ctzll(set.words[column / 64] >> column % 64);
+	return -1;
+}
+
 /* How many of the set's columns are not in the other. */
 static inline int
 column_set_outside(ColumnSet set, ColumnSet other)

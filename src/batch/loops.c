@@ -2,7 +2,7 @@
  * loops.c
  *		The innermost loops over a batch's values.
  */
-#include "batch/loops.h"
+#include "batch/batch.h"
 
 bool use_vector_instructions = true;
 
@@ -40,21 +40,27 @@ list_marked(const uint8_t *marks, int count, uint32_t *restrict rows)
 VECTORIZED void
 add_values(Stats *stats, const int64_t *values, int count)
 {
-	Stats total = *stats;
-	uint64_t sum = total.sum;
+	int64_t present_count = 0;
+	int64_t min = stats->min;
+	int64_t max = stats->max;
+	uint64_t sum = 0;
 
 	for (int i = 0; i < count; i++)
 	{
 		int64_t present = -(int64_t) (values[i] != NULL_VALUE);
 		int64_t for_min = values[i] ^ ~present;
 
-		total.count -= present;
+		present_count -= present;
 		sum += values[i] & present;
-		total.min = LESSER(total.min, for_min);
-		total.max = GREATER(total.max, values[i]);
+		min = LESSER(min, for_min);
+		max = GREATER(max, values[i]);
 	}
-	total.sum = (int64_t) sum;
-	*stats = total;
+	*stats = (Stats){stats->count + present_count, stats->sum, min, max};
+	if (!RARELY(min < INT64_MIN / BATCH_ROWS || max > INT64_MAX / BATCH_ROWS))
+		stats->sum += (int64_t) sum;
+	else
+		for (int i = 0; i < count; i++)
+			stats->sum += values[i] != NULL_VALUE ? values[i] : 0;
 }
 
 void
@@ -71,7 +77,7 @@ scatter_values(int64_t *base, const uint32_t *offsets, const int64_t *values, in
 		if (value == NULL_VALUE)
 			continue;
 		stats->count++;
-		stats->sum = (int64_t) ((uint64_t) stats->sum + value);
+		stats->sum += value;
 
 		/* A new extreme soon becomes rare, and then these cost no store. */
 		if (RARELY(value < stats->min))

@@ -22,6 +22,7 @@ extern bool use_vector_instructions;
 /* Lists the rows whose byte is 1, and returns how many.  Reads up to a multiple of 8 bytes. */
 extern int list_marked(const uint8_t *marks, int count, uint32_t *rows);
 
+/* Of at most BATCH_ROWS values. */
 extern void add_values(Stats *stats, const int64_t *values, int count);
 
 /* Adds each value to the Stats that stand so many words after the base.  Reads one more offset. */

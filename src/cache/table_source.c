@@ -17,8 +17,7 @@ next_batch(BatchSource *base)
 	if (batch == NULL)
 		return file_source_next(files);
 	files->counters.counts[ROWS_READ] += batch->count;
-	if (files->setup.filter != NULL)
-		filter_apply(files->setup.filter, batch);
+	filter_apply(files->filter, batch);
 	return batch;
 }
 

@@ -56,8 +56,7 @@ add_key(Definition *definition, const Column *column)
 {
 	Grouping *grouping = &definition->grouping;
 
-	return psprintf("key_%d", add_input(grouping->keys, &grouping->key_count, MAX_KEYS,
-										plain_input(column->id)));
+	return psprintf("key_%d", grouping_add_key(grouping, plain_input(column->id)));
 }
 
 static void
@@ -81,12 +80,13 @@ group_by_column(Definition *definition, const char *name, const Column *column)
 }
 
 static void
-add_measure(Definition *definition, const char *name, int column, Transform transform)
+add_measure(Definition *definition, const char *name, int column, StateKind kind)
 {
 	Grouping *grouping = &definition->grouping;
 
 	definition->measure_names[grouping->measure_count] = name;
-	grouping->measures[grouping->measure_count++] = (Input){column, transform, 0, NO_FILTER};
+	grouping->measures[grouping->measure_count++] = (Measure){
+		kind, plain_input(column), plain_input(kind == STATE_STATS ? column : COLUMN_DATE)};
 }
 
 static char *
@@ -99,7 +99,7 @@ in_degrees(const Column *column, const char *scaled)
 static void
 add_temperatures(Definition *definition, const Column *temp, const char *mean, const char *of)
 {
-	add_measure(definition, "temp", COLUMN_TEMP_C, AS_IS);
+	add_measure(definition, "temp", COLUMN_TEMP_C, STATE_STATS);
 	add_column(definition, "max_temp_c", "numeric", "Highest temp_c in degrees Celsius",
 			   in_degrees(temp, "max(temp_max)"));
 	add_column(definition, "min_temp_c", "numeric", "Lowest temp_c in degrees Celsius",
@@ -119,7 +119,7 @@ add_daily_extreme(Definition *definition, const WeatherView *days, const char *n
 
 	/* This one only serves queries on the source. */
 	if (written != NULL)
-		add_measure(definition, name, written->id, AS_IS);
+		add_measure(definition, name, written->id, STATE_STATS);
 	column_set_add(&definition->days.columns, column->id);
 	add_column(definition, psprintf("%s_%s_c", extreme, name), "numeric",
 			   psprintf("The most extreme of the days' %s in degrees Celsius", column->name),
@@ -176,18 +176,18 @@ add_days(Definition *definition, const Schema *schema)
 	/* A year file starts with the summary of the day before, which alone makes no year. */
 	if (schema->columns[COLUMN_REPORT_TYPE] == NULL)
 		return;
-	add_measure(definition, "instant", COLUMN_OBSERVED_AT, AS_IS);
+	add_measure(definition, "instant", COLUMN_OBSERVED_AT, STATE_STATS);
 	definition->having = psprintf("%s AND coalesce(min(instant_min) < (make_date(min(%s) + 1, 1, 1)"
 								  " - date '2000-01-01') * %lld, true)",
 								  definition->having, year, (long long) DAY_US);
 }
 
 static void
-add_peak(Definition *definition, const char *station, const char *extreme, Transform transform)
+add_peak(Definition *definition, const char *station, const char *extreme, StateKind kind)
 {
 	const char *peak = psprintf("%s_peak", extreme);
 
-	add_measure(definition, peak, COLUMN_TEMP_C, transform);
+	add_measure(definition, peak, COLUMN_TEMP_C, kind);
 	add_column(definition, psprintf("%s_station", extreme), "text",
 			   psprintf("Where %s_temp_c was; the lowest id on a tie", extreme),
 			   psprintf("(array_agg(%s ORDER BY %s_max DESC, %s COLLATE \"C\")"
@@ -216,9 +216,9 @@ define_yearly(Definition *definition, const Schema *schema, const Schedule *sche
 	column_set_add(&definition->days.columns, day_temp->id);
 	add_daily_extreme(definition, days, "high", "max");
 	add_daily_extreme(definition, days, "low", "min");
-	add_peak(definition, station, "max", HIGHEST_WITH_DATE);
-	add_peak(definition, station, "min", LOWEST_WITH_DATE);
-	add_measure(definition, "date", COLUMN_DATE, AS_IS);
+	add_peak(definition, station, "max", STATE_HIGHEST);
+	add_peak(definition, station, "min", STATE_LOWEST);
+	add_measure(definition, "date", COLUMN_DATE, STATE_STATS);
 	add_column(definition, "first_date", "date", "First day with a row",
 			   "date '2000-01-01' + min(date_min)::integer");
 	add_column(definition, "last_date", "date", "Last day with a row",
@@ -356,7 +356,7 @@ sign(const Table *table, const Grouping *grouping)
 	uint64 hash = reading_signature(table);
 
 	hash = add_to_hash(hash, grouping->keys, grouping->key_count * sizeof(Input));
-	hash = add_to_hash(hash, grouping->measures, grouping->measure_count * sizeof(Input));
+	hash = add_to_hash(hash, grouping->measures, grouping->measure_count * sizeof(Measure));
 	return hash;
 }
 

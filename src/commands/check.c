@@ -164,9 +164,11 @@ create_span_groups(Check *check, FileScan *scan)
 	TupleDescInitBuiltinEntry(descriptor, 3, "first", INT8OID, -1, 0);
 	TupleDescInitBuiltinEntry(descriptor, 4, "last", INT8OID, -1, 0);
 	check->spans = tuplestore_begin_heap(false, false, work_mem);
-	check->job.grouping = (Grouping){
-		2, 1, {plain_input(COLUMN_FILE), plain_input(station->id)}, {plain_input(time->id)}};
-	return workers_create_groups(scan, &check->job, add_spans, check);
+	check->job.grouping = (Grouping){2,
+									 1,
+									 {plain_input(COLUMN_FILE), plain_input(station->id)},
+									 {measure_of(STATE_STATS, plain_input(time->id))}};
+	return workers_create_groups(scan, &check->job.grouping, add_spans, check);
 }
 
 /* A month's trips are dealt out to its parts in no order. */

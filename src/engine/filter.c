@@ -4,24 +4,6 @@
  */
 #include "engine/filter.h"
 
-static inline const Filter *
-end_of(const Filter *filter)
-{
-	return (const Filter *) ((const char *) filter + filter->size);
-}
-
-static inline const int64_t *
-payload(const Filter *filter)
-{
-	return (const int64_t *) (filter + 1);
-}
-
-static bool
-has_children(const Filter *filter)
-{
-	return filter->kind == FILTER_ALL_OF || filter->kind == FILTER_ANY_OF;
-}
-
 static size_t
 begin_node(ByteBuffer *out, const Filter *model, int count)
 {
@@ -73,20 +55,20 @@ filter_add_texts(ByteBuffer *out, const Filter *model, const Text *edges, int co
 static inline Text
 edge_text(const Filter *filter, int i)
 {
-	return (Text){(const char *) payload(filter) + payload(filter)[i],
-				  payload(filter)[i + 1] - payload(filter)[i]};
+	return (Text){(const char *) filter_edges(filter) + filter_edges(filter)[i],
+				  filter_edges(filter)[i + 1] - filter_edges(filter)[i]};
 }
 
 /* The number of edges at or below a value. */
 static inline int
 value_rank(const Filter *filter, int64_t value)
 {
-	const int64_t *edge = payload(filter);
+	const int64_t *edge = filter_edges(filter);
 	int count = filter->count;
 
 	for (; count > 1; count -= count / 2)
 		edge += edge[count / 2 - 1] <= value ? count / 2 : 0;
-	return (int) (edge - payload(filter)) + (count > 0 && *edge <= value);
+	return (int) (edge - filter_edges(filter)) + (count > 0 && *edge <= value);
 }
 
 /* A text's first eight bytes as a number that sorts as they do. */
@@ -125,16 +107,17 @@ text_matches(const Filter *filter, Text text, bool is_padded)
 	return (text_rank(filter, text, is_padded) & 1) != filter->starts_inside;
 }
 
-static VECTORIZED void
-test_values(const Filter *filter, const int64_t *values, int count, uint8_t *restrict matches)
+VECTORIZED void
+filter_test_values(const Filter *filter, const int64_t *values, int count,
+				   uint8_t *restrict matches)
 {
 	bool flipped = filter->starts_inside;
 	bool null_matches = filter->null_matches;
 
 	if (filter->count <= 2)
 	{
-		uint64_t low = filter->count > 0 ? payload(filter)[0] : INT64_MAX;
-		uint64_t width = (filter->count > 1 ? payload(filter)[1] : INT64_MAX) - low;
+		uint64_t low = filter->count > 0 ? filter_edges(filter)[0] : INT64_MAX;
+		uint64_t width = (filter->count > 1 ? filter_edges(filter)[1] : INT64_MAX) - low;
 
 		for (int row = 0; row < count; row++)
 			matches[row] =
@@ -146,15 +129,16 @@ test_values(const Filter *filter, const int64_t *values, int count, uint8_t *res
 												   (value_rank(filter, values[row]) & 1) != flipped;
 }
 
-static void
-test_texts(const Filter *filter, const Text *texts, int count, uint8_t *matches)
+void
+filter_test_texts(const Filter *filter, const Text *texts, int count, uint8_t *matches)
 {
 	for (int row = 0; row < count; row++)
 	{
 		Text text = texts[row];
 
-		if (row > 0 && (text.bytes == texts[row - 1].bytes ||
-						(text.length > 0 && padded_text_equal(text, texts[row - 1]))))
+		if (row > 0 &&
+			((text.bytes == texts[row - 1].bytes && text.length == texts[row - 1].length) ||
+			 (text.length > 0 && padded_text_equal(text, texts[row - 1]))))
 			matches[row] = matches[row - 1];
 		else
 			matches[row] = text_matches(filter, text, true);
@@ -162,59 +146,43 @@ test_texts(const Filter *filter, const Text *texts, int count, uint8_t *matches)
 }
 
 void
-filter_test(const Filter *filter, Batch *batch, uint8_t *matches)
+filter_set_operand(ByteBuffer *out, size_t begun, const VecExpr *operand)
 {
-	int count = batch->count;
-
-	if (filter->kind == FILTER_VALUES)
-		test_values(filter, batch_values(batch, filter->column), count, matches);
-	else if (!has_children(filter))
-		test_texts(filter, batch_texts(batch, filter->column), count, matches);
-	else
-	{
-		bool needs_all = filter->kind == FILTER_ALL_OF;
-
-		memset(matches, needs_all, count);
-		for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
-		{
-			uint8_t others[BATCH_ROWS] = {0};
-
-			filter_test(child, batch, others);
-			for (int row = 0; row < count; row++)
-				matches[row] = needs_all ? matches[row] & others[row] : matches[row] | others[row];
-		}
-	}
+	((Filter *) (out->bytes + begun))->operand_offset = (int64_t) (out->length - begun);
+	buffer_append(out, operand, operand->size);
+	filter_end(out, begun);
 }
 
-void
-filter_apply(const Filter *filter, Batch *batch)
+ColumnSet
+filter_columns(const Filter *filter)
 {
-	uint8_t matches[BATCH_ROWS];
+	ColumnSet columns = {0};
 
-	if (filter->kind == FILTER_ALL_OF)
-	{
-		for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
-		{
-			filter_apply(child, batch);
-		}
-	}
-	else if (batch->count > 0)
-	{
-		filter_test(filter, batch, matches);
-		batch_keep(batch, matches);
-	}
+	if (filter_operand(filter) != NULL)
+		return filter_operand(filter)->columns;
+	if (!filter_has_children(filter))
+		column_set_add(&columns, filter->column);
+	else
+		for (const Filter *child = filter + 1; child < filter_next(filter);
+			 child = filter_next(child))
+			columns = column_set_union(columns, filter_columns(child));
+	return columns;
 }
 
 bool
 filter_uses(const Filter *filter, int column)
 {
-	if (!has_children(filter))
-		return filter->column == column;
-	for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
-	{
-		if (filter_uses(child, column))
+	return column_set_has(filter_columns(filter), column);
+}
+
+bool
+filter_may_fail(const Filter *filter)
+{
+	if (!filter_has_children(filter))
+		return filter_operand(filter) != NULL && filter_operand(filter)->may_fail;
+	for (const Filter *child = filter + 1; child < filter_next(filter); child = filter_next(child))
+		if (filter_may_fail(child))
 			return true;
-	}
 	return false;
 }
 
@@ -260,9 +228,11 @@ filter_judge(const Filter *filter, const ZoneMap *const *zone_maps)
 	int shared = filter->kind == FILTER_ALL_OF ? MAY_MATCH : MAY_FAIL;
 	int outcomes = shared;
 
-	if (!has_children(filter))
-		return judge_leaf(filter, zone_maps != NULL ? zone_maps[filter->column] : NULL);
-	for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
+	if (!filter_has_children(filter))
+		return judge_leaf(filter, zone_maps != NULL && filter->column != NO_COLUMN ?
+									  zone_maps[filter->column] :
+									  NULL);
+	for (const Filter *child = filter + 1; child < filter_next(filter); child = filter_next(child))
 	{
 		int possible = filter_judge(child, zone_maps);
 
@@ -271,16 +241,30 @@ filter_judge(const Filter *filter, const ZoneMap *const *zone_maps)
 	return outcomes;
 }
 
+/* Edges at the very ends of time cut no day that a file can have. */
+static bool
+keeps_steps(const Filter *leaf, int64_t step)
+{
+	int64_t first = civil_to_days(CIVIL_DAY(1, 1, 1)) * DAY_US - DAY_US;
+	int64_t last = civil_to_days(CIVIL_DAY(10000, 1, 3)) * DAY_US;
+
+	for (int i = 0; step > 1 && i < leaf->count; i++)
+		if (filter_edges(leaf)[i] % step != 0 && filter_edges(leaf)[i] > first &&
+			filter_edges(leaf)[i] < last)
+			return false;
+	return step > 0;
+}
+
 bool
-filter_is_settled(const Filter *filter, const ZoneMap *const *zone_maps, const bool *exact)
+filter_is_settled(const Filter *filter, const ZoneMap *const *zone_maps, const int64_t *steps)
 {
 	if (filter_judge(filter, zone_maps) != (MAY_MATCH | MAY_FAIL))
 		return true;
-	if (!has_children(filter))
-		return exact[filter->column];
-	for (const Filter *child = filter + 1; child < end_of(filter); child = end_of(child))
+	if (!filter_has_children(filter))
+		return filter->column != NO_COLUMN && keeps_steps(filter, steps[filter->column]);
+	for (const Filter *child = filter + 1; child < filter_next(filter); child = filter_next(child))
 	{
-		if (!filter_is_settled(child, zone_maps, exact))
+		if (!filter_is_settled(child, zone_maps, steps))
 			return false;
 	}
 	return true;

@@ -8,6 +8,7 @@
 #ifndef NCDC_FILTER_H
 #define NCDC_FILTER_H
 
+#include "engine/expr.h"
 #include "engine/zone_map.h"
 
 typedef enum FilterKind
@@ -29,10 +30,12 @@ typedef struct Filter
 {
 	size_t size; /* with all that follows it */
 	FilterKind kind;
-	int column;
+	int column;			/* or NO_COLUMN, if a leaf tests an expression */
 	int count;			/* of edges */
 	bool starts_inside; /* for LIKE: negated */
 	bool null_matches;
+	int16_t unused;			/* equal filters have equal bytes */
+	int64_t operand_offset; /* of that expression, or 0 */
 } Filter;
 
 #define NO_FILTER (-1) /* in place of an offset among filters */
@@ -43,6 +46,33 @@ filter_at(const char *filters, int64_t offset)
 	return offset != NO_FILTER ? (const Filter *) (filters + offset) : NULL;
 }
 
+static inline bool
+filter_has_children(const Filter *filter)
+{
+	return filter->kind == FILTER_ALL_OF || filter->kind == FILTER_ANY_OF;
+}
+
+/* The first child follows the head, and the last one ends where its parent does. */
+static inline const Filter *
+filter_next(const Filter *filter)
+{
+	return (const Filter *) ((const char *) filter + filter->size);
+}
+
+static inline const int64_t *
+filter_edges(const Filter *filter)
+{
+	return (const int64_t *) (filter + 1);
+}
+
+static inline const VecExpr *
+filter_operand(const Filter *filter)
+{
+	return filter->operand_offset > 0 ?
+			   (const VecExpr *) ((const char *) filter + filter->operand_offset) :
+			   NULL;
+}
+
 /* Building.  A leaf's kind, column and flags come from the model. */
 extern size_t filter_begin(ByteBuffer *out, FilterKind kind);
 extern void filter_end(ByteBuffer *out, size_t begun);
@@ -50,12 +80,17 @@ extern void filter_add_values(ByteBuffer *out, const Filter *model, const int64_
 							  int count);
 extern void filter_add_texts(ByteBuffer *out, const Filter *model, const Text *edges, int count);
 
-extern void filter_test(const Filter *filter, Batch *batch, uint8_t *matches);
+/* Gives its expression to the leaf that was added last. */
+extern void filter_set_operand(ByteBuffer *out, size_t begun, const VecExpr *operand);
 
-/* Drops rows, one condition at a time, so that later ones decode less. */
-extern void filter_apply(const Filter *filter, Batch *batch);
+/* Whether each of some values is in a leaf's set.  Texts must be padded. */
+extern void filter_test_values(const Filter *filter, const int64_t *values, int count,
+							   uint8_t *restrict matches);
+extern void filter_test_texts(const Filter *filter, const Text *texts, int count, uint8_t *matches);
 
+extern ColumnSet filter_columns(const Filter *filter);
 extern bool filter_uses(const Filter *filter, int column);
+extern bool filter_may_fail(const Filter *filter);
 
 /* What rows within some zone maps, or without them any rows, can do; as bits. */
 #define MAY_MATCH 1
@@ -63,8 +98,11 @@ extern bool filter_uses(const Filter *filter, int column);
 
 extern int filter_judge(const Filter *filter, const ZoneMap *const *zone_maps);
 
-/* Whether the zone maps, together with exact values of the marked columns, always settle it. */
+/*
+ * Whether the zone maps always settle it, together with each row's values as far as the
+ * steps tell them: a column's is 0 if they are unknown, 1 if exact, or DAY_US for their day.
+ */
 extern bool filter_is_settled(const Filter *filter, const ZoneMap *const *zone_maps,
-							  const bool *exact);
+							  const int64_t *steps);
 
 #endif

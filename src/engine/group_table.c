@@ -22,10 +22,10 @@ enum
 };
 
 void
-group_table_init(GroupTable *table, Arena *arena, int key_words, int measure_count)
+group_table_init(GroupTable *table, Arena *arena, int key_words, const int64_t *initial,
+				 int state_words)
 {
-	*table =
-		(GroupTable){key_words, key_words + 1 + measure_count * STATS_WORDS, .rows.arena = arena};
+	*table = (GroupTable){key_words, key_words + 1 + state_words, initial, .rows.arena = arena};
 	buffer_extend(&table->rows, 0);
 }
 
@@ -85,8 +85,8 @@ add_group(GroupTable *table, uint32_t slot)
 	for (int w = 0; w < table->key_words; w++)
 		added[w] = table->new_key[w];
 	added[table->key_words] = 0;
-	for (int w = table->key_words + 1; w < table->stride; w += STATS_WORDS)
-		*(Stats *) (added + w) = NO_STATS;
+	for (int w = table->key_words + 1; w < table->stride; w++)
+		added[w] = table->initial[w - table->key_words - 1];
 	table->slots.slots[slot] = ++table->count;
 	return added - group_table_words(table);
 }
@@ -157,21 +157,8 @@ group_table_find(GroupTable *table, KeyWords keys, int count, uint32_t *offsets)
 		find_groups(table, keys, table->key_words, NULL, count, offsets);
 }
 
-static ALWAYS_INLINE void
-count_rows(int64_t *words, uint32_t *offsets, int count)
-{
-	offsets[count] = 0;
-	for (uint32_t row = 0, next = offsets[0]; row < (uint32_t) count; row++)
-	{
-		int64_t *counted = words + next;
-
-		next = offsets[row + 1];
-		(*counted)++;
-	}
-}
-
-static void
-drop_front(GroupTable *table)
+void
+group_table_settle(GroupTable *table)
 {
 	const int64_t *entry = table->front;
 
@@ -192,7 +179,7 @@ prepare_front(GroupTable *table)
 		bits++;
 	if (bits == table->front_bits)
 		return;
-	drop_front(table);
+	group_table_settle(table);
 	table->front =
 		arena_resize(table->rows.arena, table->front, (entry_words << bits) * sizeof(int64_t));
 	table->front_bits = bits;
@@ -300,11 +287,4 @@ group_table_find_and_count(GroupTable *table, KeyWords keys, int count, uint32_t
 			count_through_front(table, keys, table->key_words, count, offsets);
 	}
 	table->all_were_new = table->count - before == (size_t) count;
-}
-
-const int64_t *
-group_table_group(GroupTable *table, size_t index)
-{
-	drop_front(table);
-	return group_table_words(table) + index * table->stride;
 }

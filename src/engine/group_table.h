@@ -2,16 +2,15 @@
  * group_table.h
  *		Finding and counting groups by keys of 64-bit words.
  *
- * A group is a row of words: its keys, its row count, then its Stats.  It is known
+ * A group is a row of words: its keys, its row count, then its state.  It is known
  * by the offset of that count.  Keys come as an array for each of their words.
  */
 #ifndef NCDC_GROUP_TABLE_H
 #define NCDC_GROUP_TABLE_H
 
-#include "engine/grouping.h"
 #include "base/hash_slots.h"
+#include "engine/key_table.h"
 
-#define STATS_WORDS ((int) (sizeof(Stats) / sizeof(int64_t)))
 #define MAX_KEY_WORDS (2 * MAX_KEYS)
 
 typedef const int64_t *const *KeyWords;
@@ -20,6 +19,7 @@ typedef struct GroupTable
 {
 	int key_words;
 	int stride;
+	const int64_t *initial; /* the state of a new group */
 	size_t count;
 	size_t expected; /* the count before the last clearing, which sizes the slots */
 	ByteBuffer rows;
@@ -32,7 +32,8 @@ typedef struct GroupTable
 	int front_bits;	   /* 0 while there is none */
 } GroupTable;
 
-extern void group_table_init(GroupTable *table, Arena *arena, int key_words, int measure_count);
+extern void group_table_init(GroupTable *table, Arena *arena, int key_words, const int64_t *initial,
+							 int state_words);
 extern size_t group_table_bytes(const GroupTable *table);
 extern void group_table_clear(GroupTable *table);
 
@@ -45,8 +46,22 @@ extern void group_table_find(GroupTable *table, KeyWords keys, int count, uint32
 extern void group_table_find_and_count(GroupTable *table, KeyWords keys, int count,
 									   uint32_t *offsets);
 
-/* A whole group, with its row count up to date. */
-extern const int64_t *group_table_group(GroupTable *table, size_t index);
+/* Brings all row counts up to date. */
+extern void group_table_settle(GroupTable *table);
+
+/* Adds one at each offset, and sets an offset past the last. */
+static ALWAYS_INLINE void
+count_rows(int64_t *words, uint32_t *offsets, int count)
+{
+	offsets[count] = 0;
+	for (uint32_t row = 0, next = offsets[0]; row < (uint32_t) count; row++)
+	{
+		int64_t *counted = words + next;
+
+		next = offsets[row + 1];
+		(*counted)++;
+	}
+}
 
 static inline int64_t *
 group_table_words(const GroupTable *table)

@@ -1,95 +1,87 @@
 /*
  * grouping.h
- *		What an aggregate groups by and measures, and one group of its result.
+ *		What an aggregate groups by and measures, and the written form of its groups.
+ *
+ * Groups one after another make a "segment", as sent between processes, spilled,
+ * and kept in the index.  Each is its row count, its keys, and its states as a text.
  */
 #ifndef NCDC_GROUPING_H
 #define NCDC_GROUPING_H
 
-#include "engine/filter.h"
+#include "engine/states.h"
 
-#define MAX_KEYS 32
 #define MAX_MEASURES 64
-#define NO_COLUMN (-1)
+#define NO_EXPR (-1)
 
-typedef enum Transform
-{
-	AS_IS,
-	FLOORED,		/* to a multiple of the width */
-	LOCAL_SLICE,	/* the last instant with the same offset and the same local multiple */
-	PRESENCE,		/* 1 unless it is NULL; with NO_COLUMN, 1 for every row */
-	DECIMALS_SHOWN, /* once trailing zeros are trimmed */
-
-	/* The value and its date in one number, whose maximum is the earliest such peak. */
-	HIGHEST_WITH_DATE,
-	LOWEST_WITH_DATE
-} Transform;
-
-/* That number is the value times twice this, plus this less the date; or plus 0 without one. */
-#define PEAK_DATE_ORIGIN (1 << 23)
-
-/* A key or a measure.  Rows that fail its filter yield NULL. */
+/* A column as it is, or an expression at an offset among the scan's filters. */
 typedef struct Input
 {
-	int column;
-	Transform transform;
-	int64_t width;
-	int64_t filter; /* offset among the query's filters */
+	int32_t column;
+	int32_t expr;
+	int32_t gives_texts; /* the expression does */
 } Input;
 
-/* No pointers: workers get a copy. */
+typedef struct Measure
+{
+	StateKind kind;
+	Input first;
+	Input second; /* the first again, if the kind takes one */
+} Measure;
+
+/* No pointers and no padding: workers get a copy, and the index its hash. */
 typedef struct Grouping
 {
 	int key_count;
 	int measure_count;
 	Input keys[MAX_KEYS];
-	Input measures[MAX_MEASURES];
+	Measure measures[MAX_MEASURES];
 } Grouping;
 
-typedef struct Key
-{
-	int64_t value;
-	Text text;
-} Key;
-
+/* A group of a segment whose measures all have Stats. */
 typedef struct PartialGroup
 {
 	int64_t rows;
-	Key keys[MAX_KEYS];
+	Scalar keys[MAX_KEYS];
 	Stats stats[MAX_MEASURES];
 } PartialGroup;
-
-/* What decoding an input needs besides the batch. */
-typedef struct InputContext
-{
-	const Schema *schema;
-	const char *filters;
-	TimeZone *slice_zone;
-} InputContext;
 
 static inline Input
 plain_input(int column)
 {
-	return (Input){column, AS_IS, 0, NO_FILTER};
+	return (Input){column, NO_EXPR};
+}
+
+static inline Measure
+measure_of(StateKind kind, Input input)
+{
+	return (Measure){kind, input, input};
 }
 
 static inline bool
-input_is_text(const Schema *schema, const Input *input)
+input_is_text(const Schema *schema, Input input)
 {
-	return input->transform == AS_IS && column_is_text(schema->columns[input->column]);
+	return input.expr == NO_EXPR ? column_is_text(schema->columns[input.column]) :
+								   input.gives_texts != 0;
 }
 
-extern int find_input(const Input *inputs, int count, Input input);		/* -1 if absent */
-extern int add_input(Input *inputs, int *count, int room, Input input); /* -1 if full */
+/* These return a place, or -1 if it is absent or there is no room. */
+extern int grouping_find_key(const Grouping *grouping, Input key);
+extern int grouping_add_key(Grouping *grouping, Input key);
+extern int grouping_find_measure(const Grouping *grouping, Measure measure);
+extern int grouping_add_measure(Grouping *grouping, Measure measure);
 
-/* These return the batch's own array, or the scratch one. */
-extern const int64_t *input_values(const InputContext *context, const Input *input, Batch *batch,
-								   int64_t *scratch);
-extern const Text *input_texts(const InputContext *context, const Input *input, Batch *batch,
-							   Text *scratch);
+extern ColumnSet input_columns(const char *filters, Input input);
+extern ColumnSet grouping_columns(const char *filters, const Grouping *grouping);
 
-/* Groups one after another make a "segment", as sent between processes and kept in the index. */
-extern void group_write(const Schema *schema, const Grouping *grouping, const PartialGroup *group,
-						ByteBuffer *segment);
+/* A group up to its states, which buffer_put_text adds. */
+extern void group_put_head(const Schema *schema, const Grouping *grouping, int64_t rows,
+						   const Scalar *keys, ByteBuffer *segment);
+
+/* Takes the next group, and returns its row count.  Texts point into the segment. */
+extern int64_t group_take(const Schema *schema, const Grouping *grouping, Text *segment,
+						  Scalar *keys, Text *states);
+
+/* The same with its Stats; false at the segment's end. */
 extern bool group_read(const Schema *schema, const Grouping *grouping, Text *segment,
 					   PartialGroup *group);
 

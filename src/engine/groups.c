@@ -4,14 +4,20 @@
  */
 #include "engine/groups.h"
 
-#include "engine/group_table.h"
-#include "engine/text_keys.h"
-
-/* A batch whose first rows change key more often is not searched for runs. */
-#define RUN_SAMPLE 32
-#define RUN_SAMPLE_CHANGES 4
+#include "base/hash_slots.h"
+#include "engine/value_counts.h"
 
 #define MERGED_AT_ONCE 128
+
+/* A measure, with what adding to it takes. */
+typedef struct Accumulator
+{
+	const AggregateOps *ops;
+	size_t place; /* of its state among a group's, in words */
+	Step *first;
+	Step *second;
+	StateMemory memory;
+} Accumulator;
 
 struct Groups
 {
@@ -19,24 +25,56 @@ struct Groups
 	InputContext context;
 	size_t memory;
 	SegmentSink sink;
+	void (*drain)(void *context);
 	void *sink_context;
 
-	GroupTable table;
-	TextKeys texts;
-	bool is_text[MAX_KEYS];
-
-	int64_t *scratch[MAX_KEY_WORDS + 1]; /* for each word of the key, and for a measure */
-	int64_t *merged; /* the row counts and Stats of groups that wait for their search */
-	char short_texts[MAX_KEYS][SHORT_TEXT + TEXT_PADDING];
+	Evaluator *evaluator;
+	KeyTable *table;
+	Accumulator *accumulators;
+	Accumulator *accumulators_end;
+	Arena *state_arena;
+	Scalar *merged_keys;
 
 	int level; /* of partitioning; 0 for none */
+	ByteBuffer states;
 	ByteBuffer segments[PARTITIONS];
 };
 
-static size_t
-total_words(const Groups *groups)
+static Step *
+input_step(Groups *groups, Input input)
 {
-	return 1 + (size_t) groups->grouping->measure_count * STATS_WORDS;
+	InputContext context = groups->context;
+
+	return step_create(groups->evaluator,
+					   input.expr != NO_EXPR ? (const VecExpr *) (context.filters + input.expr) :
+											   vec_column(groups->evaluator->arena,
+														  context.schema->columns[input.column]),
+					   false);
+}
+
+/* Adds its initial state to those of a new group. */
+static Accumulator
+create_accumulator(Groups *groups, Measure measure, ByteBuffer *initial)
+{
+	const AggregateOps *ops = aggregate_ops[measure.kind];
+	Arena *arena = groups->evaluator->arena;
+	Accumulator accumulator = {
+		ops, initial->length / sizeof(int64_t), input_step(groups, measure.first),
+		input_step(groups, measure.second),
+		(StateMemory){groups->state_arena, .scratch.arena = arena, .distinct.arena = arena}};
+
+	if (ops->initial != NULL)
+		buffer_append(initial, ops->initial, ops->state_bytes);
+	else
+		memset(buffer_extend(initial, ops->state_bytes), 0, ops->state_bytes);
+	if (measure.kind == STATE_VALUE_COUNTS)
+	{
+		accumulator.memory.values =
+			key_table_create(groups->evaluator, &accumulator.first, 1, NULL, 0);
+		accumulator.memory.values_are_text = accumulator.first->expr->kind == VEC_TEXTS;
+		value_numbers_clear(&accumulator.memory);
+	}
+	return accumulator;
 }
 
 Groups *
@@ -44,237 +82,201 @@ groups_create(Arena *arena, const Grouping *grouping, InputContext context, size
 			  SegmentSink sink, void *sink_context)
 {
 	Groups *groups = arena_alloc(arena, sizeof(Groups));
-	int key_words = 0;
+	ByteBuffer initial = {.arena = arena};
+	Step *keys[MAX_KEYS];
 
-	*groups = (Groups){grouping, context,	   LESSER(memory, INT32_MAX),
-					   sink,	 sink_context, .texts = text_keys(arena)};
+	*groups = (Groups){
+		.grouping = grouping,
+		.context = context,
+		.memory = LESSER(memory, INT32_MAX),
+		.sink = sink,
+		.sink_context = sink_context,
+		.evaluator = evaluator_create(arena),
+		.accumulators = arena_alloc(arena, grouping->measure_count * sizeof(Accumulator)),
+		.state_arena = arena_create(arena),
+		.merged_keys = arena_alloc(arena, sizeof(Scalar[MERGED_AT_ONCE]) * grouping->key_count),
+		.states.arena = arena};
+	groups->accumulators_end = groups->accumulators + grouping->measure_count;
 	for (int i = 0; i < PARTITIONS; i++)
 		groups->segments[i].arena = arena;
 	for (int i = 0; i < grouping->key_count; i++)
-	{
-		groups->is_text[i] = input_is_text(context.schema, &grouping->keys[i]);
-		key_words += groups->is_text[i] ? 2 : 1;
-	}
-	group_table_init(&groups->table, arena, key_words, grouping->measure_count);
-	for (int w = 0; w <= key_words; w++)
-		groups->scratch[w] = arena_alloc(arena, BATCH_ROWS * sizeof(int64_t));
-	groups->merged = arena_alloc(arena, MERGED_AT_ONCE * total_words(groups) * sizeof(int64_t));
+		keys[i] = input_step(groups, grouping->keys[i]);
+	for (int i = 0; i < grouping->measure_count; i++)
+		groups->accumulators[i] = create_accumulator(groups, grouping->measures[i], &initial);
+	groups->table = key_table_create(groups->evaluator, keys, grouping->key_count, initial.bytes,
+									 initial.length);
 	return groups;
 }
 
+/* Keeps the one group, with all its states but its value counts. */
 static void
-make_room(Groups *groups, size_t more_groups)
+drain_single(Groups *groups)
 {
-	if (group_table_bytes(&groups->table) + text_keys_bytes(&groups->texts) > groups->memory)
+	GroupEntry group;
+
+	groups->drain(groups->sink_context);
+	groups_get_states(groups, 0, &group);
+	for (int i = 0; i < groups->grouping->measure_count; i++)
+		if (groups->accumulators[i].memory.values != NULL)
+			value_counts_clear(group.states[i], &groups->accumulators[i].memory);
+}
+
+static void
+make_room(Groups *groups)
+{
+	size_t bytes = key_table_bytes(groups->table);
+
+	for (Accumulator *each = groups->accumulators; each < groups->accumulators_end; each++)
+		bytes += each->memory.bytes +
+				 (each->memory.values != NULL ? key_table_bytes(each->memory.values) : 0);
+	if (bytes <= groups->memory)
+		return;
+	if (groups->drain != NULL && groups_count(groups) == 1)
+		drain_single(groups);
+	else
 		groups_flush(groups, NULL);
-	group_table_reserve(&groups->table, more_groups);
 }
 
-static const int64_t *
-measure_values(Groups *groups, int measure, Batch *batch)
+static Arguments
+find_arguments(Accumulator *accumulator, int count, Found *numbers)
 {
-	return input_values(&groups->context, &groups->grouping->measures[measure], batch,
-						groups->scratch[groups->table.key_words]);
-}
-
-/* Where the measure's Stats would be for a group at offset 0. */
-static int64_t *
-measure_base(const Groups *groups, int measure)
-{
-	return group_table_words(&groups->table) + 1 + (size_t) measure * STATS_WORDS;
-}
-
-static int
-run_end(KeyWords words, int key_words, int start, int until)
-{
-	for (int w = 0; w < key_words; w++)
-	{
-		const int64_t *word = words[w];
-		int end = start + 1;
-
-		while (end + 4 <= until &&
-			   ((word[end] ^ word[start]) | (word[end + 1] ^ word[start]) |
-				(word[end + 2] ^ word[start]) | (word[end + 3] ^ word[start])) == 0)
-			end += 4;
-		while (end < until && word[end] == word[start])
-			end++;
-		until = end;
-	}
-	return until;
-}
-
-static bool
-comes_in_runs(KeyWords words, int key_words, int count)
-{
-	int sample = LESSER(count, RUN_SAMPLE);
-	int row = 0;
-
-	for (int changes = 0; changes < RUN_SAMPLE_CHANGES && row < sample; changes++)
-		row = run_end(words, key_words, row, sample);
-	return row == sample;
+	if (accumulator->memory.values == NULL)
+		return (Arguments){&accumulator->memory, step_evaluate(accumulator->first, NULL),
+						   step_evaluate(accumulator->second, NULL)};
+	value_numbers_find(&accumulator->memory, count, numbers);
+	return (Arguments){&accumulator->memory, .numbers = numbers->offsets};
 }
 
 static void
-add_in_runs(Groups *groups, KeyWords words, int key_words, Batch *batch)
+find_groups(Groups *groups, Batch *batch, Found *found)
 {
-	GroupTable *table = &groups->table;
-	uint32_t offsets[BATCH_ROWS];
-	int ends[BATCH_ROWS];
-	int runs = 0;
-
-	for (int row = 0; row < batch->count; row = ends[runs++])
-	{
-		ends[runs] = run_end(words, key_words, row, batch->count);
-		offsets[runs] = group_table_find_one(table, words, row);
-		group_table_words(table)[offsets[runs]] += ends[runs] - row;
-	}
-	for (int m = 0; m < groups->grouping->measure_count; m++)
-	{
-		const int64_t *values = measure_values(groups, m, batch);
-
-		for (int run = 0, row = 0; run < runs; row = ends[run++])
-			add_values((Stats *) (measure_base(groups, m) + offsets[run]), values + row,
-					   ends[run] - row);
-	}
-}
-
-static void
-add_one_by_one(Groups *groups, KeyWords words, Batch *batch)
-{
-	uint32_t offsets[BATCH_ROOM];
-
-	group_table_find_and_count(&groups->table, words, batch->count, offsets);
-	for (int m = 0; m < groups->grouping->measure_count; m++)
-		scatter_values(measure_base(groups, m), offsets, measure_values(groups, m, batch),
-					   batch->count);
+	make_room(groups);
+	evaluator_start(groups->evaluator, batch);
+	key_table_find(groups->table, NULL, found);
 }
 
 void
 groups_add_batch(Groups *groups, Batch *batch)
 {
-	const Grouping *grouping = groups->grouping;
-	const int64_t *words[MAX_KEY_WORDS];
-	int64_t **scratch = groups->scratch;
-	int w = 0;
+	Found found;
+	Found numbers;
 
 	if (batch->count == 0)
 		return;
-	make_room(groups, batch->count);
-	for (int i = 0; i < grouping->key_count; i++, w++)
+	find_groups(groups, batch, &found);
+	for (Accumulator *each = groups->accumulators; each < groups->accumulators_end; each++)
 	{
-		Text texts[BATCH_ROWS];
+		Arguments arguments = find_arguments(each, batch->count, &numbers);
+		int64_t *states = key_table_states(groups->table) + each->place;
 
-		if (!groups->is_text[i])
-		{
-			words[w] = input_values(&groups->context, &grouping->keys[i], batch, scratch[w]);
-			continue;
-		}
-		texts_to_words(&groups->texts,
-					   input_texts(&groups->context, &grouping->keys[i], batch, texts),
-					   batch->count, scratch[w], scratch[w + 1]);
-		words[w] = scratch[w];
-		w++;
-		words[w] = scratch[w];
-	}
-	if (comes_in_runs(words, w, batch->count))
-		add_in_runs(groups, words, w, batch);
-	else
-		add_one_by_one(groups, words, batch);
-}
-
-/* Puts a group in line for merge_queued. */
-static void
-queue_group(Groups *groups, const PartialGroup *group, int place)
-{
-	int64_t *totals = groups->merged + place * total_words(groups);
-	int64_t **scratch = groups->scratch;
-
-	for (int i = 0; i < groups->grouping->key_count; scratch += groups->is_text[i++] ? 2 : 1)
-	{
-		if (groups->is_text[i])
-			texts_to_words(&groups->texts, &group->keys[i].text, 1, &scratch[0][place],
-						   &scratch[1][place]);
-		else
-			scratch[0][place] = group->keys[i].value;
-	}
-	totals[0] = group->rows;
-	for (int m = 0; m < groups->grouping->measure_count; m++)
-		((Stats *) (totals + 1))[m] = group->stats[m];
-}
-
-static void
-merge_queued(Groups *groups, int count)
-{
-	const int64_t *totals = groups->merged;
-	uint32_t offsets[MERGED_AT_ONCE];
-
-	group_table_find(&groups->table, (KeyWords) groups->scratch, count, offsets);
-	for (int i = 0; i < count; i++, totals += total_words(groups))
-	{
-		int64_t *counted = group_table_words(&groups->table) + offsets[i];
-		const Stats *more = (const Stats *) (totals + 1);
-		Stats *stats = (Stats *) (counted + 1);
-
-		*counted += totals[0];
-		for (int m = 0; m < groups->grouping->measure_count; m++)
-		{
-			stats[m].count += more[m].count;
-			stats[m].sum = (int64_t) ((uint64_t) stats[m].sum + more[m].sum);
-			stats[m].min = LESSER(stats[m].min, more[m].min);
-			stats[m].max = GREATER(stats[m].max, more[m].max);
-		}
+		if (found.run_count == 0)
+			each->ops->add_rows(states, found.offsets, &arguments, batch->count);
+		for (int run = 0, row = 0; run < found.run_count; row = found.run_ends[run++])
+			each->ops->add_run(states + found.offsets[run], &arguments, row, found.run_ends[run]);
 	}
 }
 
-/* Text keys must be padded. */
 void
-groups_add_group(Groups *groups, const PartialGroup *group)
+groups_add_weighted(Groups *groups, Batch *batch, const int64_t *weights, const Stats *const *given)
 {
-	make_room(groups, 1);
-	queue_group(groups, group, 0);
-	merge_queued(groups, 1);
+	int64_t *rows;
+	Found found;
+	Found numbers;
+
+	find_groups(groups, batch, &found);
+	spread_runs(&found);
+	rows = key_table_states(groups->table) - 1;
+	for (int row = 0; row < batch->count; row++)
+		rows[found.offsets[row]] += weights[row] - 1;
+	for (Accumulator *each = groups->accumulators; each < groups->accumulators_end; each++, given++)
+	{
+		Arguments arguments =
+			*given == NULL ? find_arguments(each, batch->count, &numbers) : (Arguments){0};
+		int64_t *states = key_table_states(groups->table) + each->place;
+
+		for (int row = 0; row < batch->count; row++)
+		{
+			if (*given != NULL)
+				stats_merge((Stats *) (states + found.offsets[row]), &(*given)[row]);
+			else
+				each->ops->add_weighted(states + found.offsets[row], &arguments, row, weights[row]);
+		}
+	}
 }
 
-/* The segment must be padded. */
+/* Several groups are searched for together, so that their cache misses overlap. */
 void
 groups_add_segment(Groups *groups, Text segment)
 {
-	PartialGroup group;
+	const Grouping *grouping = groups->grouping;
 
 	while (segment.length > 0)
 	{
-		int most = (int) LESSER(segment.length, MERGED_AT_ONCE);
+		int64_t rows[MERGED_AT_ONCE];
+		Text written[MERGED_AT_ONCE];
+		uint32_t offsets[MERGED_AT_ONCE];
+		int64_t *states;
 		int count = 0;
 
-		make_room(groups, most);
-		while (count < most &&
-			   group_read(groups->context.schema, groups->grouping, &segment, &group))
-			queue_group(groups, &group, count++);
-		merge_queued(groups, count);
+		make_room(groups);
+		for (; count < MERGED_AT_ONCE && segment.length > 0; count++)
+			rows[count] = group_take(groups->context.schema, grouping, &segment,
+									 groups->merged_keys + (size_t) count * grouping->key_count,
+									 &written[count]);
+		key_table_find_keys(groups->table, groups->merged_keys, count, offsets);
+		states = key_table_states(groups->table);
+		for (int i = 0; i < count; i++)
+		{
+			int64_t *state = states + offsets[i];
+
+			state[-1] += rows[i];
+			for (Accumulator *each = groups->accumulators; each < groups->accumulators_end; each++)
+				each->ops->merge(state + each->place, &each->memory, &written[i]);
+		}
 	}
+}
+
+void
+groups_add_empty(Groups *groups, const Scalar *keys)
+{
+	uint32_t offset;
+
+	key_table_find_keys(groups->table, keys, 1, &offset);
 }
 
 size_t
 groups_count(const Groups *groups)
 {
-	return groups->table.count;
+	return key_table_count(groups->table);
 }
 
 void
-groups_get(Groups *groups, size_t index, PartialGroup *group)
+groups_get_states(Groups *groups, size_t index, GroupEntry *group)
 {
-	const Grouping *grouping = groups->grouping;
-	const int64_t *word = group_table_group(&groups->table, index);
+	int64_t *rows = key_table_rows(groups->table) + key_table_offset(groups->table, index);
 
-	for (int i = 0; i < grouping->key_count; i++, word++)
-	{
-		group->keys[i] = (Key){.value = *word};
-		if (groups->is_text[i])
-			group->keys[i].text = words_to_text(&groups->texts, word++, groups->short_texts[i]);
-	}
-	group->rows = *word;
-	for (int m = 0; m < grouping->measure_count; m++)
-		group->stats[m] = ((const Stats *) (word + 1))[m];
+	group->rows = *rows;
+	for (int i = 0; i < groups->grouping->measure_count; i++)
+		group->states[i] = rows + 1 + groups->accumulators[i].place;
+}
+
+void
+groups_get(Groups *groups, size_t index, GroupEntry *group)
+{
+	key_table_keys(groups->table, key_table_offset(groups->table, index), group->keys);
+	groups_get_states(groups, index, group);
+}
+
+StateMemory *
+groups_memory(Groups *groups, int measure)
+{
+	return &groups->accumulators[measure].memory;
+}
+
+InputContext
+groups_context(const Groups *groups)
+{
+	return groups->context;
 }
 
 void
@@ -283,16 +285,23 @@ groups_partition(Groups *groups, int level)
 	groups->level = level;
 }
 
+void
+groups_drain_single(Groups *groups, void (*drain)(void *context))
+{
+	groups->drain = drain;
+}
+
 static int
-partition_of(const Groups *groups, const PartialGroup *group)
+partition_of(const Groups *groups, const GroupEntry *group)
 {
 	uint64_t hash = groups->level;
 
-	for (int i = 0; groups->level > 0 && i < groups->grouping->key_count; i++)
-		hash = hash_mix(hash, groups->is_text[i] ? (int64_t) text_hash(group->keys[i].text) :
-												   group->keys[i].value);
-	return (int) ((hash_mix(hash_mix(hash, groups->level), 0) >> 32) % PARTITIONS) *
-		   (groups->level > 0);
+	if (groups->level == 0)
+		return 0;
+	for (const Scalar *key = group->keys; key < group->keys + groups->grouping->key_count; key++)
+		hash =
+			hash_mix(hash, key->text.bytes != NULL ? (int64_t) text_hash(key->text) : key->value);
+	return (int) ((hash_mix(hash_mix(hash, groups->level), 0) >> 32) % PARTITIONS);
 }
 
 static void
@@ -306,16 +315,23 @@ send_segment(Groups *groups, int partition)
 void
 groups_flush(Groups *groups, ByteBuffer *rest)
 {
-	PartialGroup group = {0};
+	GroupEntry group = {0};
 
 	for (size_t index = 0; index < groups_count(groups); index++)
 	{
 		int partition;
+		ByteBuffer *segment;
 
 		groups_get(groups, index, &group);
 		partition = partition_of(groups, &group);
-		group_write(groups->context.schema, groups->grouping, &group, &groups->segments[partition]);
-		if (groups->segments[partition].length >= SEGMENT_BYTES)
+		segment = &groups->segments[partition];
+		groups->states.length = 0;
+		for (int i = 0; i < groups->grouping->measure_count; i++)
+			groups->accumulators[i].ops->write(group.states[i], &groups->accumulators[i].memory,
+											   &groups->states);
+		group_put_head(groups->context.schema, groups->grouping, group.rows, group.keys, segment);
+		buffer_put_text(segment, buffer_text(&groups->states));
+		if (segment->length >= SEGMENT_BYTES)
 			send_segment(groups, partition);
 	}
 	for (int partition = 0; partition < (groups->level > 0 ? PARTITIONS : 1); partition++)
@@ -334,6 +350,12 @@ groups_flush(Groups *groups, ByteBuffer *rest)
 void
 groups_clear(Groups *groups)
 {
-	group_table_clear(&groups->table);
-	text_keys_clear(&groups->texts);
+	key_table_clear(groups->table);
+	arena_reset(groups->state_arena);
+	for (Accumulator *each = groups->accumulators; each < groups->accumulators_end; each++)
+	{
+		each->memory.bytes = 0;
+		if (each->memory.values != NULL)
+			value_numbers_clear(&each->memory);
+	}
 }

@@ -62,7 +62,7 @@ keep_long_text(TextKeys *keys, Text text)
 			padded_text_equal(text_of_entry(keys, table->slots[slot] - 1), text))
 			return table->slots[slot];
 	buffer_append(&keys->entries, &added, sizeof(added));
-	buffer_append(&keys->bytes, text.bytes, text.length);
+	memcpy(buffer_extend(&keys->bytes, text.length), text.bytes, text.length);
 	return table->slots[slot] = count + 1;
 }
 

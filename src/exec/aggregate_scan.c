@@ -1,164 +1,176 @@
 /*
  * aggregate_scan.c
- *		Running a pushed aggregate, and returning its partial groups.
+ *		Running a pushed aggregate, and returning its groups with results or partial states.
  */
 #include "exec/executor.h"
 
+#include "optimizer/tlist.h"
 #include "utils/memutils.h"
 
-#include "translate/time_bucket.h"
+#include "exec/results.h"
+#include "pg/datum.h"
 #include "scan/merger.h"
-#include "translate/aggregates.h"
+#include "translate/time_bucket.h"
 
-/* A column that the keys use, and where a group has its value. */
-typedef struct KeyColumn
+/* A column keeps the casts and checks of its declared type; an expression has none. */
+typedef struct KeyOutput
 {
-	Converter converter;
-	int key;
-	bool is_year;  /* the key is the year, and any time in it will do */
-	int month_key; /* which narrows that; -1 if there is none */
-} KeyColumn;
+	Converter *converter;
+	Representation as;
+} KeyOutput;
 
 typedef struct Aggregation
 {
 	ScanJob job;
-	int column_count;
-	KeyColumn *columns;
-	int partial_count;
-	Partial *partials;
+	KeyOutput keys[MAX_KEYS];
+	List *finishers;
+
+	/*
+	 * With several grouping sets, rows are grouped by all keys.  Each such group then goes
+	 * to the merger once for each set, without the other keys and with the set's number.
+	 */
+	List *sets;
+	Grouping by_set;
+	ByteBuffer regrouped;
 
 	Merger *merger;
-	PartialGroup group;
+	GroupEntry group;
 } Aggregation;
 
-static int
-add_key(Grouping *grouping, Input input)
+static Input
+add_key(Execution *execution, GroupingBuilder *builder, Node *node, List *grain, KeyOutput *output)
 {
-	return add_input(grouping->keys, &grouping->key_count, MAX_KEYS, input);
-}
+	const Attribute *attribute =
+		IsA(node, Var) ? &execution->scan->table->attributes[((Var *) node)->varattno - 1] : NULL;
+	const Translated *key;
 
-/* A zone that moves across the date line skips a day, whose midnight is another day's. */
-static bool
-skips_a_day(const TimeZone *zone)
-{
-	for (int i = 1; i < zone->count; i++)
-		if (zone->periods[i].offset - zone->periods[i - 1].offset > DAY_US / 2)
-			return true;
-	return false;
-}
-
-/* Whether the year and month that the keys see are those of the engine's columns. */
-static bool
-follows_calendar(const Column *column, pg_tz *zone)
-{
-	const TimeZone *periods = zone != NULL ? time_zone_of(zone) : NULL;
-
-	if (!column->calendar || periods == NULL)
-		return column->calendar;
-	if (column->type == TYPE_DATE)
-		return !skips_a_day(periods);
-	return periods->count == 1 && periods->periods[0].offset == 0;
+	if (attribute != NULL && (grain == NIL || !attribute->is_exact))
+	{
+		output->converter = palloc(sizeof(Converter));
+		converter_init(output->converter, attribute, execution->scope.context);
+		return plain_input(attribute->column->id);
+	}
+	key = translate_expression(&builder->scope, node);
+	if (key == NULL)
+		elog(ERROR, "a key that was pushed down cannot be computed");
+	key = time_bucket(&builder->scope, key, listed_grain(grain));
+	output->as = key->as;
+	return input_for(builder, key->expr);
 }
 
 static void
-choose_key(KeyColumn *key, int seconds, pg_tz *zone, bool ignores_problems, Grouping *grouping)
-{
-	const Attribute *attribute = key->converter.attribute;
-	const Column *column = attribute->column;
-	Input input = plain_input(column->id);
-
-	key->month_key = -1;
-
-	/* A report with an unreadable time of day has a year, but no instant. */
-	key->is_year = attribute->is_exact && seconds >= GRAIN_MONTH &&
-				   follows_calendar(column, zone) &&
-				   !(ignores_problems && column->type == TYPE_TIMESTAMPTZ);
-	if (key->is_year)
-	{
-		input.column = COLUMN_YEAR;
-		if (seconds == GRAIN_MONTH)
-			key->month_key = add_key(grouping, plain_input(COLUMN_MONTH));
-	}
-	else if (attribute->is_exact && seconds != GRAIN_EXACT && column->type != TYPE_DATE)
-	{
-		input.transform = zone != NULL ? LOCAL_SLICE : FLOORED;
-		input.width = Min(seconds, GRAIN_DAY) * SECOND_US;
-	}
-	key->key = add_key(grouping, input);
-}
-
-static void
-plan_keys(Execution *execution, Aggregation *aggregation)
+plan_grouping(Execution *execution, Aggregation *aggregation)
 {
 	List *grains = list_nth(execution->plan->fdw_private, PRIVATE_GRAINS);
-	const char *name = strVal(list_nth(execution->plan->fdw_private, PRIVATE_GRAIN_ZONE));
-	pg_tz *zone = name[0] != '\0' ? pg_tzset(name) : session_timezone;
-	ListCell *grain;
-	ListCell *target;
+	List *targets = get_tlist_exprs(execution->plan->fdw_scan_tlist, false);
+	Grouping *grouping = &aggregation->job.grouping;
+	FileScan *scan = execution->scan;
+	GroupingBuilder *builder = grouping_builder(&execution->scope, grouping, &scan->filters);
+	ListCell *cell;
 
-	strlcpy(aggregation->job.slice_zone, name, sizeof(aggregation->job.slice_zone));
-	aggregation->columns = palloc(list_length(grains) * sizeof(KeyColumn));
-	forboth(grain, grains, target, execution->plan->fdw_scan_tlist)
+	foreach(cell, targets)
 	{
-		KeyColumn *key = &aggregation->columns[aggregation->column_count++];
-		Var *var = castNode(Var, lfirst_node(TargetEntry, target)->expr);
+		int place = foreach_current_index(cell);
+		Finisher *finisher;
 
-		converter_init(&key->converter, &execution->scan->table->attributes[var->varattno - 1],
-					   execution->scope.context);
-		choose_key(key, linitial_int(lfirst(grain)), lsecond_int(lfirst(grain)) ? zone : NULL,
-				   execution->scan->table->reading.options.ignores_problems,
-				   &aggregation->job.grouping);
+		if (place < list_length(grains))
+			grouping->keys[grouping->key_count++] =
+				add_key(execution, builder, lfirst(cell), list_nth(grains, place),
+						&aggregation->keys[place]);
+		if (!IsA(lfirst(cell), Aggref))
+			continue;
+		finisher = palloc0(sizeof(Finisher));
+		if (!add_aggregate(builder, lfirst(cell), targets, &finisher->aggregate))
+			elog(ERROR, "an aggregate that was pushed down cannot be computed");
+		finisher_init(finisher, &execution->scope);
+		aggregation->finishers = lappend(aggregation->finishers, finisher);
 	}
-}
-
-/* Equal FILTER clauses share a filter, so their aggregates can share a measure. */
-static int64
-compile_aggregate_filter(Execution *execution, Expr *condition, List **conditions, List **offsets)
-{
-	ListCell *known;
-	ListCell *offset;
-
-	if (condition == NULL)
-		return NO_FILTER;
-	forboth(known, *conditions, offset, *offsets)
-		if (equal(lfirst(known), condition))
-			return lfirst_int(offset);
-	*conditions = lappend(*conditions, condition);
-	*offsets =
-		lappend_int(*offsets, (int) compile_conditions(&execution->scope, list_make1(condition),
-													   &execution->scan->filters));
-	return llast_int(*offsets);
+	scan->columns =
+		column_set_union(scan->columns, grouping_columns(scan->filters.bytes, grouping));
 }
 
 static void
-plan_partials(Execution *execution, Aggregation *aggregation)
+drain_group(void *context, bool forgets)
 {
-	List *targets = execution->plan->fdw_scan_tlist;
-	Grouping *grouping = &aggregation->job.grouping;
-	List *conditions = NIL;
-	List *offsets = NIL;
+	Aggregation *aggregation = context;
 	ListCell *cell;
 
-	aggregation->partials = palloc(list_length(targets) * sizeof(Partial));
-	for_each_from(cell, targets, aggregation->column_count)
+	if (!forgets)
+		groups_get_states(aggregation->merger->groups, 0, &aggregation->group);
+	foreach(cell, aggregation->finishers)
 	{
-		Aggref *aggregate = (Aggref *) lfirst_node(TargetEntry, cell)->expr;
-		Partial *partial = &aggregation->partials[aggregation->partial_count];
+		Finisher *finisher = lfirst(cell);
 
-		if (!IsA(aggregate, Aggref))
-			break;
-		aggregation->partial_count++;
-		if (!find_partial(&execution->scope, aggregate, partial) ||
-			!partial_add_inputs(
-				partial,
-				compile_aggregate_filter(execution, aggregate->aggfilter, &conditions, &offsets),
-				grouping))
-			elog(ERROR, "an aggregate that was pushed down cannot be computed");
-		if (partial->attribute != NULL)
-			converter_init(&partial->converter, partial->attribute, execution->scope.context);
+		if (forgets)
+			forget_drained_values(finisher);
+		else if (finisher->aggregate.value_counts != NO_MEASURE)
+			drain_values(finisher, aggregation->merger->groups, &aggregation->group);
 	}
-	for (int i = 0; i < aggregation->partial_count; i++)
-		partial_share_scale(&aggregation->partials[i], grouping);
+}
+
+static void
+keys_of_set(const Aggregation *aggregation, int set, const Scalar *all, Scalar *keys)
+{
+	uint32 members = linitial_int(list_nth(aggregation->sets, set));
+	int count = aggregation->job.grouping.key_count;
+
+	for (int i = 0; i < count; i++)
+		keys[i] = (members >> i & 1) != 0 ? all[i] : NULL_SCALAR;
+	keys[count] = (Scalar){set};
+}
+
+static void
+add_to_sets(void *context, int partition, Text segment)
+{
+	Aggregation *aggregation = context;
+	Groups *groups = aggregation->merger->groups;
+	const Schema *schema = groups_context(groups).schema;
+
+	while (segment.length > 0)
+	{
+		Scalar all[MAX_KEYS];
+		Scalar keys[MAX_KEYS];
+		Text states;
+		int64 rows = group_take(schema, &aggregation->job.grouping, &segment, all, &states);
+
+		for (int set = 0; set < list_length(aggregation->sets); set++)
+		{
+			keys_of_set(aggregation, set, all, keys);
+			group_put_head(schema, &aggregation->by_set, rows, keys, &aggregation->regrouped);
+			buffer_put_text(&aggregation->regrouped, states);
+			if (aggregation->regrouped.length < SEGMENT_BYTES &&
+				(segment.length > 0 || set + 1 < list_length(aggregation->sets)))
+				continue;
+			groups_add_segment(groups, buffer_text(&aggregation->regrouped));
+			aggregation->regrouped.length = 0;
+		}
+	}
+}
+
+static void
+receive_for_sets(void *context, int partition, bool is_part, Text segment)
+{
+	add_to_sets(context, partition, segment);
+}
+
+static void
+read_rows(Execution *execution, Groups *groups, Receiver receive, void *context)
+{
+	FileScan *scan = execution->scan;
+	ScanJob *job = &execution->aggregation->job;
+
+	if (is_view(execution))
+	{
+		view_scan_start(execution);
+		for (Batch *batch; (batch = view_scan_next(execution)) != NULL;)
+			groups_add_batch(groups, batch);
+		view_scan_end(execution);
+		return;
+	}
+	execution->workers = workers_read(scan, job, plan_work(execution, groups, &job->grouping),
+									  groups, receive, context);
+	scan_reach_end(scan);
+	scan_end_progress(scan);
 }
 
 void
@@ -166,62 +178,83 @@ aggregate_scan_start(Execution *execution)
 {
 	FileScan *scan = execution->scan;
 	Aggregation *aggregation;
-	Work *work;
+	Grouping *merged;
+	Groups *groups;
+	ListCell *cell;
 
 	aggregate_scan_end(execution);
-	scan_start_pass(scan, &execution->scope, execution->plan->fdw_exprs);
+	scan_start_pass(scan, &execution->scope, pushed_conditions(execution->plan));
 	execution->aggregation = aggregation = palloc0(sizeof(Aggregation));
-	plan_keys(execution, aggregation);
-	plan_partials(execution, aggregation);
-	aggregation->merger = merger_create(scan, &aggregation->job);
-	if (is_view(execution))
+	plan_grouping(execution, aggregation);
+	aggregation->sets = list_nth(execution->plan->fdw_private, PRIVATE_SETS);
+	aggregation->regrouped.arena = current_arena();
+	merged = &aggregation->by_set;
+	*merged = aggregation->job.grouping;
+	if (list_length(aggregation->sets) > 1)
+		merged->keys[merged->key_count++] = input_for(
+			grouping_builder(&execution->scope, merged, &scan->filters), integer_constant(0)->expr);
+	aggregation->merger = merger_create(scan, merged, drain_group, aggregation);
+
+	/* A set without keys has its row even if the table has none. */
+	foreach(cell, aggregation->sets)
+		if (linitial_int(lfirst(cell)) == 0)
+		{
+			keys_of_set(aggregation, foreach_current_index(cell), NULL, aggregation->group.keys);
+			groups_add_empty(aggregation->merger->groups, aggregation->group.keys);
+		}
+	if (list_length(aggregation->sets) <= 1)
 	{
-		view_scan_start(execution);
-		for (Batch *batch; (batch = view_scan_next(execution)) != NULL;)
-			groups_add_batch(aggregation->merger->groups, batch);
-		view_scan_end(execution);
+		read_rows(execution, aggregation->merger->groups, merger_receive, aggregation->merger);
 		return;
 	}
-	work = plan_work(execution, aggregation->merger->groups, &aggregation->job.grouping);
-	execution->workers = workers_read(scan, &aggregation->job, work, aggregation->merger->groups,
-									  merger_receive, aggregation->merger);
-	scan_reach_end(scan);
-	scan_end_progress(scan);
-}
-
-static Datum
-key_datum(KeyColumn *key, const PartialGroup *group, bool *is_null)
-{
-	const Column *column = key->converter.attribute->column;
-	int64 value = group->keys[key->key].value;
-
-	if (column_is_text(column))
-		return convert_text(&key->converter, &group->keys[key->key].text, is_null);
-	if (key->is_year && value != NULL_VALUE)
-		value = civil_to_days(CIVIL_DAY(
-					value, key->month_key >= 0 ? group->keys[key->month_key].value : 6, 15)) *
-				(column->type == TYPE_DATE ? 1 : DAY_US);
-	return convert_value(&key->converter, value, is_null);
+	groups = workers_create_groups(scan, &aggregation->job.grouping, add_to_sets, aggregation);
+	read_rows(execution, groups, receive_for_sets, aggregation);
+	groups_flush(groups, NULL);
 }
 
 static bool
 next_group(Execution *execution)
 {
 	Aggregation *aggregation = execution->aggregation;
+	Groups *groups = aggregation->merger->groups;
+	const Finisher *ranked =
+		execution->top.limit > 0 ? list_nth(aggregation->finishers, execution->top_place) : NULL;
+	size_t index;
+	int64 rank;
 
-	while (merger_next(aggregation->merger, &aggregation->group))
-		if (execution->top.limit == 0 ||
-			top_admits(&execution->top, partial_value(&aggregation->partials[execution->top_place],
-													  &aggregation->group)))
-			return true;
+	while (merger_next(aggregation->merger, &index))
+	{
+		if (ranked != NULL)
+		{
+			groups_get_states(groups, index, &aggregation->group);
+			if (find_rank(&ranked->aggregate, &aggregation->group, &rank) &&
+				!top_admits(&execution->top, rank))
+				continue;
+		}
+		groups_get(groups, index, &aggregation->group);
+		return true;
+	}
 	return false;
+}
+
+static Datum
+key_datum(KeyOutput *output, const Scalar *key, bool *is_null)
+{
+	if (output->converter == NULL)
+		return scalar_to_datum(output->as, *key, is_null);
+	if (column_is_text(output->converter->attribute->column))
+		return convert_text(output->converter, &key->text, is_null);
+	return convert_value(output->converter, key->value, is_null);
 }
 
 bool
 aggregate_scan_next(Execution *execution, TupleTableSlot *slot)
 {
 	Aggregation *aggregation = execution->aggregation;
-	int place = 0;
+	int key_count;
+	int place;
+	List *set = NIL;
+	ListCell *cell;
 
 	if (aggregation == NULL || !next_group(execution))
 	{
@@ -230,19 +263,37 @@ aggregate_scan_next(Execution *execution, TupleTableSlot *slot)
 		MemoryContextReset(execution->scan->pass_context);
 		return false;
 	}
-	for (int i = 0; i < aggregation->column_count; i++, place++)
-		slot->tts_values[place] =
-			key_datum(&aggregation->columns[i], &aggregation->group, &slot->tts_isnull[place]);
-	for (int i = 0; i < aggregation->partial_count; i++, place++)
-		slot->tts_values[place] =
-			partial_state(&aggregation->partials[i], &aggregation->group, &slot->tts_isnull[place]);
+	key_count = aggregation->job.grouping.key_count;
+	if (aggregation->sets != NIL)
+		set = list_nth(aggregation->sets, list_length(aggregation->sets) > 1 ?
+											  (int) aggregation->group.keys[key_count].value :
+											  0);
+	for (place = 0; place < key_count; place++)
+		slot->tts_values[place] = key_datum(
+			&aggregation->keys[place], &aggregation->group.keys[place], &slot->tts_isnull[place]);
+	foreach(cell, aggregation->finishers)
+	{
+		slot->tts_values[place] = finish_aggregate(lfirst(cell), aggregation->merger->groups,
+												   &aggregation->group, &slot->tts_isnull[place]);
+		place++;
+	}
+	for_each_from(cell, set, 1)
+	{
+		slot->tts_values[place] = Int32GetDatum(lfirst_int(cell));
+		slot->tts_isnull[place++] = false;
+	}
 	return true;
 }
 
 void
 aggregate_scan_end(Execution *execution)
 {
-	if (execution->aggregation != NULL && execution->aggregation->merger != NULL)
-		spill_end(execution->aggregation->merger->spill);
+	Aggregation *aggregation = execution->aggregation;
+
+	if (aggregation != NULL && aggregation->merger != NULL)
+	{
+		spill_end(aggregation->merger->spill);
+		drain_group(aggregation, true);
+	}
 	execution->aggregation = NULL;
 }

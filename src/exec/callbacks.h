@@ -10,6 +10,7 @@
 /* executor.c */
 extern void ncdcBeginForeignScan(ForeignScanState *node, int flags);
 extern TupleTableSlot *ncdcIterateForeignScan(ForeignScanState *node);
+extern bool ncdcRecheckForeignScan(ForeignScanState *node, TupleTableSlot *slot);
 extern void ncdcReScanForeignScan(ForeignScanState *node);
 extern void ncdcEndForeignScan(ForeignScanState *node);
 extern void ncdcExplainForeignScan(ForeignScanState *node, struct ExplainState *explain);

@@ -14,6 +14,7 @@
 #include "utils/ruleutils.h"
 
 #include "exec/replay.h"
+#include "translate/time_bucket.h"
 
 static dlist_head executions = DLIST_STATIC_INIT(executions);
 
@@ -47,7 +48,7 @@ note_columns(Node *node, FileScan *scan)
 	return expression_tree_walker(node, note_columns, scan);
 }
 
-/* An aggregate's conditions refer to its target list, which therefore has all their columns. */
+/* An aggregate's conditions are in its target list. */
 static void
 find_used_columns(const Execution *execution)
 {
@@ -77,8 +78,7 @@ ncdcBeginForeignScan(ForeignScanState *node, int flags)
 		scan_read_as(execution->scan, scan_check_as_user(plan, node->ss.ps.state));
 	dlist_push_head(&executions, &execution->link);
 	arena_on_reset(current_arena(), forget_execution, execution);
-	execution->scope = (Scope){execution->scan->table, 0, plan->fdw_scan_tlist, &node->ss.ps,
-							   node->ss.ps.ps_ExprContext};
+	execution->scope = (Scope){execution->scan->table, 0, &node->ss.ps, node->ss.ps.ps_ExprContext};
 	execution->files = execution->scan;
 	find_used_columns(execution);
 	if (is_view(execution))
@@ -123,6 +123,23 @@ ncdcIterateForeignScan(ForeignScanState *node)
 	if (execution->replay != NULL)
 		replay_keep(execution->replay, slot);
 	return ExecStoreVirtualTuple(slot);
+}
+
+/*
+ * When a concurrent update makes a row be checked again, minor versions before October 2025
+ * take a subquery's aggregate for a join, and ask for its rows this way.
+ */
+bool
+ncdcRecheckForeignScan(ForeignScanState *node, TupleTableSlot *slot)
+{
+	MemoryContext caller;
+
+	if (!is_aggregate(node->fdw_state))
+		return true;
+	caller = MemoryContextSwitchTo(node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
+	slot = ncdcIterateForeignScan(node);
+	MemoryContextSwitchTo(caller);
+	return !TupIsNull(slot);
 }
 
 static void
@@ -205,9 +222,22 @@ deparse(const Execution *execution, ExplainState *explain, Node *expression)
 }
 
 static void
+explain_grain(StringInfo out, Grain grain)
+{
+	if (grain.seconds >= GRAIN_DAY)
+		appendStringInfo(out, " (to the %s)",
+						 grain.seconds == GRAIN_YEAR  ? "year" :
+						 grain.seconds == GRAIN_MONTH ? "month" :
+														"day");
+	else if (grain.seconds != GRAIN_EXACT)
+		appendStringInfo(out, " (to %d s)", grain.seconds);
+}
+
+static void
 explain_aggregate(const Execution *execution, ExplainState *explain)
 {
-	int key_count = list_length(list_nth(execution->plan->fdw_private, PRIVATE_GRAINS));
+	List *grains = list_nth(execution->plan->fdw_private, PRIVATE_GRAINS);
+	int sets = list_length(list_nth(execution->plan->fdw_private, PRIVATE_SETS));
 	StringInfoData keys;
 	StringInfoData text;
 	ListCell *cell;
@@ -221,13 +251,17 @@ explain_aggregate(const Execution *execution, ExplainState *explain)
 
 		if (IsA(expression, Aggref))
 			((Aggref *) expression)->aggsplit = AGGSPLIT_SIMPLE;
-		else if (foreach_current_index(cell) >= key_count)
+		else if (foreach_current_index(cell) >= list_length(grains))
 			continue;
 		appendStringInfo(list, "%s%s", list->len > 0 ? ", " : "",
 						 deparse(execution, explain, (Node *) expression));
+		if (list == &keys)
+			explain_grain(list, listed_grain(list_nth(grains, foreach_current_index(cell))));
 	}
 	if (keys.len > 0)
 		appendStringInfo(&text, "%s by %s", text.len > 0 ? "" : "distinct", keys.data);
+	if (sets > 1)
+		appendStringInfo(&text, " in %d grouping sets", sets);
 	ExplainPropertyText("Foreign Table", quote_identifier(get_rel_name(execution->scan->table->id)),
 						explain);
 	ExplainPropertyText("Pushed Aggregate", text.data, explain);
@@ -242,10 +276,11 @@ ncdcExplainForeignScan(ForeignScanState *node, ExplainState *explain)
 
 	if (is_aggregate(execution))
 		explain_aggregate(execution, explain);
-	if (plan->fdw_exprs != NIL)
+	if (pushed_conditions(plan) != NIL)
 		ExplainPropertyText(
 			"Pushed Filter",
-			deparse(execution, explain, (Node *) make_ands_explicit(plan->fdw_exprs)), explain);
+			deparse(execution, explain, (Node *) make_ands_explicit(pushed_conditions(plan))),
+			explain);
 	if (execution->top.limit > 0)
 		ExplainPropertyInteger("Pushed Top Rows", NULL, execution->top.limit, explain);
 	if (explain->verbose)

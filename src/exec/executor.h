@@ -19,6 +19,7 @@ typedef struct Execution
 	FileScan *scan;
 	FileScan *files; /* the same, or for a weather view the scan of its source */
 	Scope scope;
+	Test *view_filter;
 	Top top;
 	int top_place;
 	bool started;			 /* since the last rescan */

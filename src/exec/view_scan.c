@@ -37,7 +37,6 @@ view_scan_begin(Execution *execution)
 				errmsg("partition \"%s\" has bounds that its views cannot test",
 					   get_rel_name(files->table->id)),
 				errhint("Partition by ranges or lists of columns."));
-	add_view_inputs(current_arena(), table->view, execution->scan->columns, &files->columns);
 }
 
 /* Whether it is a column that is NULL in a period without a report. */
@@ -122,6 +121,9 @@ view_scan_start(Execution *execution)
 	ScanJob job = {.view = {view->period, scan->columns, choose_bookings(execution),
 							group_shift(scan->columns), .key_count = 1, .keys = {COLUMN_STATION}}};
 
+	add_view_inputs(current_arena(), view, scan->columns, &files->columns);
+	execution->view_filter =
+		filter_prepare(current_arena(), filter_at(scan->filters.bytes, scan->filter));
 	files->periods = view_source_create(view, scan->columns);
 	scan_start_pass(files, NULL, NIL);
 	files->filter =
@@ -136,12 +138,11 @@ view_scan_start(Execution *execution)
 Batch *
 view_scan_next(Execution *execution)
 {
-	const FileScan *scan = execution->scan;
 	BatchSource *source = view_source_batches(execution->files->periods);
 	Batch *batch = source->next(source);
 
-	if (batch != NULL && scan->filter != NO_FILTER)
-		filter_apply(filter_at(scan->filters.bytes, scan->filter), batch);
+	if (batch != NULL)
+		filter_apply(execution->view_filter, batch);
 	return batch;
 }
 

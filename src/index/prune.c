@@ -24,37 +24,11 @@ pruner_create(Arena *arena, const Schema *schema, const Listing *listing, const 
 	return pruner;
 }
 
-/* A measure of a stored key follows from the key and the group's row count. */
-static bool
-borrow(const Grouping *stored, Input input, Borrowed *borrowed)
-{
-	borrowed->measure = find_input(stored->measures, stored->measure_count, input);
-	if (input.transform == PRESENCE)
-		input.transform = AS_IS;
-	borrowed->key = find_input(stored->keys, stored->key_count, input);
-	return borrowed->key >= 0 || borrowed->measure >= 0;
-}
-
 void
 pruner_offer_groups(Pruner *pruner, Groups *groups, const Grouping *wanted, const Grouping *stored)
 {
-	Input file = plain_input(COLUMN_FILE);
-
-	for (int i = 0; i < wanted->key_count; i++)
-	{
-		borrow(stored, wanted->keys[i], &pruner->keys[i]);
-		if (pruner->keys[i].key < 0 && find_input(&wanted->keys[i], 1, file) < 0)
-			return;
-		pruner->needs_file |= pruner->keys[i].key < 0;
-	}
-	for (int i = 0; i < wanted->measure_count; i++)
-		if (!borrow(stored, wanted->measures[i], &pruner->measures[i]))
-			return;
-	for (int i = 0; i < stored->key_count; i++)
-		pruner->exact[stored->keys[i].column] = true;
-	pruner->groups = groups;
-	pruner->wanted = wanted;
-	pruner->stored = stored;
+	pruner->groups =
+		stored_groups_create(pruner->work.tasks.arena, groups, wanted, stored, pruner->filter);
 }
 
 bool
@@ -159,19 +133,14 @@ add_blocks(Pruner *pruner, int file, Entry entry)
 static void
 load_zone_maps(Pruner *pruner, const char *path, Entry entry)
 {
-	const Grouping *stored = pruner->stored;
-
 	zone_maps_clear(&pruner->zone_maps);
 	for (int i = 0; pruner->filter != NULL && i < entry.count; i++)
 		zone_maps_add_written(&pruner->zone_maps, &(Text){entry.parts[i].zone_maps.bytes,
 														  entry.parts[i].zone_maps.length});
-	for (int i = 0; stored != NULL && i < stored->key_count; i++)
-		pruner->by_column[stored->keys[i].column] =
-			pruner->zone_maps.by_column[stored->keys[i].column];
 
 	pruner->by_column[COLUMN_FILE] = NULL;
 	if (!entry.parts[0].is_archive &&
-		(pruner->needs_file ||
+		((pruner->groups != NULL && stored_groups_need_file(pruner->groups)) ||
 		 (pruner->filter != NULL && filter_uses(pruner->filter, COLUMN_FILE))))
 	{
 		arena_reset(pruner->file_arena);
@@ -179,8 +148,6 @@ load_zone_maps(Pruner *pruner, const char *path, Entry entry)
 		pruner->by_column[COLUMN_FILE] = &pruner->file_zone_map;
 	}
 }
-
-static void add_segment(Pruner *pruner, Text segment);
 
 static bool
 take_from_cache(Pruner *pruner, int file)
@@ -211,8 +178,7 @@ prune_file(Pruner *pruner, int file, Entry entry)
 		count_stored(pruner, path, entry, FILES_SKIPPED);
 		return false;
 	}
-	if (pruner->groups == NULL || (pruner->needs_file && entry.parts[0].is_archive) ||
-		(filter != NULL && !filter_is_settled(filter, pruner->by_column, pruner->exact)))
+	if (pruner->groups == NULL || !stored_groups_start(pruner->groups, pruner->by_column))
 	{
 		if (!take_from_cache(pruner, file))
 			add_blocks(pruner, file, has_rows(entry) ? entry : (Entry){0});
@@ -220,70 +186,8 @@ prune_file(Pruner *pruner, int file, Entry entry)
 	}
 	count_stored(pruner, path, entry, FILES_FROM_SUMMARY);
 	for (int i = 0; i < entry.count; i++)
-		add_segment(pruner, entry.parts[i].groups);
+		stored_groups_add(pruner->groups, entry.parts[i].groups);
 	return true;
-}
-
-static bool
-key_is_null(const Pruner *pruner, const PartialGroup *group, int key)
-{
-	return input_is_text(pruner->schema, &pruner->stored->keys[key]) ?
-			   group->keys[key].text.bytes == NULL :
-			   group->keys[key].value == NULL_VALUE;
-}
-
-static bool
-group_matches(Pruner *pruner, const PartialGroup *group)
-{
-	char day[DAY_TEXT_LENGTH];
-
-	for (int i = 0; i < pruner->stored->key_count; i++)
-	{
-		int column = pruner->stored->keys[i].column;
-		bool is_null = key_is_null(pruner, group, i);
-		Key key = group->keys[i];
-
-		if (!is_null && pruner->schema->columns[column]->type == TYPE_CIVIL_DAY)
-			key.text = write_civil_day(day, key.value);
-		pruner->key_zone_maps[i] = zone_map_of(key.value, key.text, is_null);
-		pruner->by_column[column] = &pruner->key_zone_maps[i];
-	}
-	return filter_judge(pruner->filter, pruner->by_column) == MAY_MATCH;
-}
-
-static Stats
-stats_of_key(const Pruner *pruner, const PartialGroup *group, int key)
-{
-	int64_t value = group->keys[key].value;
-
-	if (key_is_null(pruner, group, key))
-		return NO_STATS;
-	return (Stats){group->rows, (int64_t) ((uint64_t) value * group->rows), value, value};
-}
-
-/* The segment must be padded. */
-static void
-add_segment(Pruner *pruner, Text segment)
-{
-	const Grouping *wanted = pruner->wanted;
-	PartialGroup stored;
-	PartialGroup group;
-
-	while (group_read(pruner->schema, pruner->stored, &segment, &stored))
-	{
-		if (pruner->filter != NULL && !group_matches(pruner, &stored))
-			continue;
-		group.rows = stored.rows;
-		for (int i = 0; i < wanted->key_count; i++)
-			group.keys[i] = pruner->keys[i].key >= 0 ?
-								stored.keys[pruner->keys[i].key] :
-								(Key){.text = pruner->file_zone_map.low_text};
-		for (int i = 0; i < wanted->measure_count; i++)
-			group.stats[i] = pruner->measures[i].measure >= 0 ?
-								 stored.stats[pruner->measures[i].measure] :
-								 stats_of_key(pruner, &stored, pruner->measures[i].key);
-		groups_add_group(pruner->groups, &group);
-	}
 }
 
 Work *
@@ -301,7 +205,7 @@ prune_files(Pruner *pruner, IndexStore *store)
 			work_add(&pruner->work, file);
 		else if (prune_file(pruner, file, store->find(store, pruner, file)))
 			while (store->next_segment(store, &segment))
-				add_segment(pruner, segment);
+				stored_groups_add(pruner->groups, segment);
 	}
 	return pruner_finish(pruner);
 }

@@ -6,6 +6,7 @@
 #define NCDC_PRUNE_H
 
 #include "index/index_entry.h"
+#include "index/stored_groups.h"
 
 /* The parts of one file's entry. */
 typedef struct Entry
@@ -13,13 +14,6 @@ typedef struct Entry
 	const EntryPart *parts;
 	int count;
 } Entry;
-
-/* Where a query's key or measure is found in a stored group. */
-typedef struct Borrowed
-{
-	int key;
-	int measure;
-} Borrowed;
 
 typedef enum __attribute__((packed)) CacheUse
 {
@@ -41,16 +35,8 @@ typedef struct Pruner
 	bool found_data;
 	CacheUse *cache_uses; /* for each listed file; NULL without a cache */
 
-	/* Set by pruner_offer_groups. */
-	Groups *groups;
-	const Grouping *wanted;
-	const Grouping *stored;
-	Borrowed keys[MAX_KEYS];
-	Borrowed measures[MAX_MEASURES];
-	bool needs_file; /* as a key, which only a file that is no archive can give */
-	bool exact[MAX_COLUMNS];
+	StoredGroups *groups; /* if they can answer */
 	const ZoneMap *by_column[MAX_COLUMNS];
-	ZoneMap key_zone_maps[MAX_KEYS];
 	ZoneMap file_zone_map;
 	Arena *file_arena;
 } Pruner;

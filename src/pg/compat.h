@@ -15,7 +15,9 @@
 #include "varatt.h"
 #define group_clause(root) ((root)->processed_groupClause)
 #define distinct_clause(root) ((root)->processed_distinctClause)
-#define without_outer_join(relids, join) bms_del_member(relids, (int) (join)->ojrelid)
+#define with_outer_join(relids, join)                                                              \
+	((join)->ojrelid != 0 ? bms_add_member(relids, (int) (join)->ojrelid) : (relids))
+#define sorted_datum_copy(sorter, ...) tuplesort_getdatum(sorter, true, true, __VA_ARGS__, NULL)
 #define find_join_conditions(root, relids, outer, inner, join, found)                              \
 	build_join_rel(root, relids, outer, inner, join, NIL, found)
 #define scan_check_as_user(plan, state) ((plan)->checkAsUser)
@@ -27,7 +29,8 @@
 #define PGDLLEXPORT __attribute__((visibility("default")))
 #define group_clause(root) ((root)->parse->groupClause)
 #define distinct_clause(root) ((root)->parse->distinctClause)
-#define without_outer_join(relids, join) (relids)
+#define with_outer_join(relids, join) (relids)
+#define sorted_datum_copy(sorter, ...) tuplesort_getdatum(sorter, true, __VA_ARGS__, NULL)
 #define find_join_conditions build_join_rel
 #define scan_check_as_user(plan, state)                                                            \
 	(exec_rt_fetch(bms_next_member((plan)->fs_relids, -1), state)->checkAsUser)

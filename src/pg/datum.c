@@ -38,6 +38,14 @@ remember_numerics(Converter *converter, int count)
 		converter->known[i].value = NULL_VALUE;
 }
 
+static void
+write_measurement(const Column *column, int64 value, char *datum)
+{
+	write_numeric(value, column->scale,
+				  column->trims_zeros ? decimals_shown(value, column->scale) : column->scale,
+				  datum);
+}
+
 /* A NULL gets a datum too, which costs less than a branch. */
 static void
 build_numerics(Converter *converter, const int64_t *values, int count, Datum *datums, size_t stride)
@@ -58,12 +66,12 @@ build_numerics(Converter *converter, const int64_t *values, int count, Datum *da
 		datums[i * stride] = PointerGetDatum(room);
 		if (remembered == NULL)
 		{
-			write_numeric(column, value, room);
+			write_measurement(column, value, room);
 			continue;
 		}
 		known = &remembered[place % KNOWN_NUMERICS];
 		if (unlikely(known->value != value))
-			write_numeric(column, known->value = value, known->datum);
+			write_measurement(column, known->value = value, known->datum);
 		memcpy(room, known->datum, NUMERIC_BYTES);
 	}
 }

@@ -16,10 +16,11 @@
 #define SHORT_WEIGHT_MASK 0x7f
 
 Digits
-decimal_digits(int64 value, int scale)
+decimal_digits(Wide value, int scale)
 {
 	static const int powers[] = {1, 10, 100, 1000};
-	uint64 magnitude = value < 0 ? -(uint64) value : value;
+	unsigned __int128 magnitude = value < 0 ? -value : value;
+	uint64 rest;
 	int odd_decimals = scale % NUMERIC_BASE_DECIMALS;
 	int16 reversed[MAX_NUMERIC_DIGITS];
 	Digits result = {.negative = value < 0};
@@ -28,14 +29,11 @@ decimal_digits(int64 value, int scale)
 
 	if (value == 0)
 		return result;
-	if (odd_decimals > 0)
-	{
-		reversed[count++] = (int16) (magnitude % powers[odd_decimals] *
-									 powers[NUMERIC_BASE_DECIMALS - odd_decimals]);
-		magnitude /= powers[odd_decimals];
-	}
-	for (; magnitude > 0; magnitude /= NUMERIC_BASE)
+	magnitude *= powers[(NUMERIC_BASE_DECIMALS - odd_decimals) % NUMERIC_BASE_DECIMALS];
+	for (; unlikely(magnitude > PG_UINT64_MAX); magnitude /= NUMERIC_BASE)
 		reversed[count++] = (int16) (magnitude % NUMERIC_BASE);
+	for (rest = magnitude; rest > 0; rest /= NUMERIC_BASE)
+		reversed[count++] = (int16) (rest % NUMERIC_BASE);
 	result.weight = count - 1 - (scale + NUMERIC_BASE_DECIMALS - 1) / NUMERIC_BASE_DECIMALS;
 	while (last < count && reversed[last] == 0)
 		last++;
@@ -45,17 +43,16 @@ decimal_digits(int64 value, int scale)
 }
 
 void
-write_numeric(const Column *column, int64 value, char *datum)
+write_numeric(int64 value, int scale, int shown, char *datum)
 {
-	Digits number = decimal_digits(value, column->scale);
-	int shown = column->trims_zeros ? decimals_shown(value, column->scale) : column->scale;
+	Digits number = decimal_digits(value, scale);
 	uint16 header;
 
 	header = SHORT_MARK | (number.negative ? SHORT_NEGATIVE : 0) | shown << SHORT_SCALE_SHIFT |
 			 (number.weight & SHORT_WEIGHT_MASK);
 	SET_VARSIZE(datum, VARHDRSZ + sizeof(header) + number.count * sizeof(int16));
 	memcpy(datum + VARHDRSZ, &header, sizeof(header));
-	memcpy(datum + VARHDRSZ + sizeof(header), number.digits, sizeof(number.digits));
+	memcpy(datum + VARHDRSZ + sizeof(header), number.digits, DIGITS_IN_64_BITS * sizeof(int16));
 }
 
 static inline uint32

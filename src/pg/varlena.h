@@ -11,7 +11,8 @@
 
 #include "text/layout.h"
 
-#define MAX_NUMERIC_DIGITS 8
+#define MAX_NUMERIC_DIGITS 10
+#define DIGITS_IN_64_BITS 6
 
 /* A number in numeric's own base, ten thousand. */
 typedef struct Digits
@@ -22,12 +23,12 @@ typedef struct Digits
 	int16 digits[MAX_NUMERIC_DIGITS];
 } Digits;
 
-extern Digits decimal_digits(int64 value, int scale);
+extern Digits decimal_digits(Wide value, int scale);
 
 #define NUMERIC_BASE_DECIMALS 4
-#define NUMERIC_BYTES INTALIGN(VARHDRSZ + sizeof(uint16) + MAX_NUMERIC_DIGITS * sizeof(int16))
+#define NUMERIC_BYTES INTALIGN(VARHDRSZ + sizeof(uint16) + DIGITS_IN_64_BITS * sizeof(int16))
 
-extern void write_numeric(const Column *column, int64 value, char *datum);
+extern void write_numeric(int64 value, int scale, int shown, char *datum);
 
 /* At most, as a line has a key and a line break, and needs two entries. */
 #define JSONB_GROWTH 3

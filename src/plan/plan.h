@@ -9,7 +9,7 @@
 
 #include "foreign/fdwapi.h"
 
-/* fdw_private of every plan.  fdw_exprs has the pushed conditions. */
+/* fdw_private of every plan. */
 enum
 {
 	PRIVATE_TABLE, /* a list of its OID */
@@ -18,9 +18,14 @@ enum
 	/* A scan that returns rows. */
 	PRIVATE_ATTRIBUTES, /* the numbers of those that it fills */
 
-	/* An aggregate, whose scanrelid is 0. */
-	PRIVATE_GRAINS = PRIVATE_ATTRIBUTES, /* for each leading Var of fdw_scan_tlist */
-	PRIVATE_GRAIN_ZONE					 /* a String; empty for the session's */
+	/* An aggregate, whose scanrelid is 0.  fdw_scan_tlist has its keys, then its Aggrefs. */
+	PRIVATE_GRAINS = PRIVATE_ATTRIBUTES, /* for each key */
+
+	/*
+	 * For each grouping set a bit for each of its keys, then the value of each GROUPING,
+	 * which follow the Aggrefs.  NIL for plain groups, of which there are none without rows.
+	 */
+	PRIVATE_SETS
 };
 
 enum
@@ -31,6 +36,9 @@ enum
 	TOP_NULLS_FIRST,
 	TOP_KEEPS_TIES
 };
+
+/* The conditions that the engine tests, in their order. */
+extern List *pushed_conditions(const ForeignScan *plan);
 
 /* plan_scan.c */
 extern bool ncdcIsForeignScanParallelSafe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry);
@@ -44,7 +52,7 @@ extern ForeignScan *ncdcGetForeignPlan(PlannerInfo *root, RelOptInfo *rel, Oid t
 extern void ncdcGetForeignUpperPaths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 									 RelOptInfo *output, void *extra);
 
-/* plan_join.c */
+/* Sets the planner hook for aggregates above joins and appends. */
 extern void watch_joins(void);
 
 #endif

@@ -1,41 +1,41 @@
 /*
  * plan_aggregate.c
- *		Paths and plans that group and aggregate inside the parser.
+ *		Aggregating one foreign table in the engine.
  *
- * The engine groups by the columns that the keys use, and yields partial states.
- * The scan's projection evaluates the keys once for each such partial group, and an
- * aggregate node above merges them and applies HAVING, unless they are results already.
+ * Where the engine can group by the query's own keys, the scan returns results.
+ * Otherwise it groups by their parts, and yields partial states.  Its projection
+ * then evaluates the keys once for each such group, and an aggregate node merges them.
  */
 #include "plan/planning.h"
 
 #include "access/transam.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "optimizer/planmain.h"
 #include "optimizer/planner.h"
 #include "optimizer/prep.h"
 #include "optimizer/tlist.h"
-#include "utils/lsyscache.h"
+#include "parser/parsetree.h"
 #include "utils/selfuncs.h"
 
-#include "translate/time_bucket.h"
-#include "translate/aggregates.h"
-
-/* Of a scan's cost: no tuples are built, and workers are certain. */
-#define AGGREGATE_COST_SHARE 0.1
-
-#define ALL_LEAVES (PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS)
-
-/* A path's fdw_private. */
-enum
+typedef struct LeafSearch
 {
-	PATH_CONDITIONS,
-	PATH_SCAN_TARGETS,
-	PATH_PLAN_PRIVATE
-};
+	List *given;
+	List *leaves;
+} LeafSearch;
+
+typedef struct Merge
+{
+	PathTarget *target;
+	AggSplit split;
+	List *clause;
+	List *pathkeys;
+	List *having;
+	bool has_keys; /* the clause can be empty because a condition fixes them all */
+} Merge;
+
+static create_upper_paths_hook_type next_hook;
 
 static bool
 is_key(const PathTarget *target, int place, List *clause)
@@ -45,7 +45,7 @@ is_key(const PathTarget *target, int place, List *clause)
 	return reference != 0 && get_sortgroupref_clause_noerr(reference, clause) != NULL;
 }
 
-static List *
+List *
 key_expressions(const PathTarget *target, List *clause)
 {
 	List *keys = NIL;
@@ -57,24 +57,53 @@ key_expressions(const PathTarget *target, List *clause)
 	return keys;
 }
 
-/* The keys, and the columns and partial aggregates that the rest is made of. */
+static bool
+find_leaves(Node *node, void *context)
+{
+	LeafSearch *search = context;
+
+	if (node == NULL || list_member(search->given, node))
+		return false;
+	if (!IsA(node, Var) && !IsA(node, Aggref) && !IsA(node, GroupingFunc) &&
+		!IsA(node, PlaceHolderVar))
+		return expression_tree_walker(node, find_leaves, search);
+	search->leaves = list_append_unique(search->leaves, node);
+	return false;
+}
+
+List *
+leaves_of(Node *expressions, List *given)
+{
+	LeafSearch search = {given};
+
+	find_leaves(expressions, &search);
+	return search.leaves;
+}
+
+static List *
+only_nodes(List *nodes, NodeTag tag)
+{
+	List *chosen = NIL;
+	ListCell *cell;
+
+	foreach(cell, nodes)
+		if (nodeTag(lfirst(cell)) == tag)
+			chosen = lappend(chosen, lfirst(cell));
+	return chosen;
+}
+
 PathTarget *
 partial_target(PlannerInfo *root, PathTarget *target, Node *having)
 {
 	PathTarget *partial = create_empty_pathtarget();
-	List *others = list_make1(having);
 	ListCell *cell;
 
 	foreach(cell, target->exprs)
-	{
-		int place = foreach_current_index(cell);
-
-		if (is_key(target, place, root->parse->groupClause))
-			add_column_to_pathtarget(partial, lfirst(cell), target->sortgrouprefs[place]);
-		else
-			others = lappend(others, lfirst(cell));
-	}
-	add_new_columns_to_pathtarget(partial, pull_var_clause((Node *) others, ALL_LEAVES));
+		if (is_key(target, foreach_current_index(cell), root->parse->groupClause))
+			add_column_to_pathtarget(partial, lfirst(cell),
+									 target->sortgrouprefs[foreach_current_index(cell)]);
+	add_new_columns_to_pathtarget(
+		partial, leaves_of((Node *) list_make2(target->exprs, having), partial->exprs));
 	foreach(cell, partial->exprs)
 		if (IsA(lfirst(cell), Aggref))
 			mark_partial_aggref(lfirst(cell) = copyObject(lfirst_node(Aggref, cell)),
@@ -82,152 +111,128 @@ partial_target(PlannerInfo *root, PathTarget *target, Node *having)
 	return set_pathtarget_cost_width(root, partial);
 }
 
-static bool
-is_own_column(const Planning *planning, Node *node)
-{
-	return IsA(node, Var) && ((Var *) node)->varno == planning->scope.relid &&
-		   ((Var *) node)->varattno > 0;
-}
+/* Final groups. */
 
-/* Splits a target's leaves; false if the engine cannot supply one of them. */
-static bool
-find_leaves(const Planning *planning, PathTarget *target, List **columns, List **aggregates)
-{
-	Grouping room = {0};
-	ListCell *cell;
-
-	foreach(cell, pull_var_clause((Node *) target->exprs, ALL_LEAVES))
-	{
-		Aggref *aggregate = lfirst(cell);
-		Partial partial;
-
-		if (is_own_column(planning, lfirst(cell)))
-			*columns = list_append_unique(*columns, lfirst(cell));
-		else if (!IsA(aggregate, Aggref) || !find_partial(&planning->scope, aggregate, &partial) ||
-				 (aggregate->aggfilter != NULL &&
-				  !condition_is_pushable(&planning->scope, aggregate->aggfilter)) ||
-				 !partial_add_inputs(
-					 &partial, aggregate->aggfilter != NULL ? list_length(*aggregates) : NO_FILTER,
-					 &room))
-			return false;
-		else
-			*aggregates = list_append_unique(*aggregates, aggregate);
-	}
-
-	/* The calendar's times, two at most in any format, may each take a second key for the month. */
-	return room.key_count + list_length(*columns) + 2 <= MAX_KEYS;
-}
-
-/* A pair of integers for each column: the grain, and whether a zone is involved. */
-static List *
-plan_grains(List *keys, List *columns, const char **zone)
-{
-	List *grains = NIL;
-	ListCell *cell;
-
-	foreach(cell, columns)
-	{
-		Grain grain = find_grain(keys, lfirst(cell));
-
-		if (grain.zone != NULL && *zone != NULL && strcmp(grain.zone, *zone) != 0)
-			grain = (Grain){GRAIN_EXACT};
-		else if (grain.zone != NULL)
-			*zone = grain.zone;
-		grains = lappend(grains, list_make2_int(grain.seconds, grain.zone != NULL));
-	}
-	return grains;
-}
-
-/* Whether the engine's groups are the query's own, so that each comes exactly once. */
-static bool
-groups_are_final(const Scope *scope, const PathTarget *target, List *clause)
+/* The place among the engine's keys of the one that the query refers to by a number. */
+static int
+key_place(const GroupsPlan *plan, const PathTarget *target, Index reference)
 {
 	ListCell *cell;
+	ListCell *key;
 
 	foreach(cell, target->exprs)
-	{
-		const Attribute *attribute = scope_attribute(scope, lfirst(cell));
-		Oid collation = exprCollation(lfirst(cell));
-		Partial partial;
+		foreach(key, plan->keys)
+			if (get_pathtarget_sortgroupref(target, foreach_current_index(cell)) == reference &&
+				equal(lfirst(cell), lfirst(key)))
+				return foreach_current_index(key);
+	elog(ERROR, "a key of a grouping set is not in the target list");
+}
 
-		if (IsA(lfirst(cell), Aggref))
-		{
-			if (!find_partial(scope, lfirst(cell), &partial) || partial_is_key(&partial))
-				return false;
-		}
-		else if (attribute == NULL || attribute->column->type == TYPE_JSON ||
-				 exprType(lfirst(cell)) != attribute->type ||
-				 (OidIsValid(collation) && !get_collation_isdeterministic(collation)))
-			return false;
+static List *
+describe_set(const GroupsPlan *plan, const PathTarget *target, List *references)
+{
+	List *set = list_make1_int(0);
+	ListCell *function;
+	ListCell *cell;
+
+	foreach(cell, references)
+		linitial_int(set) |= 1 << key_place(plan, target, lfirst_int(cell));
+	foreach(function, plan->others)
+	{
+		int absent = 0;
+
+		foreach(cell, lfirst_node(GroupingFunc, function)->refs)
+			absent = 2 * absent + !list_member_int(references, lfirst_int(cell));
+		set = lappend_int(set, absent);
 	}
+	return set;
+}
+
+static bool
+add_final_keys(GroupsPlan *plan, const PathTarget *target, List *clause, bool has_sets)
+{
+	const Scope *scope = &((Planning *) plan->table->fdw_private)->scope;
+	List *keys = key_expressions(target, clause);
+	ListCell *cell;
+
 	foreach(cell, clause)
 		if (lfirst_node(SortGroupClause, cell)->eqop >= FirstGenbkiObjectId)
 			return false;
-	return true;
+
+	/* The projection computes a key that uses no column, so no set could leave it out. */
+	foreach(cell, keys)
+		if (is_fixed(scope, lfirst(cell)) ? has_sets : !add_final_key(plan, lfirst(cell)))
+			return false;
+	return list_length(keys) == list_length(clause);
 }
 
-/* NULL if the engine cannot yield the target. */
-Path *
-groups_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, const GroupsWanted *wanted)
+static Path *
+final_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, Node *having)
 {
-	const Planning *planning = table->fdw_private;
-	Cost cost = planning->reading_cost * AGGREGATE_COST_SHARE;
-	Node *uses = (Node *) wanted->uses;
-	List *columns = NIL;
-	List *aggregates = NIL;
-	const char *zone = NULL;
-	List *targets;
-	List *grains;
-	List *top;
-	double groups;
-	Path *path;
+	const Query *query = root->parse;
+	PathTarget *target = output->reltarget;
+	GroupsPlan plan = {table, .having = (List *) having};
+	List *leaves;
+	ListCell *cell;
 
-	if (contain_volatile_functions(uses) || contain_subplans(uses) ||
-		expression_returns_set(uses) ||
-		!find_leaves(planning, wanted->target, &columns, &aggregates))
+	if (!add_final_keys(&plan, target, query->groupClause, query->groupingSets != NIL))
 		return NULL;
-	grains = plan_grains(wanted->uses, columns, &zone);
-
-	/* The conditions' columns are listed only so that they can be named; they stay NULL. */
-	targets = add_to_flat_tlist(add_to_flat_tlist(NIL, columns), aggregates);
-	targets = add_to_flat_tlist(targets, pull_var_clause((Node *) planning->pushed, 0));
-
-	top = wanted->are_final ? plan_top_groups(root, table, aggregates) : NIL;
-	groups = columns != NIL ? estimate_num_groups(root, columns, table->rows, NULL, NULL) : 1;
-	path = (Path *) create_foreign_upper_path(
-		root, output, wanted->target, PATH_ROWS(groups), cost, cost + groups * cpu_operator_cost,
-		NIL,
-		PATH_PRIVATE(list_make3(planning->pushed, targets,
-								list_make4(list_make1_oid(planning->scope.table->id), top, grains,
-										   makeString(pstrdup(zone != NULL ? zone : ""))))));
-
-	/* Under a Gather, each of its processes would compute the whole aggregate. */
-	path->parallel_safe = false;
-	return path;
+	leaves = leaves_of((Node *) list_make2(target->exprs, having), plan.keys);
+	plan.others = only_nodes(leaves, T_GroupingFunc);
+	if (!add_aggregates(&plan, only_nodes(leaves, T_Aggref)) ||
+		list_length(plan.calls) + list_length(plan.others) < list_length(leaves) ||
+		(plan.others != NIL && query->groupingSets == NIL))
+		return NULL;
+	foreach(cell, query->groupingSets != NIL || query->groupClause != NIL ? query->groupingSets :
+																			list_make1(NIL))
+		plan.sets = lappend(plan.sets, describe_set(&plan, target, lfirst(cell)));
+	plan.top = plan_top_groups(root, &plan);
+	return groups_path(root, &plan, output, target);
 }
 
-static GroupsWanted
-groups_for(const RelOptInfo *table, PathTarget *target, List *clause)
+/* Partial groups. */
+
+RelOptInfo *
+grouped_rel(const RelOptInfo *table, PathTarget *target)
 {
-	const Planning *planning = table->fdw_private;
+	RelOptInfo *grouped = makeNode(RelOptInfo);
+
+	grouped->reloptkind = RELOPT_UPPER_REL;
+	grouped->relids = table->relids;
+	grouped->reltarget = target;
+	grouped->serverid = table->serverid;
+	grouped->userid = table->userid;
+	grouped->useridiscurrent = table->useridiscurrent;
+	grouped->fdwroutine = table->fdwroutine;
+	return grouped;
+}
+
+static Path *
+partial_path_by(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, PathTarget *target,
+				List *clause)
+{
+	List *calls = only_nodes(target->exprs, T_Aggref);
 	List *keys = key_expressions(target, clause);
+	GroupsPlan plan = {table};
 
 	/* In PostgreSQL's own partial target, a key that a condition fixes shows only its columns. */
 	if (list_length(keys) < list_length(clause))
-		keys = pull_var_clause((Node *) target->exprs, ALL_LEAVES);
-	return (GroupsWanted){target, keys, groups_are_final(&planning->scope, target, clause)};
+		keys = list_difference_ptr(target->exprs, calls);
+	if (!add_partial_keys(&plan, keys, NIL, true) || !add_aggregates(&plan, calls))
+		return NULL;
+
+	/* That target also has the columns of keys that the query uses in other expressions. */
+	plan.others = leaves_of((Node *) target->exprs, list_concat_copy(plan.keys, calls));
+	return list_length(only_nodes(plan.others, T_Var)) == list_length(plan.others) ?
+			   groups_path(root, &plan, output, target) :
+			   NULL;
 }
 
-typedef struct Merge
+Path *
+partial_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, PathTarget *target)
 {
-	PathTarget *target;
-	AggSplit split;
-	List *clause;
-	List *pathkeys;
-	List *having;
-	bool has_keys; /* the clause can be empty because a condition fixes them all */
-	bool are_final;
-} Merge;
+	return partial_path_by(root, table, output, target, root->parse->groupClause);
+}
 
 static void
 add_merge_paths(PlannerInfo *root, RelOptInfo *output, Path *partial, const Merge *merge)
@@ -238,15 +243,13 @@ add_merge_paths(PlannerInfo *root, RelOptInfo *output, Path *partial, const Merg
 
 	if (merge->split != AGGSPLIT_SIMPLE)
 		get_agg_clause_costs(root, merge->split, &costs);
-
-	/* A sorted aggregate only needs equal keys to be neighbours, and then it never spills. */
-	if (!merge->are_final && merge->clause != NIL && grouping_is_hashable(merge->clause))
+	if (merge->clause != NIL && grouping_is_hashable(merge->clause))
 		add_path(output, (Path *) create_agg_path(root, output, partial, merge->target, AGG_HASHED,
 												  merge->split, merge->clause, merge->having,
 												  &costs, groups));
 	if (!grouping_is_sortable(merge->clause))
 		return;
-	if (!merge->are_final && merge->pathkeys != NIL)
+	if (merge->pathkeys != NIL)
 		partial = (Path *) create_sort_path(root, output, partial, merge->pathkeys, -1);
 	add_path(output,
 			 (Path *) create_agg_path(root, output, partial, merge->target,
@@ -255,88 +258,55 @@ add_merge_paths(PlannerInfo *root, RelOptInfo *output, Path *partial, const Merg
 }
 
 void
-add_final_aggregate(PlannerInfo *root, RelOptInfo *output, Path *partial, Node *having,
-					bool are_final)
+add_final_aggregate(PlannerInfo *root, RelOptInfo *output, Path *partial, Node *having)
 {
 	add_merge_paths(root, output, partial,
 					&(Merge){output->reltarget, AGGSPLIT_FINAL_DESERIAL, group_clause(root),
-							 root->group_pathkeys, (List *) having, root->parse->groupClause != NIL,
-							 are_final});
+							 root->group_pathkeys, (List *) having,
+							 root->parse->groupClause != NIL});
 }
 
 static bool
-states_are_results(const Scope *scope, const PathTarget *target)
+can_combine(const PlannerInfo *root)
 {
-	ListCell *cell;
-	Partial partial;
-
-	foreach(cell, target->exprs)
-		if (IsA(lfirst(cell), Aggref) &&
-			!(find_partial(scope, lfirst(cell), &partial) && state_is_result(&partial)))
-			return false;
-	return true;
+	return root->parse->groupingSets == NIL && !root->hasNonPartialAggs && !root->hasNonSerialAggs;
 }
 
 static void
 add_grouping_paths(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, Node *having)
 {
-	List *clause = root->parse->groupClause;
-	GroupsWanted wanted =
-		groups_for(table, partial_target(root, output->reltarget, having), clause);
+	Path *path = final_path(root, table, output, having);
 
-	/* Without keys there must be a row even if the engine has no group. */
-	bool needs_no_merge =
-		wanted.are_final && clause != NIL && having == NULL &&
-		states_are_results(&((Planning *) table->fdw_private)->scope, wanted.target);
-	Path *path;
-
-	if (needs_no_merge)
-		wanted.target = output->reltarget;
-	if ((path = groups_path(root, table, output, &wanted)) == NULL)
-		return;
-	if (needs_no_merge)
+	if (path != NULL)
 		add_path(output, path);
-	else
-		add_final_aggregate(root, output, path, having, wanted.are_final);
+	else if (can_combine(root))
+	{
+		path = partial_path(root, table, output, partial_target(root, output->reltarget, having));
+		if (path != NULL)
+			add_final_aggregate(root, output, path, having);
+	}
 }
 
 static void
 add_distinct_paths(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output)
 {
-	GroupsWanted wanted =
-		groups_for(table, table->cheapest_total_path->pathtarget, root->parse->distinctClause);
-	Path *path = groups_path(root, table, output, &wanted);
+	PathTarget *target = table->cheapest_total_path->pathtarget;
+	List *clause = root->parse->distinctClause;
+	GroupsPlan plan = {table};
+	Path *path;
 
-	if (path == NULL || root->parse->hasDistinctOn || root->parse->hasTargetSRFs)
+	if (root->parse->hasDistinctOn || root->parse->hasTargetSRFs)
 		return;
-	if (wanted.are_final)
-		add_path(output, path);
-	else
-		add_merge_paths(root, output, path,
-						&(Merge){wanted.target, AGGSPLIT_SIMPLE, distinct_clause(root),
-								 root->distinct_pathkeys, NIL, true});
-}
-
-/* PostgreSQL merges the groups of all partitions. */
-static void
-add_partition_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output)
-{
-	GroupsWanted wanted = groups_for(table, output->reltarget, root->parse->groupClause);
-	Path *path = groups_path(root, table, output, &wanted);
-
+	if (add_final_keys(&plan, target, clause, false))
+	{
+		add_path(output, groups_path(root, &plan, output, target));
+		return;
+	}
+	path = partial_path_by(root, table, output, target, clause);
 	if (path != NULL)
-		add_path(output, path);
-}
-
-/* A condition that PostgreSQL tests, a security one included, needs the rows. */
-bool
-can_aggregate(const PlannerInfo *root, RelOptInfo *table)
-{
-	const Planning *planning = table->fdw_private;
-
-	return pushdown_enabled && IS_SIMPLE_REL(table) && planning != NULL && !IS_DUMMY_REL(table) &&
-		   planning->kept == NIL && !planning->has_other_bounds &&
-		   root->parse->groupingSets == NIL && bms_is_empty(table->lateral_relids);
+		add_merge_paths(root, output, path,
+						&(Merge){target, AGGSPLIT_SIMPLE, distinct_clause(root),
+								 root->distinct_pathkeys, NIL, true});
 }
 
 void
@@ -344,8 +314,9 @@ ncdcGetForeignUpperPaths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo 
 						 RelOptInfo *output, void *extra)
 {
 	const GroupPathExtraData *grouping = extra;
+	Path *path;
 
-	if (!can_aggregate(root, input))
+	if (!can_aggregate(input))
 		return;
 	if (stage == UPPERREL_GROUP_AGG)
 		add_grouping_paths(root, input, output, grouping->havingQual);
@@ -353,13 +324,33 @@ ncdcGetForeignUpperPaths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo 
 		add_distinct_paths(root, input, output);
 	else if (stage == UPPERREL_PARTIAL_GROUP_AGG &&
 			 grouping->patype == PARTITIONWISE_AGGREGATE_PARTIAL)
-		add_partition_path(root, input, output);
+	{
+		/* PostgreSQL merges the groups of all partitions. */
+		path = partial_path(root, input, output, output->reltarget);
+		if (path != NULL)
+			add_path(output, path);
+	}
 }
 
-ForeignScan *
-plan_aggregate(ForeignPath *path, List *targets)
+/* PostgreSQL asks a wrapper about an aggregate only if all the tables are the wrapper's own. */
+static void
+add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+				void *extra)
 {
-	return make_foreignscan(targets, NIL, 0, list_nth(path->fdw_private, PATH_CONDITIONS),
-							list_nth(path->fdw_private, PATH_PLAN_PRIVATE),
-							list_nth(path->fdw_private, PATH_SCAN_TARGETS), NIL, NULL);
+	if (next_hook != NULL)
+		next_hook(root, stage, input, output, extra);
+	if (stage != UPPERREL_GROUP_AGG || !pushdown_enabled || !can_combine(root) ||
+		IS_DUMMY_REL(input) || root->placeholder_list != NIL || root->hasLateralRTEs)
+		return;
+	if (input->reloptkind == RELOPT_JOINREL && !root->hasPseudoConstantQuals)
+		aggregate_below_join(root, input, output, ((GroupPathExtraData *) extra)->havingQual);
+	else if (input->reloptkind == RELOPT_BASEREL && planner_rt_fetch(input->relid, root)->inh)
+		aggregate_below_append(root, input, output, ((GroupPathExtraData *) extra)->havingQual);
+}
+
+void
+watch_joins(void)
+{
+	next_hook = create_upper_paths_hook;
+	create_upper_paths_hook = add_upper_paths;
 }

@@ -1,10 +1,10 @@
 /*
  * plan_join.c
- *		Aggregating in the parser below a join.
+ *		Aggregating in the engine below joins.
  *
- * If every aggregate is of one foreign table, the engine groups its rows by the
- * columns that the join and the keys use.  Rows of one group join alike, so the
- * groups are joined in their place, and merged afterwards.
+ * If every aggregate is of one foreign table, the engine groups its rows by what
+ * the joins and the keys use.  Rows of one group join alike, so the groups are
+ * joined in their place, and merged afterwards.
  */
 #include "plan/planning.h"
 
@@ -12,22 +12,23 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "optimizer/planner.h"
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 
 #include "translate/time_bucket.h"
 
-static create_upper_paths_hook_type next_hook;
+/* Groups that are more than this, and than a part of the rows, would be slower than the rows. */
+#define FEW_GROUPS 1e6
+#define LEAST_ROWS_IN_GROUP 4
 
-/* The foreign table on one side, and all other tables on the other. */
-typedef struct Split
+/* Of what has been joined so far, which has the foreign table, to other tables. */
+typedef struct JoinStep
 {
-	RelOptInfo *table;
 	RelOptInfo *others;
+	RelOptInfo *result; /* as PostgreSQL has planned it for rows */
 	SpecialJoinInfo *join;
 	List *conditions;
-} Split;
+} JoinStep;
 
 static SpecialJoinInfo *
 inner_join(Relids left, Relids right)
@@ -40,39 +41,77 @@ inner_join(Relids left, Relids right)
 	return join;
 }
 
-/* False if the table cannot be joined last, or a join could add rows that are none of its own. */
-static bool
-split_join(PlannerInfo *root, RelOptInfo *all, RelOptInfo *table, Split *split)
+/* NULL unless PostgreSQL has planned just this join. */
+static JoinStep *
+try_step(PlannerInfo *root, RelOptInfo *joined, Relids others)
 {
-	Relids others = bms_difference(all->relids, table->relids);
-	SpecialJoinInfo *last = NULL;
+	JoinStep step = {.join = inner_join(joined->relids, others)};
 	ListCell *cell;
 	int only;
+
+	if (bms_overlap(joined->relids, others))
+		return NULL;
+	foreach(cell, root->join_info_list)
+	{
+		SpecialJoinInfo *join = lfirst(cell);
+
+		if (!bms_overlap(join->syn_righthand, others) ||
+			(bms_is_subset(join->syn_lefthand, others) &&
+			 bms_is_subset(join->syn_righthand, others)))
+			continue;
+		if (step.join->jointype != JOIN_INNER || !bms_equal(join->syn_righthand, others) ||
+			!bms_is_subset(join->min_lefthand, joined->relids))
+			return NULL;
+		step.join = join;
+	}
+	step.others = bms_get_singleton_member(others, &only) ? root->simple_rel_array[only] :
+															find_join_rel(root, others);
+	step.result =
+		find_join_rel(root, with_outer_join(bms_union(joined->relids, others), step.join));
+	if (step.others == NULL || step.result == NULL)
+		return NULL;
+	find_join_conditions(root, step.result->relids, joined, step.others, step.join,
+						 &step.conditions);
+	return memcpy(palloc(sizeof(step)), &step, sizeof(step));
+}
+
+/* All the rest at once if that can be; else one table, or the far side of one outer join. */
+static JoinStep *
+find_step(PlannerInfo *root, RelOptInfo *all, RelOptInfo *joined)
+{
+	Relids rest = bms_difference(all->relids, joined->relids);
+	JoinStep *step = try_step(root, joined, rest);
+	ListCell *cell;
+
+	for (int relid = -1; step == NULL && (relid = bms_next_member(rest, relid)) >= 0;)
+		step = try_step(root, joined, bms_make_singleton(relid));
+	foreach(cell, root->join_info_list)
+		if (step == NULL)
+			step = try_step(root, joined, lfirst_node(SpecialJoinInfo, cell)->syn_righthand);
+	return step;
+}
+
+/* NIL if the table cannot be joined first, or a join could add rows that are none of its own. */
+static List *
+find_steps(PlannerInfo *root, RelOptInfo *all, RelOptInfo *table)
+{
+	List *steps = NIL;
+	ListCell *cell;
 
 	foreach(cell, root->join_info_list)
 	{
 		SpecialJoinInfo *join = lfirst(cell);
 
-		if (!bms_overlap(table->relids, join->min_lefthand) &&
-			!bms_overlap(table->relids, join->syn_righthand))
-			continue;
-		if (last != NULL || join->jointype == JOIN_FULL ||
-			!bms_equal(join->syn_lefthand, table->relids))
-			return false;
-		last = join;
-		others = without_outer_join(others, join);
+		if (bms_overlap(table->relids, join->syn_righthand) || join->jointype == JOIN_FULL)
+			return NIL;
 	}
-	if (last != NULL && !bms_equal(others, last->syn_righthand))
-		return false;
-
-	*split = (Split){table,
-					 bms_get_singleton_member(others, &only) ? find_base_rel(root, only) :
-															   find_join_rel(root, others),
-					 last != NULL ? last : inner_join(table->relids, others)};
-	if (split->others == NULL)
-		return false;
-	find_join_conditions(root, all->relids, table, split->others, split->join, &split->conditions);
-	return true;
+	for (RelOptInfo *joined = table; joined != all; joined = ((JoinStep *) llast(steps))->result)
+	{
+		steps = lappend(steps, find_step(root, all, joined));
+		if (llast(steps) == NULL)
+			return NIL;
+	}
+	return steps;
 }
 
 /* Any plan that reads every file costs as much as a scan, so a cheaper one uses the index. */
@@ -85,149 +124,141 @@ skips_files(const RelOptInfo *all, const RelOptInfo *table)
 	return all->cheapest_total_path->total_cost < scan->total_cost;
 }
 
-/*
- * Nearly as many groups as rows would be slower than the rows.  Few foreign tables have
- * statistics, so this allows one column of places or hours, beside some with few values.
- */
+/* Few foreign tables have statistics, so this also asks what the keys' columns are. */
 static bool
-makes_few_groups(const Scope *scope, List *columns, List *uses)
+makes_few_groups(PlannerInfo *root, const GroupsPlan *plan)
 {
-	int fine_columns = 0;
-	ListCell *cell;
+	const Table *table = ((Planning *) plan->table->fdw_private)->scope.table;
+	bool has_station = false;
+	bool has_row_time = false;
+	ListCell *key;
+	ListCell *grain;
 
-	foreach(cell, columns)
+	forboth(key, plan->keys, grain, plan->grains)
 	{
-		const Column *column =
-			scope->table->attributes[lfirst_node(Var, cell)->varattno - 1].column;
-		int seconds = find_grain(uses, lfirst(cell)).seconds;
+		const Column *column = IsA(lfirst(key), Var) ?
+								   table->attributes[lfirst_node(Var, key)->varattno - 1].column :
+								   &(Column){NO_COLUMN};
+		int seconds = listed_grain(lfirst(grain)).seconds;
 		bool is_time = column->type == TYPE_TIMESTAMP || column->type == TYPE_TIMESTAMPTZ;
 
 		if (column->mostly_distinct || column->type == TYPE_FLOAT ||
 			(is_time && seconds < GRAIN_HOUR))
 			return false;
-		fine_columns += column->id != COLUMN_YEAR && column->id != COLUMN_MONTH &&
-						column->type != TYPE_BOOLEAN && seconds < GRAIN_MONTH;
+		has_station |= column->id == COLUMN_STATION;
+		has_row_time |= table->schema->columns[COLUMN_OBSERVED_AT] != NULL ?
+							is_time && seconds < GRAIN_DAY :
+							column->type == TYPE_DATE && seconds < GRAIN_MONTH;
 	}
-	return fine_columns <= 1;
+	return !(has_station && has_row_time) &&
+		   estimate_key_values(root, plan) <=
+			   Max(FEW_GROUPS, plan->table->rows / LEAST_ROWS_IN_GROUP);
 }
 
 /* The table's groups as a relation that can be joined; NULL if the engine should not make them. */
 static RelOptInfo *
-grouped_table(PlannerInfo *root, RelOptInfo *table, List *uses, List *aggregates)
+grouped_table(PlannerInfo *root, RelOptInfo *table, PathTarget *states, List *steps)
 {
-	const Planning *planning = table->fdw_private;
-	PathTarget *target = create_empty_pathtarget();
-	RelOptInfo *grouped;
-	ListCell *cell;
+	List *calls = NIL;
+	List *keys = NIL;
+	List *conditions = NIL;
+	GroupsPlan plan = {table};
+	RelOptInfo *grouped = grouped_rel(table, create_empty_pathtarget());
 	Path *path;
+	ListCell *cell;
 
-	foreach(cell, pull_var_clause((Node *) uses, 0))
-		if (lfirst_node(Var, cell)->varno == table->relid)
-		{
-			if (lfirst_node(Var, cell)->varattno <= 0)
-				return NULL;
-			add_new_column_to_pathtarget(target, lfirst(cell));
-		}
+	foreach(cell, steps)
+		conditions =
+			list_concat(conditions, get_actual_clauses(((JoinStep *) lfirst(cell))->conditions));
+	foreach(cell, states->exprs)
+	{
+		if (IsA(lfirst(cell), Aggref))
+			calls = lappend(calls, lfirst(cell));
+		else
+			keys = lappend(keys, lfirst(cell));
+	}
 
-	if (!bms_is_subset(pull_varnos(root, (Node *) aggregates), table->relids) ||
-		!makes_few_groups(&planning->scope, target->exprs, uses))
+	/* A row that no join keeps must raise no error. */
+	if (!add_partial_keys(&plan, keys, conditions, false) || !add_aggregates(&plan, calls) ||
+		plan.may_fail || !makes_few_groups(root, &plan))
 		return NULL;
-	grouped = fetch_upper_rel(root, UPPERREL_PARTIAL_GROUP_AGG, table->relids);
-	add_new_columns_to_pathtarget(target, aggregates);
-	grouped->reltarget = set_pathtarget_cost_width(root, target);
-	grouped->serverid = table->serverid;
-	grouped->userid = table->userid;
-	grouped->useridiscurrent = table->useridiscurrent;
-	grouped->fdwroutine = table->fdwroutine;
-	if ((path = groups_path(root, table, grouped, &(GroupsWanted){target, uses})) == NULL)
-		return NULL;
-	grouped->rows = path->rows;
+	add_new_columns_to_pathtarget(grouped->reltarget, list_concat_copy(plan.keys, calls));
+	path = groups_path(root, &plan, grouped, set_pathtarget_cost_width(root, grouped->reltarget));
+	grouped->rows = path->rows = clamp_row_est(Min(path->rows, table->rows / LEAST_ROWS_IN_GROUP));
 	add_path(grouped, path);
 	set_cheapest(grouped);
 	return grouped;
 }
 
-static Path *
-join_groups(PlannerInfo *root, RelOptInfo *all, const Split *split, RelOptInfo *grouped,
-			List *leaves)
+/* "columns" are the engine's, and "needed" has those of the other tables. */
+static RelOptInfo *
+join_groups(PlannerInfo *root, RelOptInfo *groups, const JoinStep *step, List *columns,
+			List *needed, double share)
 {
-	RelOptInfo *joined = fetch_upper_rel(root, UPPERREL_PARTIAL_GROUP_AGG, all->relids);
-	JoinType type = split->join->jointype;
+	RelOptInfo *joined = fetch_upper_rel(root, UPPERREL_PARTIAL_GROUP_AGG, step->result->relids);
+	JoinType type = step->join->jointype;
 
-	add_new_columns_to_pathtarget(joined->reltarget, leaves);
+	add_new_columns_to_pathtarget(joined->reltarget, list_concat_copy(columns, needed));
 	set_pathtarget_cost_width(root, joined->reltarget);
-	joined->rows = clamp_row_est(all->rows * grouped->rows / split->table->rows);
-	add_paths_to_joinrel(root, joined, grouped, split->others, type, split->join,
-						 split->conditions);
+	joined->rows = clamp_row_est(step->result->rows * share);
+	add_paths_to_joinrel(root, joined, groups, step->others, type, step->join, step->conditions);
 	if (type == JOIN_INNER || type == JOIN_LEFT)
-		add_paths_to_joinrel(root, joined, split->others, grouped,
-							 type == JOIN_LEFT ? JOIN_RIGHT : type, split->join, split->conditions);
+		add_paths_to_joinrel(root, joined, step->others, groups,
+							 type == JOIN_LEFT ? JOIN_RIGHT : type, step->join, step->conditions);
 	set_cheapest(joined);
-	return joined->cheapest_total_path;
+	return joined;
 }
 
-static void
-aggregate_below_join(PlannerInfo *root, RelOptInfo *all, RelOptInfo *table, RelOptInfo *output,
-					 Node *having)
+static List *
+columns_of_others(List *expressions, const RelOptInfo *table)
 {
-	PathTarget *target = partial_target(root, output->reltarget, having);
-	List *aggregates = NIL;
-	RelOptInfo *grouped;
+	List *columns = NIL;
 	ListCell *cell;
-	Split split;
-	List *uses;
-	Path *joined;
 
-	if (!can_aggregate(root, table) || skips_files(all, table) ||
-		!split_join(root, all, table, &split))
-		return;
-	uses = get_actual_clauses(split.conditions);
-	foreach(cell, target->exprs)
-	{
-		if (IsA(lfirst(cell), GroupingFunc))
-			return;
-		if (IsA(lfirst(cell), Aggref))
-			aggregates = lappend(aggregates, lfirst(cell));
-		else
-			uses = lappend(uses, lfirst(cell));
-	}
-	if ((grouped = grouped_table(root, table, uses, aggregates)) == NULL)
-		return;
-	joined = join_groups(root, all, &split, grouped,
-						 pull_var_clause((Node *) target->exprs, PVC_INCLUDE_AGGREGATES));
-	add_final_aggregate(root, output,
-						(Path *) create_projection_path(root, joined->parent, joined, target),
-						having, false);
+	foreach(cell, leaves_of((Node *) expressions, NIL))
+		if (IsA(lfirst(cell), Var) && lfirst_node(Var, cell)->varno != table->relid)
+			columns = lappend(columns, lfirst(cell));
+	return columns;
 }
 
-/* PostgreSQL asks a wrapper about an aggregate only if all the tables are the wrapper's own. */
-static void
-add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
-				void *extra)
+static RelOptInfo *
+largest_table(PlannerInfo *root)
 {
 	RelOptInfo *largest = NULL;
 
-	if (next_hook != NULL)
-		next_hook(root, stage, input, output, extra);
-	if (stage != UPPERREL_GROUP_AGG || input->reloptkind != RELOPT_JOINREL || IS_DUMMY_REL(input) ||
-		root->placeholder_list != NIL || root->hasLateralRTEs || root->hasPseudoConstantQuals)
-		return;
 	for (int relid = -1; (relid = bms_next_member(root->all_baserels, relid)) >= 0;)
 	{
 		RelOptInfo *rel = find_base_rel(root, relid);
 
-		if (rel->fdwroutine != NULL && rel->fdwroutine->GetForeignPaths == ncdcGetForeignPaths &&
-			(largest == NULL || rel->tuples > largest->tuples))
+		if (is_our_rel(rel) && (largest == NULL || rel->tuples > largest->tuples))
 			largest = rel;
 	}
-	if (largest != NULL)
-		aggregate_below_join(root, input, largest, output,
-							 ((GroupPathExtraData *) extra)->havingQual);
+	return largest;
 }
 
 void
-watch_joins(void)
+aggregate_below_join(PlannerInfo *root, RelOptInfo *all, RelOptInfo *output, Node *having)
 {
-	next_hook = create_upper_paths_hook;
-	create_upper_paths_hook = add_upper_paths;
+	RelOptInfo *table = largest_table(root);
+	List *steps = table != NULL && can_aggregate(table) && !skips_files(all, table) ?
+					  find_steps(root, all, table) :
+					  NIL;
+	PathTarget *states = steps != NIL ? partial_target(root, output->reltarget, having) : NULL;
+	RelOptInfo *grouped = steps != NIL ? grouped_table(root, table, states, steps) : NULL;
+	RelOptInfo *joined = grouped;
+	ListCell *cell;
+
+	if (grouped == NULL)
+		return;
+	foreach(cell, steps)
+	{
+		const JoinStep *step = lfirst(cell);
+		List *needed = step->result == all ? states->exprs : step->result->reltarget->exprs;
+
+		joined = join_groups(root, joined, step, grouped->reltarget->exprs,
+							 columns_of_others(needed, table), grouped->rows / table->rows);
+	}
+	add_final_aggregate(
+		root, output,
+		(Path *) create_projection_path(root, joined, joined->cheapest_total_path, states), having);
 }

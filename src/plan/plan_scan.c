@@ -71,24 +71,73 @@ is_pushed(const Planning *planning, const RestrictInfo *condition)
 	return pushdown_enabled && condition_is_pushable(&planning->scope, condition->clause);
 }
 
+/*
+ * The engine tests its conditions in order, and before PostgreSQL's.  So one that could
+ * leak a row's content is kept if a condition of row security before it is.
+ */
+static void
+split_conditions(const Planning *planning, List *conditions, List **pushed, List **kept)
+{
+	Index least_kept = UINT_MAX;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		RestrictInfo *condition = lfirst(cell);
+
+		if (!is_pushed(planning, condition))
+			least_kept = Min(least_kept, condition->security_level);
+	}
+	foreach(cell, conditions)
+	{
+		RestrictInfo *condition = lfirst(cell);
+		List **list = (condition->leakproof || condition->security_level <= least_kept) &&
+							  is_pushed(planning, condition) ?
+						  pushed :
+						  kept;
+
+		*list = lappend(*list, condition->clause);
+	}
+}
+
+/* As PostgreSQL orders them for a scan: by security, then by cost, then as written. */
+static List *
+in_test_order(PlannerInfo *root, List *conditions)
+{
+	List *ordered = NIL;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		RestrictInfo *condition = lfirst(cell);
+		int place = list_length(ordered);
+		QualCost cost;
+
+		cost_qual_eval_node(&cost, (Node *) condition, root);
+		for (; place > 0; place--)
+		{
+			RestrictInfo *before = list_nth(ordered, place - 1);
+
+			if (before->security_level != condition->security_level ?
+					before->security_level < condition->security_level :
+					before->eval_cost.per_tuple <= cost.per_tuple)
+				break;
+		}
+		ordered = list_insert_nth(ordered, place, condition);
+	}
+	return ordered;
+}
+
 void
 ncdcGetForeignRelSize(PlannerInfo *root, RelOptInfo *rel, Oid table_id)
 {
 	Planning *planning = palloc0(sizeof(Planning));
-	ListCell *cell;
 
 	rel->fdw_private = planning;
 	planning->scope = (Scope){describe_table(table_id), (int) rel->relid};
 	planning->has_other_bounds = unpushable_bounds(planning->scope.table) != NIL;
-	foreach(cell, rel->baserestrictinfo)
-	{
-		RestrictInfo *condition = lfirst(cell);
-
-		if (is_pushed(planning, condition))
-			planning->pushed = lappend(planning->pushed, condition->clause);
-		else
-			planning->kept = lappend(planning->kept, condition->clause);
-	}
+	split_conditions(planning, in_test_order(root, rel->baserestrictinfo), &planning->pushed,
+					 &planning->kept);
 	estimate_size(rel, planning);
 	rel->rows = clamp_row_est(
 		rel->tuples * clauselist_selectivity(root, rel->baserestrictinfo, 0, JOIN_INNER, NULL));
@@ -148,7 +197,7 @@ is_own_member(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *class,
 	Operand operand;
 
 	return find_operand(&((Planning *) rel->fdw_private)->scope, member->em_expr, &operand) &&
-		   operand.attribute == attribute;
+		   operand.value->attribute == attribute;
 }
 
 /* The column that a pushed comparison narrows, if the index knows it; or NULL. */
@@ -162,8 +211,9 @@ narrowed_column(const Planning *planning, const Profile *profile, RestrictInfo *
 		(!find_operand(&planning->scope, linitial(call->args), &operand) &&
 		 !find_operand(&planning->scope, lsecond(call->args), &operand)))
 		return NULL;
-	return profile_share(profile, operand.attribute->column->id) < 1 ? operand.attribute->column :
-																	   NULL;
+	return profile_share(profile, operand.value->attribute->column->id) < 1 ?
+			   operand.value->attribute->column :
+			   NULL;
 }
 
 /* The part of the files that the index leaves, given the conditions of a join. */
@@ -284,24 +334,19 @@ ForeignScan *
 ncdcGetForeignPlan(PlannerInfo *root, RelOptInfo *rel, Oid table_id, ForeignPath *path,
 				   List *targets, List *clauses, Plan *outer_plan)
 {
+	List *conditions = NIL;
 	List *pushed = NIL;
 	List *kept = NIL;
 	ListCell *cell;
 
 	if (IS_UPPER_REL(rel))
 		return plan_aggregate(path, targets);
-	foreach(cell, clauses)
-	{
-		RestrictInfo *condition = lfirst(cell);
 
-		/* PostgreSQL tests these once, above the scan. */
-		if (condition->pseudoconstant)
-			continue;
-		if (is_pushed(rel->fdw_private, condition))
-			pushed = lappend(pushed, condition->clause);
-		else
-			kept = lappend(kept, condition->clause);
-	}
+	/* PostgreSQL tests those that use no column once, above the scan. */
+	foreach(cell, clauses)
+		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant)
+			conditions = lappend(conditions, lfirst(cell));
+	split_conditions(rel->fdw_private, conditions, &pushed, &kept);
 	return make_foreignscan(targets, kept, rel->relid, pushed,
 							list_make3(list_make1_oid(table_id), plan_top_rows(root, rel),
 									   needed_attributes(rel, kept)),

@@ -9,8 +9,6 @@
 #include "optimizer/planner.h"
 #include "utils/typcache.h"
 
-#include "translate/aggregates.h"
-
 #define MAX_TOP_ROWS 100000
 
 /* The value of a LIMIT or OFFSET, or more than the most if it is not a plain number. */
@@ -73,23 +71,15 @@ plan_top_rows(PlannerInfo *root, RelOptInfo *rel)
 	return describe_top(root, key, (int) (attribute - scope->table->attributes));
 }
 
-/* The aggregates may be partial ones.  Each group comes once. */
+/* Each group comes once. */
 List *
-plan_top_groups(PlannerInfo *root, RelOptInfo *input, List *aggregates)
+plan_top_groups(PlannerInfo *root, const GroupsPlan *plan)
 {
-	Node *key = first_sort_key(root, input);
-	Aggref *wanted;
-	Partial partial;
+	Node *key = first_sort_key(root, plan->table);
 	ListCell *cell;
 
-	if (key == NULL || !IsA(key, Aggref) ||
-		!find_partial(&((Planning *) input->fdw_private)->scope, (Aggref *) key, &partial) ||
-		partial.kind == AGGREGATE_AVG)
-		return NIL;
-	wanted = copyObject((Aggref *) key);
-	mark_partial_aggref(wanted, AGGSPLIT_INITIAL_SERIAL);
-	foreach(cell, aggregates)
-		if (equal(lfirst(cell), wanted) || equal(lfirst(cell), key))
+	foreach(cell, plan->calls)
+		if (equal(lfirst(cell), key) && has_rank(&plan->aggregates[foreach_current_index(cell)]))
 			return describe_top(root, key, foreach_current_index(cell));
 	return NIL;
 }

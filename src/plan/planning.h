@@ -6,6 +6,7 @@
 #define NCDC_PLANNING_H
 
 #include "plan/plan.h"
+#include "translate/aggregates.h"
 #include "translate/conditions.h"
 
 typedef struct Planning
@@ -14,7 +15,7 @@ typedef struct Planning
 	double files;
 	double effort;
 	Cost reading_cost; /* of all files, by one process */
-	List *pushed;	   /* conditions, with those that use no column */
+	List *pushed;	   /* conditions in their order, with those that use no column */
 	List *kept;		   /* those that PostgreSQL tests */
 	bool has_other_bounds;
 } Planning;
@@ -25,24 +26,71 @@ is_only_table(const PlannerInfo *root, const RelOptInfo *rel)
 	return rel->reloptkind == RELOPT_BASEREL && bms_membership(root->all_baserels) == BMS_SINGLETON;
 }
 
-/* plan_top.c: a plan's PRIVATE_TOP.  The sort stays; it just gets few rows. */
-extern List *plan_top_rows(PlannerInfo *root, RelOptInfo *rel);
-extern List *plan_top_groups(PlannerInfo *root, RelOptInfo *input, List *aggregates);
+static inline bool
+is_our_rel(const RelOptInfo *rel)
+{
+	return rel->fdwroutine != NULL && rel->fdwroutine->GetForeignPaths == ncdcGetForeignPaths;
+}
+
+/* plan_groups.c: what the engine is to yield.  Its scan has these columns, in this order. */
+typedef struct GroupsPlan
+{
+	RelOptInfo *table;
+	List *keys;
+	List *grains; /* for each key, as grain_list gives them */
+	List *calls;  /* Aggrefs */
+	List *others; /* GroupingFuncs, or else columns that stay NULL */
+
+	Aggregate *aggregates; /* for each call */
+	bool may_fail;		   /* for a row, whether the query needs that row or not */
+	List *sets;			   /* see PRIVATE_SETS */
+	List *having;
+	List *top;
+} GroupsPlan;
+
+/* Whether the engine sees the table's rows as the query does. */
+extern bool can_aggregate(RelOptInfo *table);
+
+/* Adds a key.  False unless the engine's values are equal just where the query's are. */
+extern bool add_final_key(GroupsPlan *plan, Node *key);
+
+/*
+ * Adds the keys from which PostgreSQL can compute some expressions.  Those of a join
+ * get bare columns, which a nested loop may pass on.  False if there is no way.
+ */
+extern bool add_partial_keys(GroupsPlan *plan, List *expressions, List *join_conditions,
+							 bool may_fail);
+extern bool add_aggregates(GroupsPlan *plan, List *calls);
+
+/* How many values the keys are likely to have together, however few rows there are. */
+extern double estimate_key_values(PlannerInfo *root, const GroupsPlan *plan);
+extern Path *groups_path(PlannerInfo *root, const GroupsPlan *plan, RelOptInfo *output,
+						 PathTarget *target);
+extern ForeignScan *plan_aggregate(ForeignPath *path, List *targets);
 
 /* plan_aggregate.c */
-typedef struct GroupsWanted
-{
-	PathTarget *target;
-	List *uses;		/* the expressions through which the query sees the grouped columns */
-	bool are_final; /* each group comes once, and is one of the query's */
-} GroupsWanted;
+extern List *key_expressions(const PathTarget *target, List *clause);
 
-extern bool can_aggregate(const PlannerInfo *root, RelOptInfo *table);
+/* The Aggrefs and Vars of some expressions, looking into none of those that are given whole. */
+extern List *leaves_of(Node *expressions, List *given);
+
+/* The keys, and the partial aggregates that the rest is made of. */
 extern PathTarget *partial_target(PlannerInfo *root, PathTarget *target, Node *having);
-extern Path *groups_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output,
-						 const GroupsWanted *wanted);
-extern void add_final_aggregate(PlannerInfo *root, RelOptInfo *output, Path *partial, Node *having,
-								bool are_final);
-extern ForeignScan *plan_aggregate(ForeignPath *path, List *targets);
+
+/* Partial states for a target like that, in a relation of their own; NULL if there is no way. */
+extern Path *partial_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output,
+						  PathTarget *target);
+extern RelOptInfo *grouped_rel(const RelOptInfo *table, PathTarget *target);
+extern void add_final_aggregate(PlannerInfo *root, RelOptInfo *output, Path *partial, Node *having);
+
+/* plan_join.c and plan_append.c */
+extern void aggregate_below_join(PlannerInfo *root, RelOptInfo *all, RelOptInfo *output,
+								 Node *having);
+extern void aggregate_below_append(PlannerInfo *root, RelOptInfo *parent, RelOptInfo *output,
+								   Node *having);
+
+/* plan_top.c: a plan's PRIVATE_TOP.  The sort stays; it just gets few rows. */
+extern List *plan_top_rows(PlannerInfo *root, RelOptInfo *rel);
+extern List *plan_top_groups(PlannerInfo *root, const GroupsPlan *plan);
 
 #endif

@@ -12,19 +12,25 @@ spill_segment(void *context, int partition, Text segment)
 {
 	Merger *merger = context;
 
+	merger->has_spilled = true;
+	if (merger->has_drained)
+		return;
 	if (merger->partition > PG_INT64_MAX / PARTITIONS / 2)
 		elog(ERROR, "groups cannot be partitioned any further");
-	merger->has_spilled = true;
 	spill_put(merger->spill, merger->partition * PARTITIONS + partition, segment);
 }
 
 Merger *
-merger_create(FileScan *scan, const ScanJob *job)
+merger_create(FileScan *scan, const Grouping *grouping, Drain drain, void *context)
 {
 	Merger *merger = palloc(sizeof(Merger));
 
-	*merger = (Merger){workers_create_groups(scan, job, spill_segment, merger),
-					   .spill = spill_create(), .partition = 1, .pending.arena = current_arena()};
+	*merger = (Merger){workers_create_groups(scan, grouping, spill_segment, merger),
+					   drain,
+					   context,
+					   .spill = spill_create(),
+					   .partition = 1,
+					   .pending.arena = current_arena()};
 	groups_partition(merger->groups, 1);
 	return merger;
 }
@@ -49,6 +55,34 @@ postpone(Merger *merger)
 }
 
 static void
+drain_single(void *context)
+{
+	Merger *merger = context;
+
+	merger->has_drained = true;
+	merger->drain(merger->drain_context, false);
+}
+
+/* False if a group was drained that then turned out not to be the partition's only one. */
+static bool
+read_partition(Merger *merger, bool may_drain)
+{
+	merger->drain(merger->drain_context, true);
+	merger->has_drained = merger->has_spilled = false;
+	groups_clear(merger->groups);
+	groups_drain_single(merger->groups, may_drain ? drain_single : NULL);
+	for (size_t i = 0; i < spill_count(merger->spill); i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (spill_label(merger->spill, i) == merger->partition)
+			groups_add_segment(merger->groups, spill_get(merger->spill, i));
+		if (merger->has_drained && (merger->has_spilled || groups_count(merger->groups) > 1))
+			return false;
+	}
+	return true;
+}
+
+static void
 load_partition(Merger *merger)
 {
 	int level = 1;
@@ -57,19 +91,14 @@ load_partition(Merger *merger)
 	memcpy(&merger->partition, merger->pending.bytes + merger->pending.length, sizeof(int64));
 	for (int64 digits = merger->partition; digits > 1; digits /= PARTITIONS)
 		level++;
-	groups_clear(merger->groups);
 	groups_partition(merger->groups, level);
 	merger->next_group = 0;
-	for (size_t i = 0; i < spill_count(merger->spill); i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (spill_label(merger->spill, i) == merger->partition)
-			groups_add_segment(merger->groups, spill_get(merger->spill, i));
-	}
+	if (!read_partition(merger, true))
+		read_partition(merger, false);
 }
 
 bool
-merger_next(Merger *merger, PartialGroup *group)
+merger_next(Merger *merger, size_t *index)
 {
 	CHECK_FOR_INTERRUPTS();
 	while (merger->has_spilled || merger->next_group == groups_count(merger->groups))
@@ -80,6 +109,6 @@ merger_next(Merger *merger, PartialGroup *group)
 			return false;
 		load_partition(merger);
 	}
-	groups_get(merger->groups, merger->next_group++, group);
+	*index = merger->next_group++;
 	return true;
 }

@@ -8,9 +8,15 @@
 #include "pg/spill.h"
 #include "scan/workers.h"
 
+/* Takes the value counts of a single group that outgrows memory, or forgets what it has taken. */
+typedef void (*Drain)(void *context, bool forgets);
+
 typedef struct Merger
 {
 	Groups *groups;
+	Drain drain;
+	void *drain_context;
+	bool has_drained;
 	size_t next_group;
 	Spill *spill;
 	bool has_spilled;	/* since it began with the current partition */
@@ -18,10 +24,10 @@ typedef struct Merger
 	ByteBuffer pending; /* partitions in the spill file */
 } Merger;
 
-extern Merger *merger_create(FileScan *scan, const ScanJob *job);
+extern Merger *merger_create(FileScan *scan, const Grouping *grouping, Drain drain, void *context);
 extern void merger_receive(void *merger, int partition, bool is_part, Text segment);
 
-/* Once all is received. */
-extern bool merger_next(Merger *merger, PartialGroup *group);
+/* Once all is received: the place of the next group among its groups, until the next call. */
+extern bool merger_next(Merger *merger, size_t *index);
 
 #endif

@@ -116,6 +116,11 @@ scan_start_pass(FileScan *scan, const Scope *scope, List *conditions)
 		scan->mirror.store != NULL && scan->listing == NULL ?
 			compile_conditions(scope, lasting_conditions(conditions), &scan->filters) :
 			NO_FILTER;
+
+	/* A condition on a time may use the columns of the calendar in its place. */
+	if (scan->filter != NO_FILTER)
+		scan->columns = column_set_union(
+			scan->columns, filter_columns(filter_at(scan->filters.bytes, scan->filter)));
 	bounds = list_difference_ptr(scan->table->bounds, scan->other_bounds);
 	scan->bounds =
 		bounds == NIL ?

@@ -2,8 +2,8 @@
  * workers.c
  *		Reading files to the end with parallel workers of our own.
  *
- * Workers run no user code: parameters are evaluated before they start, and key
- * expressions after they end.
+ * Workers run no user code: parameters are evaluated before they start, and the
+ * functions that they call are built in.
  */
 #include "scan/workers.h"
 
@@ -102,23 +102,12 @@ group_memory(void)
 	return Max((Size) work_mem * 1024, LEAST_GROUP_MEMORY);
 }
 
-static Groups *
-create_groups(const Schema *schema, const char *filters, const ScanJob *job, SegmentSink sink,
-			  void *context)
-{
-	InputContext inputs = {schema, filters};
-
-	for (int i = 0; i < job->grouping.key_count; i++)
-		if (job->grouping.keys[i].transform == LOCAL_SLICE)
-			inputs.slice_zone = time_zone_of(
-				job->slice_zone[0] != '\0' ? pg_tzset(job->slice_zone) : session_timezone);
-	return groups_create(current_arena(), &job->grouping, inputs, group_memory(), sink, context);
-}
-
 Groups *
-workers_create_groups(FileScan *scan, const ScanJob *job, SegmentSink sink, void *context)
+workers_create_groups(FileScan *scan, const Grouping *grouping, SegmentSink sink, void *context)
 {
-	return create_groups(scan->table->schema, scan->filters.bytes, job, sink, context);
+	return groups_create(current_arena(), grouping,
+						 (InputContext){scan->table->schema, scan->filters.bytes}, group_memory(),
+						 sink, context);
 }
 
 static TableSource *
@@ -218,7 +207,9 @@ ncdc_scan_worker(dsm_segment *segment, shm_toc *toc)
 	queue = shm_mq_attach(own, segment, NULL);
 	if (shared->has_groups)
 	{
-		groups = create_groups(setup.schema, filters, &shared->job, send_segment, queue);
+		groups = groups_create(current_arena(), &shared->job.grouping,
+							   (InputContext){setup.schema, filters}, group_memory(), send_segment,
+							   queue);
 		groups_partition(groups, 1);
 	}
 

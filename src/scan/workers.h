@@ -23,7 +23,6 @@ typedef struct ScanJob
 {
 	Grouping grouping;
 	JobKind kind;
-	char slice_zone[TZ_STRLEN_MAX + 1]; /* for LOCAL_SLICE; empty for the session's */
 
 	/* For indexing. */
 	uint64 signature;
@@ -42,7 +41,7 @@ typedef struct ScanJob
 /* The label is the indexer's file, or an aggregate's partition. */
 typedef void (*Receiver)(void *context, int label, bool is_part, Text body);
 
-extern Groups *workers_create_groups(FileScan *scan, const ScanJob *job, SegmentSink sink,
+extern Groups *workers_create_groups(FileScan *scan, const Grouping *grouping, SegmentSink sink,
 									 void *context);
 
 /*

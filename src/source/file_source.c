@@ -52,6 +52,7 @@ file_source_create(Arena *arena, const FileSourceSetup *setup)
 	reader->sink = (Sink){count_problem, setup->sink->stops && !setup->ignores_problems, true};
 	reader->setup = *setup;
 	reader->arena = arena;
+	reader->filter_arena = arena_create(arena);
 	reader->unpacker = unpacker_create(arena);
 	reader->records = records_create(arena, setup->schema, reader->unpacker, &reader->sink);
 	reader->duplicates =
@@ -64,6 +65,9 @@ void
 file_source_start(FileSource *reader, Work *work)
 {
 	unpacker_close(reader->unpacker);
+	arena_reset(reader->filter_arena);
+	reader->bounds = filter_prepare(reader->filter_arena, reader->setup.bounds);
+	reader->filter = filter_prepare(reader->filter_arena, reader->setup.filter);
 	reader->work = work;
 	reader->helping = 0;
 	reader->task = NULL;
@@ -465,14 +469,13 @@ filtered(FileSource *reader, Batch *batch)
 	reader->counters.counts[ROWS_READ] += count;
 	if (setup->bounds != NULL)
 	{
-		filter_apply(setup->bounds, batch);
+		filter_apply(reader->bounds, batch);
 		reader->counters.counts[ROWS_OUT_OF_BOUNDS] += count - batch->count;
 		if (reader->file->sibling_reads)
 			reader->counters.counts[ROWS_FOR_SIBLINGS] += count - batch->count;
 	}
 	NOTIFY(reader, batch, batch);
-	if (setup->filter != NULL)
-		filter_apply(setup->filter, batch);
+	filter_apply(reader->filter, batch);
 	return batch;
 }
 

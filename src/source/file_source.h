@@ -5,7 +5,7 @@
 #ifndef NCDC_FILE_SOURCE_H
 #define NCDC_FILE_SOURCE_H
 
-#include "engine/filter.h"
+#include "engine/evaluator.h"
 #include "source/counters.h"
 #include "source/tasks.h"
 #include "input/duplicates.h"
@@ -58,6 +58,9 @@ struct FileSource
 	Sink sink;
 	FileSourceSetup setup;
 	Arena *arena;
+	Arena *filter_arena;
+	Test *bounds; /* the setup's, prepared */
+	Test *filter;
 	Unpacker *unpacker;
 	Records *records;
 	Duplicates duplicates;

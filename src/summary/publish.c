@@ -6,11 +6,13 @@
 
 #include "utils/builtins.h"
 
-#include "translate/aggregates.h"
+#include "pg/datum.h"
+#include "pg/representation.h"
 #include "scan/workers.h"
 #include "summary/year_days.h"
 
 #define STATS_COLUMNS 4
+#define SUM_COLUMN 1
 #define MAX_PART_COLUMNS (MAX_KEYS + 1 + STATS_COLUMNS * MAX_MEASURES)
 
 /* The stored groups, merged as far as memory allows, as rows for SQL. */
@@ -20,6 +22,7 @@ typedef struct Parts
 	const Grouping *grouping;
 	TupleDesc descriptor;
 	Tuplestorestate *rows;
+	Arena *scratch;
 	Attribute attributes[MAX_KEYS];
 	Converter converters[MAX_KEYS];
 } Parts;
@@ -47,15 +50,24 @@ describe_parts(Parts *parts, const Definition *definition)
 		TupleDescInitEntry(parts->descriptor, ++number,
 						   psprintf("%s_%s", definition->measure_names[i / STATS_COLUMNS],
 									endings[i % STATS_COLUMNS]),
-						   INT8OID, -1, 0);
+						   i % STATS_COLUMNS == SUM_COLUMN ? NUMERICOID : INT8OID, -1, 0);
 }
 
-/* Only the first measure, the temperature, is ever summed. */
+static Datum
+sum_datum(Wide sum)
+{
+	ByteBuffer numeral = {.arena = current_arena()};
+
+	numeral_of_scaled(sum, 0, 0, &numeral);
+	return numeral_to_datum(buffer_text(&numeral));
+}
+
 static void
 add_part(Parts *parts, const PartialGroup *group)
 {
 	Datum values[MAX_PART_COLUMNS];
 	bool nulls[MAX_PART_COLUMNS];
+	MemoryContext caller = MemoryContextSwitchTo((MemoryContext) parts->scratch);
 	int at;
 
 	for (at = 0; at < parts->grouping->key_count; at++)
@@ -67,16 +79,17 @@ add_part(Parts *parts, const PartialGroup *group)
 	for (const Stats *stats = group->stats; stats < group->stats + parts->grouping->measure_count;
 		 stats++)
 	{
-		int64 numbers[STATS_COLUMNS] = {stats->count, stats == group->stats ? exact_sum(stats) : 0,
-										stats->min, stats->max};
+		int64 numbers[STATS_COLUMNS] = {stats->count, 0, stats->min, stats->max};
 
 		for (int i = 0; i < STATS_COLUMNS; i++, at++)
 		{
-			values[at] = Int64GetDatum(numbers[i]);
+			values[at] = i == SUM_COLUMN ? sum_datum(stats->sum) : Int64GetDatum(numbers[i]);
 			nulls[at] = i > 0 && stats->count == 0;
 		}
 	}
+	MemoryContextSwitchTo(caller);
 	tuplestore_putvalues(parts->rows, parts->descriptor, values, nulls);
+	arena_reset(parts->scratch);
 }
 
 static void
@@ -92,8 +105,7 @@ add_parts(void *context, int partition, Text segment)
 static Published
 gather_parts(FileScan *scan, const Definition *definition, Parts *parts, DayRows *days)
 {
-	ScanJob job = {definition->grouping};
-	Groups *groups = workers_create_groups(scan, &job, add_parts, parts);
+	Groups *groups = workers_create_groups(scan, &definition->grouping, add_parts, parts);
 	IndexCursor *index = open_index_for(scan->table->id, definition);
 	Profiler *profiler = profiler_create(parts->schema);
 	Published published = {0};
@@ -127,6 +139,7 @@ Published
 publish_summary(FileScan *scan, const Schedule *schedule, const Definition *definition)
 {
 	Parts parts = {scan->table->schema, &definition->grouping,
+				   .scratch = arena_create(current_arena()),
 				   .rows = tuplestore_begin_heap(false, false, work_mem)};
 	DayRows *days = day_rows_create(scan->table->schema, definition);
 	Published published;

@@ -1,38 +1,81 @@
 /*
  * aggregates.c
- *		The aggregates that the engine computes, and their states as PostgreSQL combines them.
- *
- * The serialized states of sum and avg are private to PostgreSQL's numeric.c.
- * The regression tests compare their results on each major version.
+ *		From an SQL aggregate to the engine's measures.
  */
 #include "translate/aggregates.h"
 
+#include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
-#include "common/int.h"
-#include "libpq/pqformat.h"
-#include "utils/array.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
-#include "pg/varlena.h"
+#include "translate/conditions.h"
 
-#define NUMERIC_NEGATIVE 0x4000
+GroupingBuilder *
+grouping_builder(const Scope *scope, Grouping *grouping, ByteBuffer *filters)
+{
+	GroupingBuilder *builder = palloc(sizeof(GroupingBuilder));
+
+	*builder = (GroupingBuilder){*scope, grouping, filters};
+	builder->scope.translations = &builder->translations;
+	return builder;
+}
+
+Input
+input_for(GroupingBuilder *builder, const VecExpr *expr)
+{
+	Input input = {NO_COLUMN, (int32) builder->filters->length, expr->kind == VEC_TEXTS};
+	ListCell *cell;
+
+	if (expr->op == EXPR_COLUMN &&
+		input.gives_texts == column_is_text(builder->scope.table->schema->columns[expr->constant]))
+		return plain_input((int) expr->constant);
+	foreach(cell, builder->offsets)
+		if (vec_equal((VecExpr *) (builder->filters->bytes + lfirst_int(cell)), expr))
+			return (Input){NO_COLUMN, lfirst_int(cell), input.gives_texts};
+	buffer_append(builder->filters, expr, expr->size);
+	builder->offsets = lappend_int(builder->offsets, input.expr);
+	return input;
+}
 
 static bool
 find_kind(Oid function, AggregateKind *kind)
 {
 	static const struct
 	{
-		const char *name;
+		const char *start;
 		AggregateKind kind;
-	} known[] = {{"count", AGGREGATE_COUNT}, {"min", AGGREGATE_MIN},	{"max", AGGREGATE_MAX},
-				 {"sum", AGGREGATE_SUM},	 {"avg", AGGREGATE_AVG},	{"bool_and", AGGREGATE_MIN},
-				 {"every", AGGREGATE_MIN},	 {"bool_or", AGGREGATE_MAX}};
-	const char *name = function < FirstGenbkiObjectId ? get_func_name(function) : "";
+	} known[] = {{"count", AGGREGATE_COUNT},
+				 {"regr_count", AGGREGATE_COUNT},
+				 {"min", AGGREGATE_MIN},
+				 {"bool_and", AGGREGATE_MIN},
+				 {"every", AGGREGATE_MIN},
+				 {"max", AGGREGATE_MAX},
+				 {"bool_or", AGGREGATE_MAX},
+				 {"sum", AGGREGATE_SUM},
+				 {"avg", AGGREGATE_AVG},
+				 {"stddev", AGGREGATE_VARIANCE},
+				 {"var", AGGREGATE_VARIANCE},
+				 {"corr", AGGREGATE_REGRESSION},
+				 {"covar_", AGGREGATE_REGRESSION},
+				 {"regr_", AGGREGATE_REGRESSION},
+				 {"percentile_cont", AGGREGATE_PERCENTILE_CONT},
+				 {"percentile_disc", AGGREGATE_PERCENTILE_DISC},
+				 {"mode", AGGREGATE_MODE}};
+	const char *name = get_func_name(function);
 
+	*kind = AGGREGATE_PERCENTILE_CONT;
+	if (function >= FirstGenbkiObjectId)
+		return strcmp(name, "median") == 0 &&
+			   get_func_namespace(function) == get_namespace_oid("ncdc", true);
 	for (int i = 0; i < lengthof(known); i++)
-		if (strcmp(name, known[i].name) == 0)
+		if (text_begins(text_of(name), known[i].start))
 		{
 			*kind = known[i].kind;
 			return true;
@@ -40,202 +83,257 @@ find_kind(Oid function, AggregateKind *kind)
 	return false;
 }
 
-/* A widening cast, which BI tools put around integers, is as if the column had that type. */
-static const Attribute *
-argument_attribute(const Scope *scope, Node *argument)
+static Node *
+argument_of(const Aggref *call, int place)
 {
-	FuncExpr *cast = (FuncExpr *) argument;
-	const Attribute *attribute;
-	Attribute *widened;
-
-	if (!IsA(argument, FuncExpr) ||
-		(cast->funcid != F_NUMERIC_INT2 && cast->funcid != F_NUMERIC_INT4 &&
-		 cast->funcid != F_NUMERIC_INT8 && cast->funcid != F_INT8_INT2 &&
-		 cast->funcid != F_INT8_INT4 && cast->funcid != F_INT4_INT2))
-		return scope_attribute(scope, argument);
-	if ((attribute = scope_attribute(scope, linitial(cast->args))) == NULL)
-		return NULL;
-	widened = palloc(sizeof(Attribute));
-	*widened = (Attribute){attribute->column, cast->funcresulttype, -1, true};
-	return widened;
+	return (Node *) list_nth_node(TargetEntry, call->args, place)->expr;
 }
 
-bool
-find_partial(const Scope *scope, const Aggref *aggregate, Partial *partial)
-{
-	Node *argument;
-	ValueType type;
-
-	*partial = (Partial){.key = -1, .measure = -1, .decimals_measure = -1};
-	if (aggregate->aggdistinct != NIL || aggregate->aggorder != NIL ||
-		aggregate->agglevelsup != 0 || !find_kind(aggregate->aggfnoid, &partial->kind))
-		return false;
-	if (aggregate->aggstar)
-		return true;
-
-	argument = (Node *) linitial_node(TargetEntry, aggregate->args)->expr;
-	if (IsA(argument, Const))
-		return partial->kind == AGGREGATE_COUNT && !((Const *) argument)->constisnull;
-	partial->attribute = argument_attribute(scope, argument);
-	if (partial->attribute == NULL || partial->kind == AGGREGATE_COUNT)
-		return partial->attribute != NULL;
-
-	/* A relabelled argument may mean another type's aggregate, such as that of oid or bpchar. */
-	type = partial->attribute->column->type;
-	if (linitial_oid(aggregate->aggargtypes) !=
-		(partial->attribute->type == VARCHAROID ? TEXTOID : partial->attribute->type))
-		return false;
-	if (partial->kind == AGGREGATE_SUM || partial->kind == AGGREGATE_AVG)
-		return type == TYPE_INTEGER || type == TYPE_DECIMAL;
-	return type < TYPE_CIVIL_DAY || sorts_by_bytes(aggregate->inputcollid);
-}
-
-bool
-partial_is_key(const Partial *partial)
-{
-	return partial->kind != AGGREGATE_COUNT && column_is_text(partial->attribute->column);
-}
-
+/* Whether PostgreSQL may finish an aggregate of that kind from this one's state. */
 static bool
-is_small_integer(const Partial *partial)
+shares_state(const Aggref *call, List *all, AggregateKind wanted)
 {
-	return partial->attribute->type == INT2OID || partial->attribute->type == INT4OID;
+	AggregateKind kind;
+	ListCell *cell;
+
+	foreach(cell, all)
+		if (IsA(lfirst(cell), Aggref) &&
+			lfirst_node(Aggref, cell)->aggtransno == call->aggtransno &&
+			find_kind(lfirst_node(Aggref, cell)->aggfnoid, &kind) && kind == wanted)
+			return true;
+	return false;
 }
 
-bool
-state_is_result(const Partial *partial)
-{
-	return partial->kind == AGGREGATE_SUM ? is_small_integer(partial) :
-											partial->kind != AGGREGATE_AVG;
-}
-
-static bool
-add_measure(Grouping *grouping, Input input, int *place)
-{
-	*place = add_input(grouping->measures, &grouping->measure_count, MAX_MEASURES, input);
-	return *place >= 0;
-}
-
-bool
-partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping)
-{
-	const Column *column = partial->attribute != NULL ? partial->attribute->column : NULL;
-	Input input = {column != NULL ? column->id : NO_COLUMN, AS_IS, 0, filter};
-
-	if (column == NULL && filter == NO_FILTER)
-		return true;
-	if (column == NULL || (partial->kind == AGGREGATE_COUNT && column_is_text(column)))
-		input.transform = PRESENCE;
-	else if (partial_is_key(partial))
-	{
-		partial->key = add_input(grouping->keys, &grouping->key_count, MAX_KEYS, input);
-		return partial->key >= 0;
-	}
-	if (!add_measure(grouping, input, &partial->measure))
-		return false;
-
-	/* A sum shows as many decimals as the input that shows most. */
-	input.transform = DECIMALS_SHOWN;
-	return column == NULL || partial->kind != AGGREGATE_SUM || !column->trims_zeros ||
-		   add_measure(grouping, input, &partial->decimals_measure);
-}
-
-void
-partial_share_scale(Partial *partial, const Grouping *grouping)
-{
-	Input input;
-
-	if (partial->kind != AGGREGATE_AVG)
-		return;
-	input = grouping->measures[partial->measure];
-	input.transform = DECIMALS_SHOWN;
-	partial->decimals_measure = find_input(grouping->measures, grouping->measure_count, input);
-}
-
-int64
-exact_sum(const Stats *stats)
-{
-	int64 bound;
-
-	if (stats->count > 0 && pg_mul_s64_overflow(stats->count, Max(-stats->min, stats->max), &bound))
-		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-				errmsg("a group has too many large values to sum in the parser"),
-				errhint("SET ncdc_fdw.pushdown = off has no such limit."));
-	return stats->sum;
-}
-
+/* Returns its place, or NO_MEASURE. */
 static int
-shown_decimals(const Partial *partial, const PartialGroup *group)
+add_measure(GroupingBuilder *builder, Aggregate *aggregate, StateKind kind, const Translated *a,
+			const Translated *b)
 {
-	const Attribute *attribute = partial->attribute;
-
-	if (attribute->type == NUMERICOID && attribute->typmod >= 0)
-		return typmod_scale(attribute->typmod);
-	if (partial->decimals_measure >= 0)
-		return (int) group->stats[partial->decimals_measure].max;
-	return attribute->column->scale;
+	a = only_where(&builder->scope, aggregate->call->aggfilter, a);
+	b = only_where(&builder->scope, aggregate->call->aggfilter, b);
+	if (a == NULL || b == NULL)
+		return NO_MEASURE;
+	aggregate->may_fail |= a->expr->may_fail || b->expr->may_fail;
+	return grouping_add_measure(builder->grouping, (Measure){kind, input_for(builder, a->expr),
+															 input_for(builder, b->expr)});
 }
 
-static Datum
-serialized_sum(const Partial *partial, const PartialGroup *group)
+static bool
+add_term(GroupingBuilder *builder, Aggregate *aggregate, SumTerm term, StateKind kind,
+		 const Translated *a, const Translated *b)
 {
-	const Stats *stats = &group->stats[partial->measure];
-	Digits sum = decimal_digits(exact_sum(stats), partial->attribute->column->scale);
-	int scale = shown_decimals(partial, group);
-	StringInfoData state;
+	aggregate->has_term[term] = true;
+	aggregate->term_kinds[term] = kind;
+	if (aggregate->is_distinct)
+		return true;
+	aggregate->terms[term] = add_measure(builder, aggregate, kind, a, b);
+	return aggregate->terms[term] != NO_MEASURE;
+}
 
-	pq_begintypsend(&state);
-	pq_sendint64(&state, stats->count);
-	pq_sendint32(&state, sum.count);
-	pq_sendint32(&state, sum.weight);
-	pq_sendint32(&state, sum.negative ? NUMERIC_NEGATIVE : 0);
-	pq_sendint32(&state, scale);
-	for (int i = 0; i < sum.count; i++)
-		pq_sendint16(&state, sum.digits[i]);
-	if (partial->attribute->type == NUMERICOID)
+static bool
+add_value_counts(GroupingBuilder *builder, Aggregate *aggregate, const Translated *value)
+{
+	const Aggref *call = aggregate->call;
+	List *clauses = call->aggorder != NIL ? call->aggorder : call->aggdistinct;
+	TypeCacheEntry *type = lookup_type_cache(aggregate->type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+
+	aggregate->order = clauses != NIL ? linitial_node(SortGroupClause, clauses)->sortop :
+					   aggregate->kind == AGGREGATE_MAX ? type->gt_opr :
+														  type->lt_opr;
+	aggregate->descending = aggregate->order == type->gt_opr;
+	if (value == NULL || value->as.type == JSONBOID ||
+		(aggregate->order != type->lt_opr && !aggregate->descending))
+		return false;
+	aggregate->as[0] = value->as;
+	aggregate->has_plain_equality = has_plain_equality(value, exprCollation(argument_of(call, 0)));
+	aggregate->value_counts = add_measure(builder, aggregate, STATE_VALUE_COUNTS, value, value);
+	return aggregate->value_counts != NO_MEASURE;
+}
+
+/* A float that was an exact number has fewer codes, and sums that need no rounding. */
+static const Translated *
+before_cast(const Translated *value)
+{
+	return value->exact != NULL && magnitude_of(value->exact) <= MAX_FACTOR ? value->exact : value;
+}
+
+static const Translated *
+paired(const Translated *value, const Translated *other)
+{
+	return translated(operation((VecExpr){EXPR_PAIRED, value->as.kind}, value, other), value->as,
+					  value->low, value->high);
+}
+
+static bool
+add_count(GroupingBuilder *builder, Aggregate *aggregate, const Translated *value)
+{
+	const Aggref *call = aggregate->call;
+	NullTest *test = makeNode(NullTest);
+
+	if (aggregate->is_distinct)
+		return add_value_counts(builder, aggregate, value);
+	if (value->expr->op == EXPR_CONSTANT && value->expr->constant != NULL_VALUE &&
+		call->aggfilter == NULL)
+		return true;
+	if (value->as.kind == VEC_TEXTS)
 	{
-		/* The largest scale and its count, then the counts of NaN and both infinities. */
-		pq_sendint32(&state, scale);
-		pq_sendint64(&state, stats->count);
-		for (int i = 0; i < 3; i++)
-			pq_sendint64(&state, 0);
+		test->arg = (Expr *) argument_of(call, 0);
+		test->nulltesttype = IS_NOT_NULL;
+		value = only_where(&builder->scope, (Expr *) test, integer_constant(1));
 	}
-	return PointerGetDatum(pq_endtypsend(&state));
+	return add_term(builder, aggregate, TERM_X, STATE_STATS, value, value);
 }
 
-int64
-partial_value(const Partial *partial, const PartialGroup *group)
+/* Sums and products of floats or of small enough integers. */
+static bool
+add_moments(GroupingBuilder *builder, Aggregate *aggregate, const Translated *x,
+			const Translated *y, bool needs_products)
 {
-	const Stats *stats = &group->stats[Max(partial->measure, 0)];
+	StateKind sum = x->as.kind == VEC_FLOATS ? STATE_FLOAT_SUM : STATE_STATS;
+	StateKind products = x->as.kind == VEC_FLOATS ? STATE_FLOAT_PRODUCTS : STATE_PRODUCTS;
 
-	if (partial->kind == AGGREGATE_COUNT)
-		return partial->measure >= 0 ? stats->count : group->rows;
-	if (stats->count == 0)
-		return NULL_VALUE;
-	return partial->kind == AGGREGATE_MIN ? stats->min :
-		   partial->kind == AGGREGATE_MAX ? stats->max :
-											exact_sum(stats);
+	aggregate->as[0] = x->as;
+	if (aggregate->is_distinct && !add_value_counts(builder, aggregate, x))
+		return false;
+	if (!add_term(builder, aggregate, TERM_X, sum, x, x) ||
+		(needs_products && !add_term(builder, aggregate, TERM_XX, products, x, x)))
+		return false;
+	if (y == NULL)
+		return true;
+	aggregate->as[1] = y->as;
+	return add_term(builder, aggregate, TERM_Y, sum, y, y) &&
+		   add_term(builder, aggregate, TERM_YY, products, y, y) &&
+		   add_term(builder, aggregate, TERM_XY, products, x, y);
 }
 
-Datum
-partial_state(Partial *partial, const PartialGroup *group, bool *is_null)
+static bool
+add_numeral_sums(GroupingBuilder *builder, Aggregate *aggregate)
 {
-	const Stats *stats = &group->stats[Max(partial->measure, 0)];
+	Node *argument = argument_of(aggregate->call, 0);
+	const Translated *x = translate_as_numeral(&builder->scope, argument);
+	const Translated *square;
 
-	*is_null = false;
-	if (partial->key >= 0)
-		return convert_text(&partial->converter, &group->keys[partial->key].text, is_null);
-	if (partial->kind == AGGREGATE_COUNT)
-		return Int64GetDatum(partial_value(partial, group));
-	if (partial->kind == AGGREGATE_MIN || partial->kind == AGGREGATE_MAX)
-		return convert_value(&partial->converter, partial_value(partial, group), is_null);
+	if (x == NULL || (aggregate->is_distinct && !add_value_counts(builder, aggregate, x)) ||
+		!add_term(builder, aggregate, TERM_X, STATE_NUMERAL_SUM, x, x))
+		return false;
+	aggregate->as[0] = x->as;
+	if (aggregate->kind != AGGREGATE_VARIANCE)
+		return true;
+	argument = as_numeric(argument);
+	square = translate_as_numeral(&builder->scope,
+								  (Node *) makeFuncExpr(F_NUMERIC_MUL, NUMERICOID,
+														list_make2(argument, argument), InvalidOid,
+														InvalidOid, COERCE_EXPLICIT_CALL));
+	return !aggregate->is_distinct &&
+		   add_term(builder, aggregate, TERM_XX, STATE_NUMERAL_SUM, square, square);
+}
 
-	if (partial->kind == AGGREGATE_AVG && is_small_integer(partial))
-		return PointerGetDatum(
-			construct_array((Datum[]){Int64GetDatum(stats->count), Int64GetDatum(exact_sum(stats))},
-							2, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
-	if ((*is_null = stats->count == 0))
-		return (Datum) 0;
-	return is_small_integer(partial) ? Int64GetDatum(exact_sum(stats)) :
-									   serialized_sum(partial, group);
+static bool
+add_sums(GroupingBuilder *builder, Aggregate *aggregate, const Translated *value, List *all)
+{
+	bool needs_squares = shares_state(aggregate->call, all, AGGREGATE_VARIANCE);
+	const Translated *day = integer_constant(DAY_US);
+
+	if (value->as.type == INTERVALOID)
+	{
+		const Translated *days =
+			translated(operation((VecExpr){EXPR_DIVIDE}, value, day), day->as, 0, 0);
+		const Translated *rest =
+			translated(operation((VecExpr){EXPR_MODULO}, value, day), day->as, 0, 0);
+
+		return !aggregate->is_distinct &&
+			   add_term(builder, aggregate, TERM_X, STATE_STATS, days, days) &&
+			   add_term(builder, aggregate, TERM_Y, STATE_STATS, rest, rest);
+	}
+
+	/* A sum shows as many decimals as the value that shows most.  A mean always shows more. */
+	if (value->as.kind == VEC_TEXTS ||
+		(value->as.kind == VEC_INTEGERS && needs_squares && magnitude_of(value) > MAX_FACTOR) ||
+		(value->as.shown == TRIMMED_DECIMALS &&
+		 (needs_squares || shares_state(aggregate->call, all, AGGREGATE_SUM))))
+		return add_numeral_sums(builder, aggregate);
+	return add_moments(builder, aggregate, before_cast(value), NULL, needs_squares);
+}
+
+/* SQL names the dependent variable first. */
+static bool
+add_pair(GroupingBuilder *builder, Aggregate *aggregate, const Translated *y, const Translated *x)
+{
+	if (x == NULL || aggregate->is_distinct)
+		return false;
+	if (before_cast(x) != x && before_cast(y) != y)
+	{
+		x = x->exact;
+		y = y->exact;
+	}
+	if (aggregate->kind == AGGREGATE_COUNT)
+		return add_term(builder, aggregate, TERM_X, STATE_STATS, paired(x, y), paired(x, y));
+	return add_moments(builder, aggregate, paired(x, y), paired(y, x), true);
+}
+
+static bool
+add_ordered_set(GroupingBuilder *builder, Aggregate *aggregate, const Translated *value)
+{
+	const Aggref *call = aggregate->call;
+
+	if (call->aggdirectargs != NIL)
+		aggregate->fractions = linitial(call->aggdirectargs);
+	else if (aggregate->kind != AGGREGATE_MODE)
+		aggregate->fractions = (Node *) makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
+												  Float8GetDatum(0.5), false, FLOAT8PASSBYVAL);
+	return !aggregate->is_distinct &&
+		   (aggregate->fractions == NULL || is_fixed(&builder->scope, aggregate->fractions)) &&
+		   add_value_counts(builder, aggregate, before_cast(value));
+}
+
+bool
+add_aggregate(GroupingBuilder *builder, const Aggref *call, List *all, Aggregate *aggregate)
+{
+	const Scope *scope = &builder->scope;
+	const Translated *value;
+
+	*aggregate =
+		(Aggregate){call, .is_distinct = call->aggdistinct != NIL, .value_counts = NO_MEASURE};
+	if (call->agglevelsup != 0 || !find_kind(call->aggfnoid, &aggregate->kind) ||
+		(call->aggorder != NIL && call->aggkind == AGGKIND_NORMAL) ||
+		(call->aggfilter != NULL && !condition_is_pushable(scope, call->aggfilter)))
+		return false;
+	value = call->aggstar ? integer_constant(1) : translate_expression(scope, argument_of(call, 0));
+	if (value == NULL)
+		return false;
+	aggregate->type = call->aggstar ? INT8OID : exprType(argument_of(call, 0));
+	aggregate->as[0] = value->as;
+
+	if (list_length(call->args) == 2)
+		return add_pair(builder, aggregate, value,
+						translate_expression(scope, argument_of(call, 1)));
+	if (aggregate->kind == AGGREGATE_COUNT)
+		return add_count(builder, aggregate, value);
+	if (aggregate->kind >= AGGREGATE_PERCENTILE_CONT)
+		return add_ordered_set(builder, aggregate, value);
+	if (aggregate->kind >= AGGREGATE_SUM)
+		return add_sums(builder, aggregate, value, all);
+
+	/* PostgreSQL compares texts, so it is better off alone with one for each row. */
+	aggregate->is_distinct = false;
+	if (value->as.kind != VEC_TEXTS)
+		return add_term(builder, aggregate, TERM_X, STATE_STATS, value, value);
+	return (value->attribute == NULL || !value->attribute->column->mostly_distinct) &&
+		   add_value_counts(builder, aggregate, value);
+}
+
+bool
+can_be_partial(const Aggregate *aggregate)
+{
+	return aggregate->call->aggdistinct == NIL && aggregate->kind < AGGREGATE_PERCENTILE_CONT &&
+		   (aggregate->type != INTERVALOID || aggregate->kind < AGGREGATE_SUM);
+}
+
+bool
+has_rank(const Aggregate *aggregate)
+{
+	return aggregate->value_counts == NO_MEASURE &&
+		   (aggregate->kind < AGGREGATE_SUM ||
+			(aggregate->kind == AGGREGATE_SUM && aggregate->type != INTERVALOID &&
+			 aggregate->term_kinds[TERM_X] == STATE_STATS));
 }

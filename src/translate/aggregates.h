@@ -1,13 +1,13 @@
 /*
  * aggregates.h
- *		The aggregates that the engine computes, and their states as PostgreSQL combines them.
+ *		The aggregates that the engine computes, and the measures that each is made of.
  */
 #ifndef NCDC_AGGREGATES_H
 #define NCDC_AGGREGATES_H
 
-#include "translate/conditions.h"
+#include "translate/expressions.h"
 
-#include "engine/grouping.h"
+#include "engine/groups.h"
 
 typedef enum AggregateKind
 {
@@ -15,42 +15,77 @@ typedef enum AggregateKind
 	AGGREGATE_MIN,
 	AGGREGATE_MAX,
 	AGGREGATE_SUM,
-	AGGREGATE_AVG
+	AGGREGATE_AVG,
+	AGGREGATE_VARIANCE,	  /* and standard deviations */
+	AGGREGATE_REGRESSION, /* and covariances and the correlation */
+
+	/* PostgreSQL cannot combine partial results of these. */
+	AGGREGATE_PERCENTILE_CONT,
+	AGGREGATE_PERCENTILE_DISC,
+	AGGREGATE_MODE
 } AggregateKind;
 
-typedef struct Partial
+/* The sums of an aggregate's arguments.  An interval's X is its days, and Y the rest. */
+typedef enum SumTerm
 {
+	TERM_X,
+	TERM_Y,
+	TERM_XX,
+	TERM_YY,
+	TERM_XY,
+	TERM_COUNT
+} SumTerm;
+
+#define NO_MEASURE (-1)
+
+typedef struct Aggregate
+{
+	const Aggref *call;
 	AggregateKind kind;
-	const Attribute *attribute; /* NULL for count(*) */
-	Converter converter;
+	bool is_distinct;
+	bool may_fail; /* an argument or the filter can raise an error */
 
-	/* Where the group has it; -1 where it does not. */
-	int key;
-	int measure;
-	int decimals_measure;
-} Partial;
+	/* The arguments as the engine has them.  A float may be the exact number that was cast. */
+	Oid type;
+	Representation as[2];
 
-/* False unless the engine's result would be exactly PostgreSQL's. */
-extern bool find_partial(const Scope *scope, const Aggref *aggregate, Partial *partial);
+	bool has_term[TERM_COUNT];
+	StateKind term_kinds[TERM_COUNT];
+	int terms[TERM_COUNT]; /* their measures, unless it is distinct */
 
-/* The extremes of text are left to PostgreSQL, which gets each value as a key. */
-extern bool partial_is_key(const Partial *partial);
+	/* For what needs each value. */
+	int value_counts;
+	bool has_plain_equality;
+	bool descending;
+	Oid order; /* an operator */
+	Node *fractions;
+} Aggregate;
 
-/* Whether PostgreSQL has no final function to apply. */
-extern bool state_is_result(const Partial *partial);
+/* Collects keys and measures.  Expressions go among the filters, each once. */
+typedef struct GroupingBuilder
+{
+	Scope scope;
+	Grouping *grouping;
+	ByteBuffer *filters;
+	List *offsets;
+	List *translations;
+} GroupingBuilder;
 
-/* Adds what the aggregate needs to the grouping; false if that has no room. */
-extern bool partial_add_inputs(Partial *partial, int64 filter, Grouping *grouping);
+extern GroupingBuilder *grouping_builder(const Scope *scope, Grouping *grouping,
+										 ByteBuffer *filters);
+extern Input input_for(GroupingBuilder *builder, const VecExpr *expr);
 
-/* For when all inputs are added: PostgreSQL may take a sum from the state of an average. */
-extern void partial_share_scale(Partial *partial, const Grouping *grouping);
+/*
+ * Adds an aggregate's measures; false unless the result would be exactly PostgreSQL's.
+ * "all" has the query's aggregates, of which some may take their result from one state.
+ */
+extern bool add_aggregate(GroupingBuilder *builder, const Aggref *call, List *all,
+						  Aggregate *aggregate);
 
-/* Raises an error if the sum could have wrapped. */
-extern int64 exact_sum(const Stats *stats);
+/* Whether PostgreSQL can finish it from partial states. */
+extern bool can_be_partial(const Aggregate *aggregate);
 
-/* The result as the engine has it, for any but an average or a key. */
-extern int64 partial_value(const Partial *partial, const PartialGroup *group);
-
-extern Datum partial_state(Partial *partial, const PartialGroup *group, bool *is_null);
+/* Whether its result is an integer of the engine's, or a count, and in the same order. */
+extern bool has_rank(const Aggregate *aggregate);
 
 #endif

@@ -1,22 +1,16 @@
 /*
  * conditions.c
  *		From SQL conditions to the engine's filters.
- *
- * One walk serves the planner, which only asks whether it would succeed, and the
- * executor, which has the parameters' values.  So the two cannot disagree.
  */
 #include "translate/conditions.h"
 
 #include "access/transam.h"
 #include "catalog/pg_type.h"
-#include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/pg_locale.h"
 
 #define ANY_ORDER (BELOW | EQUAL | ABOVE)
 
@@ -28,7 +22,7 @@ typedef struct Comparison
 	Oid operator_id;
 	Oid collation;
 	int wanted;
-	Expr *other;
+	Node *other;
 	bool other_is_array;
 	bool negated;
 } Comparison;
@@ -39,71 +33,60 @@ typedef struct TextInterval
 	Text until; /* NULL_TEXT for no end */
 } TextInterval;
 
-static bool translate_condition(const Scope *scope, Expr *condition, bool negated, ByteBuffer *out);
-
-static bool
-depends_on_row(Node *node, void *context)
-{
-	const Scope *scope = context;
-
-	if (node == NULL)
-		return false;
-	if (IsA(node, Var))
-		return scope->relid == 0 || ((Var *) node)->varno == scope->relid;
-	if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) || IsA(node, SubLink) ||
-		IsA(node, PlaceHolderVar) || IsA(node, CurrentOfExpr))
-		return true;
-	return expression_tree_walker(node, depends_on_row, context);
-}
-
-static bool
-is_fixed(const Scope *scope, Expr *expression)
-{
-	return !depends_on_row((Node *) expression, (void *) scope) &&
-		   (scope->relid == 0 || !contain_volatile_functions((Node *) expression));
-}
-
-static Datum
-evaluate(const Scope *scope, Expr *expression, bool *is_null)
-{
-	if (!IsA(expression, Const))
-		return ExecEvalExpr(ExecInitExpr(expression, scope->plan), scope->context, is_null);
-	*is_null = ((Const *) expression)->constisnull;
-	return ((Const *) expression)->constvalue;
-}
-
 static void
 add_constant(ByteBuffer *out, bool value)
 {
 	filter_end(out, filter_begin(out, value ? FILTER_ALL_OF : FILTER_ANY_OF));
 }
 
-bool
-sorts_by_bytes(Oid collation)
-{
-	return OidIsValid(collation) && collation_is_c(collation);
-}
-
 static Filter
-leaf_for(const Attribute *attribute, bool starts_inside, bool null_matches)
+leaf_for(const Translated *operand, bool starts_inside, bool null_matches)
 {
-	const Column *column = attribute->column;
-
-	return (Filter){.kind = natural_type(column) == TEXTOID || column_is_text(column) ?
-								FILTER_TEXTS :
-								FILTER_VALUES,
-					.column = column->id,
+	return (Filter){.kind = operand->as.kind == VEC_TEXTS ? FILTER_TEXTS : FILTER_VALUES,
+					.column = operand->expr->op == EXPR_COLUMN ? (int) operand->expr->constant :
+																 NO_COLUMN,
 					.starts_inside = starts_inside,
 					.null_matches = null_matches};
 }
 
+/* Call it when a leaf has been added at that place. */
 static void
-add_leaf_without_edges(ByteBuffer *out, Filter leaf)
+end_leaf(ByteBuffer *out, size_t begun, const Translated *operand)
 {
+	if (operand->expr->op != EXPR_COLUMN &&
+		!filter_has_children(filter_at(out->bytes, (int64) begun)))
+		filter_set_operand(out, begun, operand->expr);
+}
+
+/* Returns false without an operand.  Text takes no edges. */
+static bool
+add_leaf(ByteBuffer *out, const Translated *operand, bool starts_inside, bool null_matches,
+		 const int64_t *edges, int count)
+{
+	size_t begun = out->length;
+	Filter leaf;
+
+	if (operand == NULL)
+		return false;
+	leaf = leaf_for(operand, starts_inside, null_matches);
 	if (leaf.kind == FILTER_TEXTS)
 		filter_add_texts(out, &leaf, NULL, 0);
 	else
-		filter_add_values(out, &leaf, NULL, 0);
+		filter_add_values(out, &leaf, edges, count);
+	end_leaf(out, begun, operand);
+	return true;
+}
+
+/* The planner has no values, so it adds a leaf that differs wherever the condition does. */
+static void
+add_stand_in(ByteBuffer *out, const Translated *operand, Node *condition, bool negated)
+{
+	size_t begun = out->length;
+	Filter leaf = leaf_for(operand, negated, false);
+
+	leaf.kind = FILTER_TEXTS;
+	filter_add_texts(out, &leaf, (Text[]){text_of(nodeToString(condition))}, 1);
+	end_leaf(out, begun, operand);
 }
 
 static int
@@ -195,7 +178,7 @@ other_values(const Scope *scope, const Comparison *comparison, Datum **values, b
 
 	*values = palloc(sizeof(Datum));
 	*nulls = palloc(sizeof(bool));
-	**values = evaluate(scope, comparison->other, *nulls);
+	**values = evaluate_fixed(scope, comparison->other, *nulls);
 	if (**nulls || !comparison->other_is_array)
 		return **nulls ? -1 : 1;
 	array = DatumGetArrayTypeP(**values);
@@ -208,7 +191,7 @@ other_values(const Scope *scope, const Comparison *comparison, Datum **values, b
 static void
 add_comparison(const Scope *scope, const Comparison *comparison, Oid function, ByteBuffer *out)
 {
-	Filter leaf = leaf_for(comparison->operand.attribute, comparison->negated, false);
+	Filter leaf = leaf_for(comparison->operand.value, comparison->negated, false);
 	ByteBuffer intervals = {.arena = current_arena()};
 	Prober *prober = NULL;
 	Datum *values;
@@ -237,16 +220,30 @@ add_comparison(const Scope *scope, const Comparison *comparison, Oid function, B
 		add_text_set(out, &leaf, &intervals);
 }
 
-/* A prefix is a range, which the index can use.  Other patterns go to PostgreSQL's matcher. */
-static void
+static bool
+ends_in_escape(const char *pattern)
+{
+	for (; *pattern != '\0'; pattern++)
+		if (*pattern == '\\' && *++pattern == '\0')
+			return true;
+	return false;
+}
+
+/*
+ * A prefix is a range, which the index can use.  Other patterns go to PostgreSQL's matcher,
+ * also for values that no row of the query has.  So false if the pattern could raise an error.
+ */
+static bool
 add_like(const Scope *scope, const Comparison *comparison, bool negated, ByteBuffer *out)
 {
-	Filter leaf = leaf_for(comparison->operand.attribute, negated, false);
+	Filter leaf = leaf_for(comparison->operand.value, negated, false);
 	bool is_null;
-	Datum datum = evaluate(scope, comparison->other, &is_null);
+	Datum datum = evaluate_fixed(scope, comparison->other, &is_null);
 	char *pattern = is_null ? "" : TextDatumGetCString(datum);
 	size_t literal = strcspn(pattern, "%_\\");
 
+	if (ends_in_escape(pattern))
+		return false;
 	if (is_null)
 		add_constant(out, false);
 	else if (literal > 0 && strcmp(pattern + literal, "%") == 0 && pattern[literal - 1] != '\xff')
@@ -261,6 +258,7 @@ add_like(const Scope *scope, const Comparison *comparison, bool negated, ByteBuf
 		leaf.kind = FILTER_LIKE;
 		filter_add_texts(out, &leaf, (Text[]){text_of(pattern)}, 1);
 	}
+	return true;
 }
 
 static int
@@ -280,67 +278,102 @@ wanted_order(Oid operator_id, bool column_is_left)
 }
 
 static bool
-translate_comparison(const Scope *scope, Comparison *comparison, List *arguments, bool needs_all,
-					 ByteBuffer *out)
+is_equality(int wanted)
+{
+	return wanted == EQUAL || wanted == (BELOW | ABOVE);
+}
+
+/* Text, and what has no known range, is better tested by a call. */
+static bool
+find_any_operand(const Scope *scope, Node *node, Operand *operand)
+{
+	if (find_operand(scope, (Expr *) node, operand))
+		return true;
+	*operand = (Operand){translate_part(scope, node), (Expr *) node, .is_bare = true};
+	return is_bounded(operand->value) ||
+		   (operand->value != NULL && operand->value->as.kind == VEC_FLOATS);
+}
+
+/* A comparison with fixed values, as the set of the other side's values that pass. */
+static bool
+translate_set(const Scope *scope, Node *condition, Comparison *comparison, List *arguments,
+			  bool needs_all, ByteBuffer *out)
 {
 	Oid function = get_opcode(comparison->operator_id);
 	bool is_like = function == F_TEXTLIKE || function == F_TEXTNLIKE;
+	bool negates_like = function == F_TEXTNLIKE;
 	Oid collation = comparison->collation;
+	size_t begun = out->length;
+	bool is_text;
 
-	if (list_length(arguments) != 2 || comparison->operator_id >= FirstGenbkiObjectId)
-		return false;
 	comparison->column_is_left = !is_fixed(scope, linitial(arguments));
 	comparison->other = list_nth(arguments, comparison->column_is_left);
 	if ((!comparison->column_is_left && (comparison->other_is_array || is_like)) ||
 		!is_fixed(scope, comparison->other) ||
-		!find_operand(scope, list_nth(arguments, !comparison->column_is_left),
-					  &comparison->operand))
+		!find_any_operand(scope, list_nth(arguments, !comparison->column_is_left),
+						  &comparison->operand))
 		return false;
 
-	if (natural_type(comparison->operand.attribute->column) == TEXTOID &&
-		(!OidIsValid(collation) || !get_collation_isdeterministic(collation)))
+	is_text = comparison->operand.value->as.kind == VEC_TEXTS;
+	if (is_text && (!OidIsValid(collation) || !get_collation_isdeterministic(collation)))
 		return false;
-	if (is_like)
-	{
-		if (out != NULL)
-			add_like(scope, comparison, comparison->negated != (function == F_TEXTNLIKE), out);
-		return !comparison->other_is_array && !needs_all;
-	}
-
 	comparison->wanted = wanted_order(comparison->operator_id, comparison->column_is_left);
 	function = operand_comparison(&comparison->operand, comparison->operator_id);
-	if (comparison->wanted == 0 || !OidIsValid(function))
+	if (is_like ? comparison->other_is_array : comparison->wanted == 0 || !OidIsValid(function))
 		return false;
-	if (leaf_for(comparison->operand.attribute, false, false).kind == FILTER_TEXTS &&
+	if (is_text && !is_like &&
 		(function != F_BTTEXTCMP ||
-		 (comparison->wanted != EQUAL && comparison->wanted != (BELOW | ABOVE) &&
-		  !sorts_by_bytes(collation))))
+		 (!is_equality(comparison->wanted) && !sorts_by_bytes(collation))))
 		return false;
 
-	/* ALL is NOT ANY of the opposite. */
-	if (needs_all)
+	if (scope->context == NULL)
 	{
-		comparison->wanted ^= ANY_ORDER;
-		comparison->negated = !comparison->negated;
+		add_stand_in(out, comparison->operand.value, condition, comparison->negated);
+		return true;
 	}
-	if (out != NULL)
+
+	/* ALL is NOT ANY of the opposite. */
+	comparison->wanted ^= needs_all ? ANY_ORDER : 0;
+	comparison->negated ^= needs_all;
+	if (!is_like)
 		add_comparison(scope, comparison, function, out);
+	else if (!add_like(scope, comparison, comparison->negated != negates_like, out))
+	{
+		if (translate_call(scope, condition, false) == NULL)
+			ereport(ERROR, errcode(ERRCODE_INVALID_ESCAPE_SEQUENCE),
+					errmsg("LIKE pattern must not end with escape character"));
+		return false;
+	}
+	end_leaf(out, begun, comparison->operand.value);
 	return true;
 }
 
-/* A boolean column must be true, false or NULL as the arguments allow. */
+/* A comparison of two sides that vary, as a set of the values -1, 0 and 1. */
 static bool
-translate_truth(const Scope *scope, Node *node, bool if_true, bool if_false, bool if_null,
-				ByteBuffer *out)
+translate_sides(const Scope *scope, const OpExpr *call, bool negated, ByteBuffer *out)
 {
-	const Attribute *attribute = scope_attribute(scope, node);
-	Filter leaf;
+	int wanted = wanted_order(call->opno, true);
+	bool for_equality = is_equality(wanted) && OidIsValid(call->inputcollid) &&
+						get_collation_isdeterministic(call->inputcollid);
+	int64_t edges[2];
+	int count = 0;
 
-	if (attribute == NULL || out == NULL)
-		return attribute != NULL;
-	leaf = leaf_for(attribute, if_false, if_null);
-	filter_add_values(out, &leaf, (int64_t[]){1}, if_true != if_false);
-	return true;
+	if (wanted == 0 || !OidIsValid(operand_comparison(&(Operand){0}, call->opno)))
+		return false;
+	wanted ^= negated ? ANY_ORDER : 0;
+	if (!(wanted & BELOW) != !(wanted & EQUAL))
+		edges[count++] = 0;
+	if (!(wanted & EQUAL) != !(wanted & ABOVE))
+		edges[count++] = 1;
+	return add_leaf(out, translate_comparison(scope, call->args, for_equality), wanted & BELOW,
+					false, edges, count);
+}
+
+/* A boolean must be true, false or NULL as the arguments allow. */
+static bool
+add_truth(ByteBuffer *out, const Translated *value, bool if_true, bool if_false, bool if_null)
+{
+	return add_leaf(out, value, if_false, if_null, (int64_t[]){1}, if_true != if_false);
 }
 
 static bool
@@ -349,10 +382,10 @@ translate_boolean_test(const Scope *scope, BooleanTest *test, bool negated, Byte
 	BoolTestType type = test->booltesttype;
 
 	negated ^= type == IS_NOT_TRUE || type == IS_NOT_FALSE || type == IS_NOT_UNKNOWN;
-	return translate_truth(scope, (Node *) test->arg,
-						   (type == IS_TRUE || type == IS_NOT_TRUE) != negated,
-						   (type == IS_FALSE || type == IS_NOT_FALSE) != negated,
-						   (type == IS_UNKNOWN || type == IS_NOT_UNKNOWN) != negated, out);
+	return add_truth(out, translate_part(scope, (Node *) test->arg),
+					 (type == IS_TRUE || type == IS_NOT_TRUE) != negated,
+					 (type == IS_FALSE || type == IS_NOT_FALSE) != negated,
+					 (type == IS_UNKNOWN || type == IS_NOT_UNKNOWN) != negated);
 }
 
 static bool
@@ -362,102 +395,115 @@ translate_null_test(const Scope *scope, NullTest *test, bool negated, ByteBuffer
 	Operand operand;
 
 	if (!find_operand(scope, test->arg, &operand))
-		return false;
-	if (out != NULL)
-		add_leaf_without_edges(out, leaf_for(operand.attribute, !wants_null, wants_null));
-	return true;
+		operand.value = translate_part(scope, (Node *) test->arg);
+	return add_leaf(out, operand.value, !wants_null, wants_null, NULL, 0);
 }
 
 static bool
 translate_list(const Scope *scope, List *conditions, FilterKind kind, bool negated, ByteBuffer *out)
 {
-	size_t begun = out != NULL ? filter_begin(out, kind) : 0;
+	size_t begun = filter_begin(out, kind);
 	ListCell *cell;
 
 	foreach(cell, conditions)
 	{
-		size_t child = out != NULL ? out->length : 0;
+		size_t child = out->length;
 
 		if (!translate_condition(scope, lfirst(cell), negated, out))
 			return false;
 
 		/* As in "$1 = '' OR year = $1::int", what follows a settled condition may not be valid. */
-		if (out != NULL && filter_judge(filter_at(out->bytes, (int64) child), NULL) ==
-							   (kind == FILTER_ALL_OF ? MAY_FAIL : MAY_MATCH))
+		if (filter_judge(filter_at(out->bytes, (int64) child), NULL) ==
+			(kind == FILTER_ALL_OF ? MAY_FAIL : MAY_MATCH))
 			break;
 	}
-	if (out != NULL)
-		filter_end(out, begun);
+	filter_end(out, begun);
 	return true;
 }
 
-/* Without a buffer it only says whether it could. */
 static bool
-translate_condition(const Scope *scope, Expr *condition, bool negated, ByteBuffer *out)
+translate_test(const Scope *scope, Node *condition, bool negated, ByteBuffer *out)
 {
-	check_stack_depth();
-	if (is_fixed(scope, condition))
-	{
-		bool is_null;
+	BoolExpr *logic = (BoolExpr *) condition;
+	OpExpr *call = (OpExpr *) condition;
+	ScalarArrayOpExpr *any = (ScalarArrayOpExpr *) condition;
 
-		if (out != NULL)
-			add_constant(out,
-						 DatumGetBool(evaluate(scope, condition, &is_null)) != negated && !is_null);
-		return true;
-	}
 	switch (nodeTag(condition))
 	{
 		case T_BoolExpr:
-		{
-			BoolExpr *logic = (BoolExpr *) condition;
-
 			negated ^= logic->boolop == NOT_EXPR;
 			return translate_list(scope, logic->args,
 								  (logic->boolop == OR_EXPR) != negated ? FILTER_ANY_OF :
 																		  FILTER_ALL_OF,
 								  negated, out);
-		}
 		case T_OpExpr:
-		{
-			OpExpr *call = (OpExpr *) condition;
-			Comparison comparison = {
-				.operator_id = call->opno, .collation = call->inputcollid, .negated = negated};
-
-			return translate_comparison(scope, &comparison, call->args, false, out);
-		}
+			return list_length(call->args) == 2 && call->opno < FirstGenbkiObjectId &&
+				   (translate_set(scope, condition,
+								  &(Comparison){.operator_id = call->opno,
+												.collation = call->inputcollid,
+												.negated = negated},
+								  call->args, false, out) ||
+					(!is_fixed(scope, linitial(call->args)) &&
+					 !is_fixed(scope, lsecond(call->args)) &&
+					 translate_sides(scope, call, negated, out)));
 		case T_ScalarArrayOpExpr:
-		{
-			ScalarArrayOpExpr *call = (ScalarArrayOpExpr *) condition;
-			Comparison comparison = {.operator_id = call->opno,
-									 .collation = call->inputcollid,
-									 .other_is_array = true,
-									 .negated = negated};
-
-			return translate_comparison(scope, &comparison, call->args, !call->useOr, out);
-		}
+			return any->opno < FirstGenbkiObjectId &&
+				   translate_set(scope, condition,
+								 &(Comparison){.operator_id = any->opno,
+											   .collation = any->inputcollid,
+											   .other_is_array = true,
+											   .negated = negated},
+								 any->args, !any->useOr, out);
 		case T_NullTest:
 			return translate_null_test(scope, (NullTest *) condition, negated, out);
 		case T_BooleanTest:
 			return translate_boolean_test(scope, (BooleanTest *) condition, negated, out);
 		default:
-			return translate_truth(scope, (Node *) condition, !negated, negated, false, out);
+			return add_truth(out, translate_part(scope, condition), !negated, negated, false);
 	}
+}
+
+bool
+translate_condition(const Scope *scope, Node *condition, bool negated, ByteBuffer *out)
+{
+	size_t begun = out->length;
+	bool is_null;
+
+	if (is_fixed(scope, condition))
+	{
+		if (scope->context == NULL)
+			add_stand_in(out, integer_constant(0), condition, negated);
+		else
+			add_constant(out, DatumGetBool(evaluate_fixed(scope, condition, &is_null)) != negated &&
+								  !is_null);
+		return true;
+	}
+	if (translate_test(scope, condition, negated, out))
+		return true;
+	out->length = begun;
+	return add_truth(out, translate_call(scope, condition, false), !negated, negated, false);
 }
 
 bool
 condition_is_pushable(const Scope *scope, Expr *condition)
 {
-	return translate_condition(scope, condition, false, NULL);
+	List *translations = NIL;
+
+	return is_shallow((Node *) condition) &&
+		   translate_condition(&(Scope){scope->table, scope->relid, .translations = &translations},
+							   (Node *) condition, false, &(ByteBuffer){.arena = current_arena()});
 }
 
 int64
 compile_conditions(const Scope *scope, List *conditions, ByteBuffer *filters)
 {
 	int64 offset = (int64) filters->length;
+	List *translations = NIL;
 
 	if (conditions == NIL)
 		return NO_FILTER;
-	if (!translate_list(scope, conditions, FILTER_ALL_OF, false, filters))
+	if (!translate_list(&(Scope){scope->table, 0, scope->plan, scope->context, &translations},
+						conditions, FILTER_ALL_OF, false, filters))
 		elog(ERROR, "a condition that was pushed down cannot be evaluated");
 	return offset;
 }

@@ -17,7 +17,7 @@ extern bool condition_is_pushable(const Scope *scope, Expr *condition);
  */
 extern int64 compile_conditions(const Scope *scope, List *conditions, ByteBuffer *filters);
 
-/* Whether text sorts by its bytes under the collation. */
-extern bool sorts_by_bytes(Oid collation);
+/* For translating expressions: appends a filter for a condition, or returns false. */
+extern bool translate_condition(const Scope *scope, Node *condition, bool negated, ByteBuffer *out);
 
 #endif

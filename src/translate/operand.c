@@ -19,8 +19,6 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "text/parse.h"
-
 /* Clock changes further than this from a bound cannot carry a value across it. */
 #define CLOCK_CHANGE_REACH (3 * DAY_US)
 #define MAX_CUTS 32
@@ -29,7 +27,6 @@
 struct Prober
 {
 	Operand operand;
-	Converter converter;
 	ExprState *expression;
 	ExprContext *context;
 	FmgrInfo comparison;
@@ -38,58 +35,6 @@ struct Prober
 	TimeZone *zone;
 	MemoryContext scratch;
 };
-
-const Attribute *
-scope_attribute(const Scope *scope, Node *node)
-{
-	const Attribute *attribute;
-	Var *var;
-
-	while (IsA(node, RelabelType))
-		node = (Node *) ((RelabelType *) node)->arg;
-	if (!IsA(node, Var))
-		return NULL;
-	var = (Var *) node;
-	if (var->varno == INDEX_VAR)
-		var =
-			castNode(Var, list_nth_node(TargetEntry, scope->scan_targets, var->varattno - 1)->expr);
-	if ((scope->relid != 0 && var->varno != scope->relid) || var->varlevelsup != 0 ||
-		var->varattno <= 0)
-		return NULL;
-	attribute = &scope->table->attributes[var->varattno - 1];
-	return attribute->is_exact ? attribute : NULL;
-}
-
-const char *
-constant_text(Node *node)
-{
-	Const *constant = (Const *) node;
-
-	if (!IsA(node, Const) || constant->constisnull || constant->consttype != TEXTOID)
-		return NULL;
-	return TextDatumGetCString(constant->constvalue);
-}
-
-bool
-is_unit(Node *node, const char *unit)
-{
-	const char *given = constant_text(node);
-
-	return given != NULL && pg_strcasecmp(given, unit) == 0;
-}
-
-bool
-find_zone_name(Node *node, const char **name)
-{
-	const char *given = constant_text(node);
-
-	if (given == NULL)
-		return false;
-	*name = pg_strcasecmp(given, "UTC") == 0 || pg_strcasecmp(given, "Etc/UTC") == 0 ? NULL : given;
-
-	/* Without a slash it may be an abbreviation, which outranks a zone of that name. */
-	return *name == NULL || (strchr(given, '/') != NULL && pg_tzset(given) != NULL);
-}
 
 static bool
 note_named_zone(Operand *operand, Node *node)
@@ -186,17 +131,17 @@ find_operand(const Scope *scope, Expr *expression, Operand *operand)
 	*operand = (Operand){.expression = expression, .is_bare = true};
 	for (int steps = 0; node != NULL && steps <= MAX_STEPS; steps++)
 	{
-		if ((operand->attribute = scope_attribute(scope, node)) != NULL)
-			return operand->is_bare || operand->attribute->column->type != TYPE_FLOAT;
+		List *arguments;
+		Oid function;
+
+		if (scope_attribute(scope, node) != NULL)
+		{
+			operand->value = translate_expression(scope, node);
+			return operand->value != NULL && (operand->is_bare || is_bounded(operand->value));
+		}
 		operand->is_bare = false;
-		if (IsA(node, FuncExpr))
-			node =
-				ordered_argument(((FuncExpr *) node)->funcid, ((FuncExpr *) node)->args, operand);
-		else if (IsA(node, OpExpr))
-			node = ordered_argument(get_opcode(((OpExpr *) node)->opno), ((OpExpr *) node)->args,
-									operand);
-		else
-			break;
+		function = called_function(node, &arguments);
+		node = ordered_argument(function, arguments, operand);
 	}
 	return false;
 }
@@ -225,31 +170,21 @@ operand_comparison(Operand *operand, Oid operator_id)
 }
 
 static Interval64
-domain_of(const Attribute *attribute)
+domain_of(const Translated *value)
 {
-	Interval64 days = {civil_to_days(CIVIL_DAY(1, 1, 1)) - 2,
-					   civil_to_days(CIVIL_DAY(10000, 1, 4))};
+	int64 most = value->as.type == INT2OID ? PG_INT16_MAX :
+				 value->as.type == INT4OID ? PG_INT32_MAX :
+											 PG_INT64_MAX - 1;
 
-	if (attribute->type == INT2OID)
-		return (Interval64){PG_INT16_MIN, PG_INT16_MAX + 1};
-	if (attribute->type == INT4OID)
-		return (Interval64){PG_INT32_MIN, PG_INT32_MAX + INT64CONST(1)};
-	switch (attribute->column->type)
-	{
-		case TYPE_BOOLEAN:
-			return (Interval64){0, 2};
-		case TYPE_DATE:
-			return days;
-		case TYPE_TIMESTAMP:
-		case TYPE_TIMESTAMPTZ:
-			return (Interval64){days.from * DAY_US, days.until * DAY_US};
-		case TYPE_FLOAT:
-			return (Interval64){float_to_value(-INFINITY), float_to_value(INFINITY)};
-		case TYPE_BIGINT:
-			return (Interval64){-PG_INT64_MAX, PG_INT64_MAX};
-		default:
-			return (Interval64){-10 * MAX_DECIMAL, 10 * MAX_DECIMAL + 1};
-	}
+	/* A double has too few digits for a timestamp. */
+	int64 margin = magnitude_of(value) > EXACT_IN_DOUBLE ? SECOND_US : 0;
+
+	if (value->as.kind == VEC_FLOATS)
+		return (Interval64){float_to_value(-INFINITY), float_to_value(NAN) + 1};
+	if (!is_bounded(value))
+		return (Interval64){~most, most + 1};
+	return (Interval64){Max((int64) floor(value->low) - margin, ~most),
+						Min((int64) ceil(value->high) + margin, most) + 1};
 }
 
 static Node *
@@ -269,20 +204,19 @@ Prober *
 prober_create(const Scope *scope, const Operand *operand, Oid comparison, bool column_is_left)
 {
 	Prober *prober = palloc0(sizeof(Prober));
-	ValueType type = operand->attribute->column->type;
+	Oid type = operand->value->as.type;
 	pg_tz *zone = operand->uses_session_zone ? session_timezone : operand->named_zone;
 
 	prober->operand = *operand;
 	prober->context = scope->context;
 	prober->column_is_left = column_is_left;
-	prober->domain = domain_of(operand->attribute);
+	prober->domain = domain_of(operand->value);
 	prober->scratch = (MemoryContext) arena_create(current_arena());
-	converter_init(&prober->converter, operand->attribute, NULL);
 	fmgr_info(comparison, &prober->comparison);
 	if (!operand->is_bare)
 		prober->expression =
 			ExecInitExpr((Expr *) replace_column((Node *) operand->expression, NULL), NULL);
-	if (zone != NULL && (type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ))
+	if (zone != NULL && (type == TIMESTAMPOID || type == TIMESTAMPTZOID))
 		prober->zone = time_zone_of(zone);
 	return prober;
 }
@@ -291,7 +225,7 @@ static int
 compare_at(Prober *prober, int64 value, Datum other)
 {
 	bool is_null;
-	Datum datum = convert_value(&prober->converter, value, &is_null);
+	Datum datum = scalar_to_datum(prober->operand.value->as, (Scalar){value}, &is_null);
 
 	if (prober->expression != NULL)
 	{

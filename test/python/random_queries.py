@@ -11,6 +11,7 @@ NUMBERS = ("int4", "numeric", "float8")
 TIMES = ("date", "timestamp", "timestamptz")
 OPERATORS = ["=", "<>", "<", "<=", ">", ">="]
 UNITS = ["minute", "hour", "day", "week", "month", "quarter", "year", "decade"]
+MOSTLY_DISTINCT = ("ride_id", "remarks")
 EXTREMES = {
     "int2": ["-32768", "32767", "0"],
     "int4": ["-2147483648", "2147483647", "0"],
@@ -131,7 +132,6 @@ class Generator:
         if column.type in NUMBERS:
             return self.pick(f"{name}::float8", f"{name}::numeric", f"floor({name}::numeric)")
         if column.type != "date" and self.chance(0.3):
-            self.query.pushes_filter = False  # not if the session's zone is involved too
             return f"({name} AT TIME ZONE '{self.pick(*ZONES)}')"
         truncated = f"date_trunc('{self.pick(*UNITS)}', {name})"
         return self.pick(truncated, f"{truncated}::date", *(f"{name}::{type}" for type in TIMES))
@@ -176,7 +176,6 @@ class Generator:
 
     def condition(self, depth=2):
         if self.chance(0.02):
-            self.query.pushes_filter = False
             return f"length({self.column().name}::text) % 2 = 0"
         if depth == 0 or self.chance(0.5):
             return f"{self.negation()}({self.leaf()})"
@@ -215,7 +214,8 @@ class Generator:
     def aggregates(self):
         """Some aggregates of one column, since PostgreSQL lets such aggregates share a state."""
         column = self.column()
-        argument = column.name + (' COLLATE "C"' if column.type == "text" else "")
+        argument = column.name + self.pick("", ' COLLATE "C"' if column.type == "text" else "")
+        self.query.pushes_aggregate &= column.name not in MOSTLY_DISTINCT
         functions = [
             "count",
             *(["bool_and", "bool_or"] if column.type == "bool" else ["min", "max"]),
@@ -228,7 +228,6 @@ class Generator:
         if self.chance(0.4):
             calls.append("count(*)")
         if self.chance(0.04):
-            self.query.pushes_aggregate = False
             calls.append(f"count(DISTINCT {argument})")
         only = f" FILTER (WHERE {self.condition(1)})" if self.chance(0.25) else ""
         return ", ".join(call + only for call in calls)
@@ -342,9 +341,8 @@ class Generator:
             f"SELECT {shown} FROM {join} {self.pick('true', self.condition(1))} {group_by} {having}"
         )
 
-    def next(self):
-        self.query = Query()
-        weights = {
+    def statements(self):
+        return {
             self.rows: 4,
             self.grouped: 8,
             self.fixed_key: 1,
@@ -354,6 +352,10 @@ class Generator:
             self.joined: 3,
             self.grouped_join: 4,
         }
+
+    def next(self):
+        self.query = Query()
+        weights = self.statements()
         self.query.text = self.random.choices(list(weights), weights.values())[0]()
         self.query.pushes_aggregate &= self.query.pushes_filter
         return self.query

@@ -10,10 +10,12 @@ import pytest
 from datasets import FORMATS, YEARS, ZONES, copy_to_heap, stations_of, summarize, write_dataset
 from plans import configure, foreign_scans, plan_nodes, text_rows
 from psycopg.errors import NumericValueOutOfRange
+from random_expressions import ExpressionGenerator
 from random_queries import TIMES, Column, Generator
 from samples import write
 
 RANDOM_ROUTES = 3
+FLOAT8 = 701
 
 # The first value of each is the usual route. The schema "parted" has the partitioned table.
 CHOICES = {
@@ -100,16 +102,32 @@ def check_plan(db, query):
     # PostgreSQL takes the min or max of a column that a condition fixes from the first row.
     takes_first_row = any(node["Node Type"] == "Limit" for node in plan_nodes(db, text))
     for scan in foreign_scans(db, text):
-        assert "Filter" not in scan or not query.pushes_filter, text
+        assert "Filter" not in scan or "Pushed Aggregate" in scan or not query.pushes_filter, text
         assert "Pushed Aggregate" in scan or not query.pushes_aggregate or takes_first_row, text
 
 
 def answer(db, query, route):
+    """The rows as text, each with its floats apart."""
     configure(db, route)
     if route["plan_cache_mode"] == "force_custom_plan":
-        return text_rows(db.execute(query.with_constants()))
-    db.execute(f"DEALLOCATE ALL; {query.prepare('generic')}")
-    return text_rows(db.execute(query.execute("generic")))
+        cursor = db.execute(query.with_constants())
+    else:
+        db.execute(f"DEALLOCATE ALL; {query.prepare('generic')}")
+        cursor = db.execute(query.execute("generic"))
+    is_float = [column.type_code == FLOAT8 for column in cursor.description]
+    rows = []
+    for row in text_rows(cursor).elements():
+        cells = [(float(v) if v and f else None, v) for v, f in zip(row, is_float, strict=True)]
+        texts = [repr(text) for number, text in cells if number is None]
+        rows.append((texts, [number for number, _ in cells if number is not None]))
+    return sorted(rows, key=lambda row: (row[0], [round(number, 6) for number in row[1]]))
+
+
+def same_rows(got, expected):
+    """A float sum's last digits depend on the order of the rows."""
+    return got == expected or got == [
+        (texts, pytest.approx(floats, rel=1e-9, abs=1e-9)) for texts, floats in expected
+    ]
 
 
 def check_answers(db, query, random):
@@ -125,14 +143,20 @@ def check_answers(db, query, random):
     ]
     for route in routes:
         unusual = zone | {name: value for name, value in route.items() if value != USUAL[name]}
-        assert answer(db, query, USUAL | unusual) == expected, f"{query.with_constants()} {unusual}"
+        message = f"{query.with_constants()} {unusual}"
+        try:
+            assert same_rows(answer(db, query, USUAL | unusual), expected), message
+        except NumericValueOutOfRange:
+            # Only with the parameters' values can PostgreSQL drop what overflows.
+            with pytest.raises(NumericValueOutOfRange):
+                answer(db, query, USUAL | unusual | {"search_path": "heap"})
 
 
 def cache(db, table):
     db.execute("SELECT ncdc.cache(%s, every => NULL), ncdc.refresh(%s)", (table, table))
 
 
-def compare_routes(db, folder, format, random, count, *, retyped=False, **options):
+def compare_routes(db, folder, format, random, count, *, retyped=False, queries=Generator, **options):
     options["timezone"] = random.choice(ZONES)
     db.attach(folder, format, **options)
     if retyped:
@@ -151,7 +175,7 @@ def compare_routes(db, folder, format, random, count, *, retyped=False, **option
 
     db.use_workers(0)
     db.execute("SET jit = off")
-    generator = Generator(random, describe_columns(db))
+    generator = queries(random, describe_columns(db))
     for turn in range(count):
         # From here on, the index and the cache are partly out of date.
         if turn == count // 2 and len(files := sorted(folder.glob("*/*"))) > 2:
@@ -172,6 +196,12 @@ def random(request):
 def test_many_small_files(db, folder, format, random):
     write_dataset(folder, format, random)
     compare_routes(db, folder, format, random, 60)
+
+
+@pytest.mark.parametrize("format", ["isd", "gsod", "bike", "readings"])
+def test_expression_trees(db, folder, format, random):
+    write_dataset(folder, format, random)
+    compare_routes(db, folder, format, random, 80, queries=ExpressionGenerator)
 
 
 @pytest.mark.parametrize("format", ["isd", "gsod", "bike", "readings"])

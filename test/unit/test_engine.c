@@ -182,12 +182,15 @@ judge_filters(Batch *batch, void *context)
 	for (int round = 0; round < 50; round++)
 	{
 		uint8_t matches[BATCH_ROWS];
+		Evaluator *evaluator;
 		Truth truth;
 		int verdict;
 
 		out.length = 0;
 		truth = add_filter(&out, judging->trips, 3);
-		filter_test((Filter *) out.bytes, batch, matches);
+		evaluator = evaluator_create(judging->arena);
+		evaluator_start(evaluator, batch);
+		test_evaluate(test_create(evaluator, (Filter *) out.bytes, false), NULL, matches);
 		verdict = filter_judge((Filter *) out.bytes, zone_maps.by_column);
 		judging->proofs += verdict != (MAY_MATCH | MAY_FAIL);
 		for (int row = 0; row < batch->count; row++)
@@ -252,7 +255,7 @@ add_segment(void *context, int partition, Text segment)
 		int64_t duration = 0;
 
 		for (int i = 0; i < totals->grouping->key_count; i++)
-			if (input_is_text(totals->schema, &totals->grouping->keys[i]))
+			if (input_is_text(totals->schema, totals->grouping->keys[i]))
 				while (station < STATION_COUNT && !text_is(group.keys[i].text, stations[station]))
 					station++;
 			else if (group.keys[i].value == NULL_VALUE)
@@ -286,8 +289,14 @@ TEST(groups_add_up_however_often_they_are_flushed)
 		Trips *trips = (seed_random(seed), invent_trips(arena, MAX_TRIPS));
 		bool by_station = seed & 1;
 		bool by_duration = seed & 2;
-		Grouping grouping = {.measure_count = 1, .measures = {plain_input(trips->duration_column)}};
-		InputContext context = {trips->schema};
+		Grouping grouping = {
+			.measure_count = 1,
+			.measures = {measure_of(STATE_STATS, plain_input(trips->duration_column))}};
+		const VecExpr *duration = vec_column(arena, trips->schema->columns[trips->duration_column]);
+		Bucket bucket = {-LEAST_DURATION, width, 0, width, LEAST_DURATION};
+		InputContext context = {
+			trips->schema, (const char *) vec_build(arena, (VecExpr){EXPR_BUCKET}, &duration, 1,
+													(Text){(char *) &bucket, sizeof(bucket)})};
 		Totals got = {trips->schema, &grouping};
 		Totals expected = {0};
 		Groups *leader;
@@ -297,8 +306,7 @@ TEST(groups_add_up_however_often_they_are_flushed)
 		if (by_station)
 			grouping.keys[grouping.key_count++] = plain_input(trips->station_column);
 		if (by_duration)
-			grouping.keys[grouping.key_count++] =
-				(Input){trips->duration_column, FLOORED, width, NO_FILTER};
+			grouping.keys[grouping.key_count++] = (Input){NO_COLUMN, 0};
 		leader = groups_create(arena, &grouping, context, 1 << random_below(20), add_segment, &got);
 		worker = groups_create(arena, &grouping, context, 1 << random_below(20), merge_into_groups,
 							   leader);

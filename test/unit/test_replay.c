@@ -50,3 +50,8 @@ TEST(replay_cache)
 {
 	replay(arena, &cache_target, 400);
 }
+
+TEST(expressions_equal_one_row_at_a_time)
+{
+	replay(arena, &expressions_target, 1500);
+}

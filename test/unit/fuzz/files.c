@@ -53,9 +53,9 @@ group_by_all(const Schema *schema, Grouping *grouping)
 		if (column == NULL || column->comment == NULL)
 			continue;
 		if (column_is_text(column) || id == COLUMN_YEAR)
-			add_input(grouping->keys, &grouping->key_count, MAX_KEYS, plain_input(id));
+			grouping_add_key(grouping, plain_input(id));
 		else
-			add_input(grouping->measures, &grouping->measure_count, MAX_MEASURES, plain_input(id));
+			grouping_add_measure(grouping, measure_of(STATE_STATS, plain_input(id)));
 	}
 }
 

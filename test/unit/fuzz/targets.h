@@ -20,5 +20,6 @@ extern const Target files_target;
 extern const Target vectors_target;
 extern const Target values_target;
 extern const Target cache_target;
+extern const Target expressions_target;
 
 #endif

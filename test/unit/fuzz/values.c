@@ -175,8 +175,10 @@ check_stored(Arena *arena, unsigned setting, Text input)
 {
 	Schema *schema = default_schema(arena, setting & 1 ? "bike" : "isd");
 	int text_column = column_id(schema, setting & 1 ? "ride_id" : "station");
-	Grouping grouping = {
-		2, 1, {plain_input(text_column), plain_input(COLUMN_YEAR)}, {plain_input(COLUMN_DATE)}};
+	Grouping grouping = {2,
+						 1,
+						 {plain_input(text_column), plain_input(COLUMN_YEAR)},
+						 {measure_of(STATE_STATS, plain_input(COLUMN_DATE))}};
 	Text stored = {arena_text(arena, input), input.length};
 	Text rest = stored;
 	EntryPart part = entry_part_read(&rest);

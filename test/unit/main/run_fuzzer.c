@@ -29,7 +29,8 @@ write_seeds(const char *folder)
 int
 LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	const Target *targets[] = {&files_target, &vectors_target, &values_target, &cache_target};
+	const Target *targets[] = {&files_target, &vectors_target, &values_target, &cache_target,
+							   &expressions_target};
 	const char *name = getenv("FUZZ_TARGET");
 	const char *seeds = getenv("FUZZ_SEEDS");
 

@@ -242,3 +242,32 @@ host_pause(void)
 {
 	usleep(1000);
 }
+
+TimeZone *
+host_time_zone(const char *name)
+{
+	return sample_zone();
+}
+
+HostCall *
+host_call_prepare(Arena *arena, const char *description)
+{
+	return NULL;
+}
+
+Scalar
+host_call(HostCall *call, const Scalar *arguments)
+{
+	if (arguments[0].value == 0)
+		host_arithmetic_error(DIVISION_BY_ZERO);
+	return (Scalar){arguments[0].value != NULL_VALUE ? 1000 / arguments[0].value : -1};
+}
+
+jmp_buf *on_arithmetic_error;
+
+void
+host_arithmetic_error(ArithmeticError error)
+{
+	REQUIRE(on_arithmetic_error != NULL);
+	longjmp(*on_arithmetic_error, 1);
+}

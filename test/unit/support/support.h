@@ -5,6 +5,8 @@
 #ifndef NCDC_TEST_SUPPORT_H
 #define NCDC_TEST_SUPPORT_H
 
+#include <setjmp.h>
+
 #include "base/buffer.h"
 #include "base/calendar.h"
 
@@ -84,6 +86,9 @@ extern TimeZone *sample_zone(void);
 
 /* What new memory holds.  No answer may depend on it. */
 extern unsigned char fresh_memory_byte;
+
+/* Where an error of arithmetic leaves to.  Any call is 1000 / x, or -1 for NULL. */
+extern jmp_buf *on_arithmetic_error;
 
 extern bool is_valid_utf8(Text text);
 

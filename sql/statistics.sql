@@ -1,0 +1,67 @@
+-- Distinct counts, percentiles, variances and grouping sets run in the engine.
+\getenv top PG_ABS_SRCDIR
+\i :top/test/data/setup.sql
+
+\set query 'SELECT year, ncdc.median(temp_c), count(DISTINCT station) FROM isd GROUP BY ROLLUP (year) ORDER BY 1'
+SELECT plan(:'query');
+:query;
+
+SELECT call, string_agg(DISTINCT pushed, '; ') AS pushed, bool_and(same) AS same FROM unnest(ARRAY[
+	'count(DISTINCT temp_c)',
+	'count(DISTINCT lower(report_type)) FILTER (WHERE month > 1)',
+	'count(DISTINCT greatest(temp_c, 0))',
+	'sum(DISTINCT month), avg(DISTINCT temp_c), stddev(DISTINCT temp_c)',
+	'sum(DISTINCT temp_c / 3)',
+	'min(report_type), max(station || month)',
+	'bool_and(temp_c > -20), bool_or(temp_c > 30)',
+	'ncdc.median(temp_c), ncdc.median(observed_at - ''2002-01-01'')',
+	'percentile_cont(0.3) WITHIN GROUP (ORDER BY temp_c DESC)',
+	'percentile_cont(''{{1, NULL}, {0, 0.55}}''::float8[]) WITHIN GROUP (ORDER BY month)',
+	'percentile_cont(NULL::float8) WITHIN GROUP (ORDER BY month)',
+	'percentile_disc(0.9) WITHIN GROUP (ORDER BY temp_c)',
+	'percentile_disc(ARRAY[0, 0.5, 1]) WITHIN GROUP (ORDER BY report_type DESC)',
+	'percentile_disc(0.5) WITHIN GROUP (ORDER BY observed_at)',
+	'mode() WITHIN GROUP (ORDER BY month), mode() WITHIN GROUP (ORDER BY report_type DESC)',
+	'stddev(temp_c), stddev_pop(month), var_samp(year::bigint), var_pop(temp_c / 3)',
+	'sum(observed_at - ''2002-01-01''), avg(observed_at - ''2002-01-01'')',
+	'sum(temp_c::float8)::float4, avg(sqrt(month))::float4, stddev(sqrt(month))::float4',
+	'corr(temp_c, month)::float4, covar_pop(temp_c, sqrt(wind_dir_deg::float8))::float4',
+	'regr_slope(temp_c, month)::float4, regr_avgx(temp_c, month), regr_count(temp_c, wind_dir_deg)'
+]) AS call,
+	unnest(ARRAY['', 'WHERE year = 1900', 'GROUP BY station, year', 'GROUP BY CUBE (station, year)']) AS shape,
+	compare(format('SELECT %s FROM isd %s', call, shape))
+GROUP BY call ORDER BY call COLLATE "C";
+
+SELECT failure('SELECT percentile_cont(1.5) WITHIN GROUP (ORDER BY temp_c) FROM isd');
+
+SELECT query, compare.* FROM unnest(ARRAY[
+	'SELECT year, month, grouping(year, month), sum(temp_c) FROM isd GROUP BY ROLLUP (year, month)',
+	'SELECT year, count(*) FROM isd WHERE year > 2001 GROUP BY GROUPING SETS ((year), (year), ())',
+	'SELECT year, count(*) FROM isd WHERE year = 1900 GROUP BY GROUPING SETS ((), (year), ())',
+	'SELECT temp_c > 0, year / 2, count(*) FROM isd GROUP BY CUBE (1, 2) HAVING year / 2 IS NULL',
+	'SELECT year FROM isd GROUP BY ROLLUP (year) HAVING grouping(year) = 0 AND count(*) > 1',
+	'SELECT month, count(*) FROM isd GROUP BY ROLLUP (month) ORDER BY 2 DESC LIMIT 2'
+]) AS query, compare(query);
+
+-- Below UNION ALL, each table yields partial states.
+SET enable_hashagg = off;
+\set query 'SELECT kind, count(*), avg(temp_c) FROM (SELECT report_type AS kind, temp_c FROM isd UNION ALL SELECT day, temp_c FROM readings) AS both_tables GROUP BY 1'
+SELECT plan(:'query');
+RESET enable_hashagg;
+
+CREATE TABLE tools.places (station text, year integer, town text);
+INSERT INTO tools.places VALUES ('100010-99999', 2001, 'North'), ('100010-99999', 2003, 'North'),
+	('200020-00042', 2003, 'South'), ('200020-00042', 2003, 'East');
+CREATE TABLE tools.kinds (report_type text, kind text);
+INSERT INTO tools.kinds VALUES ('SAO', 'airways'), ('SAO', 'old');
+ANALYZE tools.places, tools.kinds;
+
+SELECT query, compare.* FROM unnest(ARRAY[
+	:'query',
+	'SELECT sum(t), stddev(t) FROM (SELECT temp_c FROM isd UNION ALL SELECT temp_c FROM heap.isd) u (t)',
+	'SELECT town, avg(temp_c / 3) FROM isd JOIN places USING (station, year) GROUP BY 1',
+	'SELECT town, kind, count(*) FROM isd JOIN places USING (station) JOIN kinds USING (report_type) GROUP BY 1, 2',
+	'SELECT town, kind, max(temp_c) FROM isd LEFT JOIN places USING (station) LEFT JOIN kinds USING (report_type) GROUP BY 1, 2',
+	'SELECT town, extract(hour FROM observed_at), count(*) FROM isd JOIN places USING (station) GROUP BY 1, 2',
+	'SELECT sum(12 / (year - 2002)) FROM isd JOIN places USING (station, year)'
+]) AS query, compare(query);

@@ -1,0 +1,50 @@
+/*
+ * key_table.h
+ *		The distinct values of some expressions, each with a row count and a state.
+ *
+ * An entry is known by its offset, in words.  Offsets hold until the table is
+ * cleared, and addresses until an entry is added.
+ */
+#ifndef NCDC_KEY_TABLE_H
+#define NCDC_KEY_TABLE_H
+
+#include "engine/evaluator.h"
+
+#define MAX_KEYS 32
+
+typedef struct KeyTable KeyTable;
+
+/* The entries of a batch's rows: one for each row, or one for each run of rows. */
+typedef struct Found
+{
+	int run_count; /* 0 if each row has its own offset, with one more after the last */
+	int run_ends[BATCH_ROWS];
+	uint32_t offsets[BATCH_ROOM];
+} Found;
+
+/* A new entry's state is a copy of the initial one, which must outlive the table. */
+extern KeyTable *key_table_create(Evaluator *evaluator, Step *const *keys, int key_count,
+								  const void *initial, size_t state_bytes);
+extern void key_table_clear(KeyTable *table);
+extern size_t key_table_bytes(const KeyTable *table);
+extern size_t key_table_count(const KeyTable *table);
+
+/* Finds or adds the entry of each row of the evaluator's batch, and counts the row in it. */
+extern void key_table_find(KeyTable *table, const uint8_t *mask, Found *found);
+extern void spread_runs(Found *found);
+
+/* The same for keys that are given one entry after another, without counting.  Text is padded. */
+extern void key_table_find_keys(KeyTable *table, const Scalar *keys, int count, uint32_t *offsets);
+
+/* Entries are numbered from 0 as they are added. */
+extern uint32_t key_table_offset(const KeyTable *table, size_t number);
+extern void key_table_number(const KeyTable *table, uint32_t *offsets, int count); /* in place */
+
+/* Texts hold until the table is next used. */
+extern void key_table_keys(KeyTable *table, uint32_t offset, Scalar *keys);
+
+/* Add an offset to these for an entry's state, or its row count. */
+extern int64_t *key_table_states(const KeyTable *table);
+extern int64_t *key_table_rows(KeyTable *table);
+
+#endif

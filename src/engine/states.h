@@ -1,0 +1,117 @@
+/*
+ * states.h
+ *		What the engine keeps of a group's values, as a table of kinds of state.
+ *
+ * SQL's aggregates are made of these: a variance is a STATE_STATS and a
+ * STATE_PRODUCTS.  Each passes over a row where one of its arguments is NULL.
+ */
+#ifndef NCDC_STATES_H
+#define NCDC_STATES_H
+
+#include "engine/key_table.h"
+
+typedef enum StateKind
+{
+	STATE_STATS,
+
+	/* Stats of a value and its date in one number, whose maximum is the earliest such peak. */
+	STATE_HIGHEST,
+	STATE_LOWEST,
+
+	STATE_PRODUCTS, /* a Wide sum; each factor is at most MAX_FACTOR */
+	STATE_FLOAT_SUM,
+	STATE_FLOAT_PRODUCTS,
+	STATE_NUMERAL_SUM,
+	STATE_VALUE_COUNTS
+} StateKind;
+
+/* That number is the value times twice this, plus this less the date; or plus 0 without one. */
+#define PEAK_DATE_ORIGIN (1 << 23)
+
+#define MAX_FACTOR (INT64_C(1) << 41)
+
+/* Twice a double's precision, so that the order of rows all but never shows in a result. */
+typedef struct DoubleDouble
+{
+	double high;
+	double low;
+} DoubleDouble;
+
+typedef struct FloatSum
+{
+	int64_t count;
+	int64_t infinite; /* or NaN; without any, an infinite sum has overflowed */
+	DoubleDouble sum;
+} FloatSum;
+
+/* What the states of one measure share. */
+typedef struct StateMemory
+{
+	Arena *arena; /* emptied with the groups */
+	size_t bytes;
+	KeyTable *values; /* for STATE_VALUE_COUNTS */
+	bool values_are_text;
+	ByteBuffer scratch;
+	ByteBuffer distinct;
+} StateMemory;
+
+typedef struct Arguments
+{
+	StateMemory *memory;
+	Values first;
+	Values second;
+	const uint32_t *numbers; /* for STATE_VALUE_COUNTS, in place of those */
+} Arguments;
+
+typedef struct AggregateOps
+{
+	size_t state_bytes;
+	const void *initial; /* NULL for zeros */
+
+	/* Rows of one group; rows whose states are at these offsets; one row, so many times. */
+	void (*add_run)(void *state, const Arguments *arguments, int from, int until);
+	void (*add_rows)(int64_t *states, const uint32_t *offsets, const Arguments *arguments,
+					 int count);
+	void (*add_weighted)(void *state, const Arguments *arguments, int row, int64_t weight);
+
+	/* merge takes from the input what write has put, in this process or another. */
+	void (*write)(void *state, StateMemory *memory, ByteBuffer *out);
+	void (*merge)(void *state, StateMemory *memory, Text *input);
+} AggregateOps;
+
+extern const AggregateOps *const aggregate_ops[];
+
+/* Defines NAME_run, NAME_rows and NAME_weighted from an inline add_NAME like the last. */
+#define DEFINE_STATE_LOOPS(name, State)                                                            \
+	static VECTORIZED void name##_run(void *state, const Arguments *arguments, int from,           \
+									  int until)                                                   \
+	{                                                                                              \
+		const Arguments given = *arguments;                                                        \
+		State total = *(State *) state;                                                            \
+                                                                                                   \
+		for (int row = from; row < until; row++)                                                   \
+			add_##name(&total, &given, row, 1);                                                    \
+		*(State *) state = total;                                                                  \
+	}                                                                                              \
+	static VECTORIZED void name##_rows(int64_t *states, const uint32_t *offsets,                   \
+									   const Arguments *arguments, int count)                      \
+	{                                                                                              \
+		const Arguments given = *arguments;                                                        \
+                                                                                                   \
+		for (int row = 0; row < count; row++)                                                      \
+			add_##name((State *) (states + offsets[row]), &given, row, 1);                         \
+	}                                                                                              \
+	static void name##_weighted(void *state, const Arguments *arguments, int row, int64_t weight)  \
+	{                                                                                              \
+		add_##name(state, arguments, row, weight);                                                 \
+	}
+
+#define STATE_LOOPS(name) name##_run, name##_rows, name##_weighted
+
+extern Stats take_stats(Text *input);
+extern void stats_merge(Stats *stats, const Stats *other);
+
+extern DoubleDouble exact_product(double a, double b);
+extern DoubleDouble double_double_add(DoubleDouble a, DoubleDouble b);
+
+#endif

@@ -1,0 +1,127 @@
+/*
+ * plan_append.c
+ *		Aggregating in the engine below UNION ALL, and for each partition of a table.
+ */
+#include "plan/planning.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/appendinfo.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/prep.h"
+#include "optimizer/restrictinfo.h"
+#include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+#include "utils/selfuncs.h"
+
+typedef struct Branches
+{
+	List *paths;
+	int pushed;
+	bool is_refused;
+} Branches;
+
+static PathTarget *
+member_target(PlannerInfo *root, PathTarget *target, AppendRelInfo *member)
+{
+	target = copy_pathtarget(target);
+	target->exprs = (List *) adjust_appendrel_attrs(root, (Node *) target->exprs, 1, &member);
+	return target;
+}
+
+/* PostgreSQL's partial aggregate of any other relation; NULL if it would need a sort. */
+static Path *
+plain_partial_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *rows, PathTarget *states)
+{
+	List *clause = group_clause(root);
+	List *keys = key_expressions(states, clause);
+	RelOptInfo *grouped = grouped_rel(rel, states);
+	AggClauseCosts costs = {0};
+
+	if (clause != NIL && !grouping_is_hashable(clause))
+		return NULL;
+	get_agg_clause_costs(root, AGGSPLIT_INITIAL_SERIAL, &costs);
+	return (Path *) create_agg_path(
+		root, grouped, (Path *) create_projection_path(root, rel, rel->cheapest_total_path, rows),
+		states,
+		clause != NIL					? AGG_HASHED :
+		root->parse->groupClause != NIL ? AGG_SORTED :
+										  AGG_PLAIN,
+		AGGSPLIT_INITIAL_SERIAL, clause, NIL, &costs,
+		keys != NIL ? estimate_num_groups(root, keys, rel->rows, NULL, NULL) : 1);
+}
+
+static void
+add_members(PlannerInfo *root, RelOptInfo *parent, PathTarget *rows, PathTarget *states,
+			Branches *members)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, root->append_rel_list)
+	{
+		AppendRelInfo *member = lfirst(cell);
+		RelOptInfo *rel = root->simple_rel_array[member->child_relid];
+		PathTarget *own_states;
+		Path *path = NULL;
+
+		if (member->parent_relid != parent->relid || rel == NULL || IS_DUMMY_REL(rel))
+			continue;
+		own_states = member_target(root, states, member);
+		if (planner_rt_fetch(rel->relid, root)->inh)
+		{
+			add_members(root, rel, member_target(root, rows, member), own_states, members);
+			continue;
+		}
+		if (can_aggregate(rel))
+			path = partial_path(root, rel, grouped_rel(rel, own_states), own_states);
+		members->pushed += path != NULL;
+		if (path == NULL)
+			path = plain_partial_path(root, rel, member_target(root, rows, member), own_states);
+		members->is_refused |= path == NULL;
+		members->paths = lappend(members->paths, path);
+	}
+}
+
+static bool
+has_parameter(Node *node, void *unused)
+{
+	return node != NULL && (IsA(node, Param) || expression_tree_walker(node, has_parameter, NULL));
+}
+
+/* Only PostgreSQL's own Append can leave partitions out once it knows a parameter. */
+static bool
+may_prune_later(const RelOptInfo *parent)
+{
+	Node *conditions = (Node *) extract_actual_clauses(parent->baserestrictinfo, false);
+
+	return parent->part_scheme != NULL &&
+		   (has_parameter(conditions, NULL) || contain_mutable_functions(conditions));
+}
+
+static bool
+has_our_member(const PlannerInfo *root)
+{
+	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
+		if (root->simple_rel_array[relid] != NULL && is_our_rel(root->simple_rel_array[relid]))
+			return true;
+	return false;
+}
+
+void
+aggregate_below_append(PlannerInfo *root, RelOptInfo *parent, RelOptInfo *output, Node *having)
+{
+	PathTarget *states;
+	Branches members = {0};
+
+	if (!has_our_member(root) || may_prune_later(parent) || root->parse->hasTargetSRFs)
+		return;
+	states = partial_target(root, output->reltarget, having);
+	add_members(root, parent, parent->cheapest_total_path->pathtarget, states, &members);
+	if (members.pushed > 0 && !members.is_refused)
+		add_final_aggregate(root, output,
+							(Path *) create_append_path(root, grouped_rel(parent, states),
+														members.paths, NIL, NIL, NULL, 0, false,
+														-1),
+							having);
+}

@@ -1,0 +1,284 @@
+/*
+ * plan_groups.c
+ *		A scan that yields groups: choosing its keys, and making its path and plan.
+ */
+#include "plan/planning.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/planmain.h"
+#include "optimizer/tlist.h"
+#include "utils/selfuncs.h"
+
+#include "translate/time_bucket.h"
+
+/* Of a scan's cost: no tuples are built, and workers are certain. */
+#define AGGREGATE_COST_SHARE 0.1
+
+/* Statistics count a time's distinct values, and say nothing of its months or days. */
+#define TYPICAL_YEARS 10
+
+/* One is kept for the number of a grouping set. */
+#define MOST_KEYS (MAX_KEYS - 1)
+
+/* A path's fdw_private. */
+enum
+{
+	PATH_SCAN_TARGETS,
+	PATH_HAVING,
+	PATH_PLAN_PRIVATE
+};
+
+typedef struct KeySearch
+{
+	GroupsPlan *plan;
+	bool takes_expressions;
+	bool may_fail;
+	List *columns;
+	bool is_refused;
+} KeySearch;
+
+static const Scope *
+scope_of(const GroupsPlan *plan)
+{
+	return &((const Planning *) plan->table->fdw_private)->scope;
+}
+
+/* A condition that PostgreSQL tests, a security one included, needs the rows. */
+bool
+can_aggregate(RelOptInfo *table)
+{
+	const Planning *planning = table->fdw_private;
+
+	return pushdown_enabled && IS_SIMPLE_REL(table) && is_our_rel(table) && planning != NULL &&
+		   !IS_DUMMY_REL(table) && planning->kept == NIL && !planning->has_other_bounds &&
+		   bms_is_empty(table->lateral_relids);
+}
+
+static bool
+add_key(GroupsPlan *plan, Node *key, Grain grain)
+{
+	if (!list_member(plan->keys, key))
+	{
+		plan->keys = lappend(plan->keys, key);
+		plan->grains = lappend(plan->grains, grain_list(grain));
+	}
+	return list_length(plan->keys) <= MOST_KEYS;
+}
+
+bool
+add_final_key(GroupsPlan *plan, Node *key)
+{
+	const Translated *value = translate_expression(scope_of(plan), key);
+
+	return value != NULL && has_plain_equality(value, exprCollation(key)) &&
+		   add_key(plan, key, (Grain){GRAIN_EXACT});
+}
+
+static bool
+uses_other_table(Node *node, void *relid)
+{
+	if (node != NULL && IsA(node, Var))
+		return ((Var *) node)->varno != *(int *) relid;
+	return expression_tree_walker(node, uses_other_table, relid);
+}
+
+/* Adds the expressions that the engine takes, and returns the rest with NULL in their place. */
+static Node *
+take_keys(Node *node, void *context)
+{
+	KeySearch *search = context;
+	const Scope *scope = scope_of(search->plan);
+	bool may_fail = search->may_fail;
+	const Translated *value = NULL;
+
+	if (node == NULL || is_fixed(scope, node))
+		return node;
+	search->is_refused |= IsA(node, PlaceHolderVar) || IsA(node, GroupingFunc) ||
+						  IsA(node, Aggref) || (IsA(node, Var) && ((Var *) node)->varattno <= 0);
+	if (IsA(node, Var))
+		search->columns = list_append_unique(search->columns, node);
+	else if (search->takes_expressions && !IsA(node, List) && !IsA(node, CaseWhen) &&
+			 !uses_other_table(node, (void *) &scope->relid))
+		value = translate_expression(scope, node);
+	if (value != NULL && (may_fail || !value->expr->may_fail))
+	{
+		search->is_refused |= !add_key(search->plan, node, (Grain){GRAIN_EXACT});
+		return (Node *) makeNullConst(exprType(node), -1, InvalidOid);
+	}
+
+	/* A part may be in a branch that is never taken, or stand for the operand of a CASE. */
+	if (IsA(node, CaseExpr) && ((CaseExpr *) node)->arg != NULL)
+		search->takes_expressions = false;
+	search->may_fail &= IsA(node, List);
+	node = expression_tree_mutator(node, take_keys, search);
+	search->may_fail = may_fail;
+	return node;
+}
+
+bool
+add_partial_keys(GroupsPlan *plan, List *expressions, List *join_conditions, bool may_fail)
+{
+	Node *all = (Node *) list_concat_copy(expressions, join_conditions);
+	KeySearch search = {plan, .takes_expressions = true, .may_fail = may_fail};
+	List *rest;
+	ListCell *cell;
+
+	if (contain_volatile_functions(all) || contain_subplans(all) || expression_returns_set(all))
+		return false;
+	rest = (List *) take_keys((Node *) expressions, &search);
+	search.takes_expressions = false;
+	rest = list_concat(rest, (List *) take_keys((Node *) join_conditions, &search));
+	foreach(cell, search.columns)
+		search.is_refused |= !add_key(plan, lfirst(cell),
+									  scope_attribute(scope_of(plan), lfirst(cell)) != NULL ?
+										  find_grain((Node *) rest, lfirst(cell)) :
+										  (Grain){GRAIN_EXACT});
+	return !search.is_refused;
+}
+
+bool
+add_aggregates(GroupsPlan *plan, List *calls)
+{
+	GroupingBuilder *builder = grouping_builder(scope_of(plan), palloc0(sizeof(Grouping)),
+												&(ByteBuffer){.arena = current_arena()});
+	ListCell *cell;
+
+	plan->calls = calls;
+	plan->aggregates = palloc(list_length(calls) * sizeof(Aggregate));
+	foreach(cell, calls)
+	{
+		Aggregate *aggregate = &plan->aggregates[foreach_current_index(cell)];
+		const Aggref *call = lfirst(cell);
+
+		if (uses_other_table((Node *) call, (void *) &builder->scope.relid) ||
+			!add_aggregate(builder, call, calls, aggregate) ||
+			(call->aggsplit != AGGSPLIT_SIMPLE && !can_be_partial(aggregate)))
+			return false;
+		plan->may_fail |= aggregate->may_fail;
+	}
+	return true;
+}
+
+/* The values of a time at a grain; 0 if it is no time, or is seen exactly. */
+static double
+values_at_grain(Grain grain)
+{
+	double seconds = grain.seconds == GRAIN_YEAR  ? 365.0 * GRAIN_DAY :
+					 grain.seconds == GRAIN_MONTH ? 30.0 * GRAIN_DAY :
+													grain.seconds;
+
+	if (grain.seconds == GRAIN_EXACT)
+		return 0;
+	return (grain.period > 0 ? grain.period : TYPICAL_YEARS * 365.0 * GRAIN_DAY) / seconds;
+}
+
+static double
+estimate_values(PlannerInfo *root, const GroupsPlan *plan, Node *key, List *grain)
+{
+	const Translated *value = translate_expression(scope_of(plan), key);
+	double most = is_bounded(value) ? value->high - value->low + 2 : INFINITY;
+	double values = 1;
+	ListCell *cell;
+
+	foreach(cell, list_union(NIL, pull_var_clause(key, PVC_RECURSE_PLACEHOLDERS)))
+	{
+		Var *var = lfirst(cell);
+		int id = scope_of(plan)->table->attributes[var->varattno - 1].column->id;
+		double coarse =
+			values_at_grain(grain != NIL ? listed_grain(grain) : find_grain(key, (Node *) var));
+		double counted = estimate_num_groups(root, list_make1(var), plan->table->rows, NULL, NULL);
+
+		values *= coarse > 0										   ? coarse :
+				  id == COLUMN_MONTH								   ? 12 :
+				  id == COLUMN_YEAR && counted == DEFAULT_NUM_DISTINCT ? TYPICAL_YEARS :
+																		 counted;
+	}
+	return Min(values, most);
+}
+
+double
+estimate_key_values(PlannerInfo *root, const GroupsPlan *plan)
+{
+	double values = 1;
+	ListCell *key;
+	ListCell *grain;
+
+	forboth(key, plan->keys, grain, plan->grains)
+		values *= estimate_values(root, plan, lfirst(key), lfirst(grain));
+	return values;
+}
+
+/*
+ * The conditions stand last among the scan's columns, as one that stays NULL.  Elsewhere
+ * the planner would rewrite them in terms of the others.
+ */
+static List *
+scan_targets(const GroupsPlan *plan)
+{
+	const Planning *planning = plan->table->fdw_private;
+	List *targets = add_to_flat_tlist(
+		NIL, list_concat(list_concat_copy(plan->keys, plan->calls), plan->others));
+	Expr *conditions = makeBoolExpr(AND_EXPR, list_make1(make_andclause(planning->pushed)), -1);
+
+	return lappend(targets, makeTargetEntry(copyObject(conditions),
+											(AttrNumber) (list_length(targets) + 1), NULL, true));
+}
+
+List *
+pushed_conditions(const ForeignScan *plan)
+{
+	BoolExpr *wrapper;
+
+	if (plan->scan.scanrelid != 0)
+		return plan->fdw_exprs;
+	wrapper = castNode(BoolExpr, llast_node(TargetEntry, plan->fdw_scan_tlist)->expr);
+	return linitial_node(BoolExpr, wrapper->args)->args;
+}
+
+Path *
+groups_path(PlannerInfo *root, const GroupsPlan *plan, RelOptInfo *output, PathTarget *target)
+{
+	const Planning *planning = plan->table->fdw_private;
+	Cost cost = planning->reading_cost * AGGREGATE_COST_SHARE;
+
+	/* Were there as many groups as rows, the engine would still make them faster. */
+	double groups = Min(estimate_key_values(root, plan), plan->table->rows);
+	double rows = groups * Max(list_length(plan->sets), 1) *
+				  clauselist_selectivity(root, plan->having, 0, JOIN_INNER, NULL);
+	Path *path = (Path *) create_foreign_upper_path(
+		root, output, target, PATH_ROWS(clamp_row_est(rows)), cost,
+		cost + groups * cpu_operator_cost, NIL,
+		PATH_PRIVATE(list_make3(scan_targets(plan), plan->having,
+								list_make4(list_make1_oid(planning->scope.table->id), plan->top,
+										   plan->grains, plan->sets))));
+
+	/* Under a Gather, each of its processes would compute the whole aggregate. */
+	path->parallel_safe = false;
+	return path;
+}
+
+static bool
+find_parameters(Node *node, void *parameters)
+{
+	if (node != NULL && IsA(node, Param))
+		*(List **) parameters = list_append_unique(*(List **) parameters, node);
+	return expression_tree_walker(node, find_parameters, parameters);
+}
+
+ForeignScan *
+plan_aggregate(ForeignPath *path, List *targets)
+{
+	List *columns = list_nth(path->fdw_private, PATH_SCAN_TARGETS);
+	List *parameters = NIL;
+
+	/* PostgreSQL looks for what a rescan depends on among a scan's expressions only. */
+	find_parameters((Node *) columns, &parameters);
+	return make_foreignscan(targets, list_nth(path->fdw_private, PATH_HAVING), 0, parameters,
+							list_nth(path->fdw_private, PATH_PLAN_PRIVATE), columns, NIL, NULL);
+}
