@@ -60,7 +60,7 @@ typedef struct CodecStream CodecStream;
 extern CodecStream *codec_stream_create(Arena *arena);
 
 /* The head is what has been read of the packed stream already.  Any failure is a fault. */
-extern Stream *codec_stream_start(CodecStream *stream, const Codec *codec, Stream *packed,
-								  Text head, int64_t *allowance);
+extern Stream *codec_stream_start(CodecStream *self, const Codec *codec, Stream *packed, Text head,
+								  int64_t *allowance);
 
 #endif

@@ -150,7 +150,7 @@ restart(void *context)
 
 /* libarchive uses zlib itself, so there would be nothing to gain. */
 bool
-inflater_restart_bare(void *inflater)
+inflater_restart_bare(void *context)
 {
 	return false;
 }

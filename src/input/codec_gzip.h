@@ -8,7 +8,7 @@
 #include "input/codec.h"
 
 /* In place of gzip_ops.restart, for data without header and trailer.  False if not offered. */
-extern bool inflater_restart_bare(void *inflater);
+extern bool inflater_restart_bare(void *context);
 
 /* After UNPACK_END of bare data: its CRC-32, and the input bytes that were taken past its end. */
 extern uint32_t inflater_checksum(const void *inflater);
