@@ -98,7 +98,8 @@ describe_ordinary(const Recognition *found)
 			0,
 		layout->landmark,
 		layout->start_column != 0,
-		!found->has_header && line->count > 0 && text_has_shape(line->cells[0], "9")};
+		!found->has_header && line->count > 0 && line->cells[0].bytes != NULL &&
+			text_has_shape(line->cells[0], "9")};
 }
 
 void
