@@ -151,7 +151,7 @@ manifest_parse(Arena *arena, Text bytes, const Schema *schema)
 	if (head == NULL || column_set_outside(head->offered, head->stored) > 0)
 		return NULL;
 	listing = take_section(&bytes, head->listing_bytes);
-	if (!listing_is_sound(listing))
+	if (listing.bytes == NULL || !listing_is_sound(listing))
 		return NULL;
 	manifest->head = *head;
 	manifest->arena = arena;
