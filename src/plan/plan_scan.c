@@ -19,8 +19,15 @@
 
 #include "scan/workers.h"
 #include "catalog/profile.h"
+#include "catalog/table_cache.h"
 
 #define TYPICAL_COMPRESSION 6
+
+/* With so many files, sampling their folders would take longer than a cached query should. */
+#define MANY_FILES 1000
+
+/* Those that are read for every row, and not only for the rows that are returned. */
+#define TYPICAL_CACHED_COLUMNS 2
 
 /* In PostgreSQL's cost units. */
 #define COST_OF_EFFORT 1.2e-5
@@ -46,11 +53,45 @@ ncdcIsForeignScanParallelSafe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry 
 		   PROPARALLEL_SAFE;
 }
 
+static List *
+needed_attributes(RelOptInfo *rel, List *conditions)
+{
+	const Table *table = ((Planning *) rel->fdw_private)->scope.table;
+	List *all = all_attribute_numbers(table);
+	Bitmapset *used = NULL;
+	List *needed = NIL;
+	ListCell *cell;
+
+	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
+	pull_varattnos((Node *) conditions, rel->relid, &used);
+	pull_varattnos((Node *) unpushable_bounds(table), 1, &used);
+	if (bms_is_member(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber, used))
+		return all;
+	foreach(cell, all)
+		if (bms_is_member(lfirst_int(cell) - FirstLowInvalidHeapAttributeNumber, used))
+			needed = lappend_int(needed, lfirst_int(cell));
+	return needed;
+}
+
+static ColumnSet
+used_columns(const Table *table, RelOptInfo *rel)
+{
+	ColumnSet columns = {0};
+	ListCell *cell;
+
+	foreach(cell, needed_attributes(rel, extract_actual_clauses(rel->baserestrictinfo, false)))
+		column_set_add(&columns, table->attributes[lfirst_int(cell) - 1].column->id);
+	return columns;
+}
+
 static void
 estimate_size(RelOptInfo *rel, Planning *planning)
 {
 	const Table *table = planning->scope.table;
-	Volume volume = table_volume(table);
+	ManifestHead cache;
+	bool has_cache = load_cache_head(table->source != NULL ? table->source : table, &cache);
+	Volume volume = has_cache && cache.files >= MANY_FILES ? cache.volume : table_volume(table);
+	double cached = 0; /* the part of the files that need not be read */
 	double pages = volume.bytes / BLCKSZ;
 
 	/* ANALYZE has measured rows per page, which holds as files come and go. */
@@ -61,8 +102,15 @@ estimate_size(RelOptInfo *rel, Planning *planning)
 					  table->schema->format->row_bytes;
 	rel->tuples = clamp_row_est(rel->tuples);
 	planning->files = volume.files;
-	planning->effort = reading_effort(volume);
-	planning->reading_cost = 1 + planning->effort * COST_OF_EFFORT + rel->tuples * COST_OF_RECORD;
+	planning->workers = workers_for(reading_effort(volume));
+
+	if (has_cache && table->source == NULL &&
+		column_set_outside(used_columns(table, rel), cache.offered) == 0)
+		cached = Min(cache.cached_bytes / Max(volume.bytes, 1), 1);
+	planning->effort = (1 - cached) * reading_effort(volume) +
+					   cached_effort(cached * rel->tuples, TYPICAL_CACHED_COLUMNS);
+	planning->reading_cost =
+		1 + planning->effort * COST_OF_EFFORT + (1 - cached) * rel->tuples * COST_OF_RECORD;
 }
 
 static bool
@@ -160,7 +208,7 @@ scan_path(PlannerInfo *root, RelOptInfo *rel, Relids outer, double rows, double 
 static Path *
 shared_path(PlannerInfo *root, RelOptInfo *rel, Cost startup)
 {
-	int workers = workers_for(((Planning *) rel->fdw_private)->effort);
+	int workers = ((Planning *) rel->fdw_private)->workers;
 	double processes = workers + (parallel_leader_participation ? Max(0, 1 - 0.3 * workers) : 0);
 	Path *path;
 
@@ -308,26 +356,6 @@ ncdcGetForeignPaths(PlannerInfo *root, RelOptInfo *rel, Oid table_id)
 		add_partial_path(rel, shared);
 	add_path(rel, alone);
 	add_parameterized_paths(root, rel);
-}
-
-static List *
-needed_attributes(RelOptInfo *rel, List *conditions)
-{
-	const Table *table = ((Planning *) rel->fdw_private)->scope.table;
-	List *all = all_attribute_numbers(table);
-	Bitmapset *used = NULL;
-	List *needed = NIL;
-	ListCell *cell;
-
-	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
-	pull_varattnos((Node *) conditions, rel->relid, &used);
-	pull_varattnos((Node *) unpushable_bounds(table), 1, &used);
-	if (bms_is_member(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber, used))
-		return all;
-	foreach(cell, all)
-		if (bms_is_member(lfirst_int(cell) - FirstLowInvalidHeapAttributeNumber, used))
-			needed = lappend_int(needed, lfirst_int(cell));
-	return needed;
 }
 
 ForeignScan *

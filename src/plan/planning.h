@@ -13,6 +13,7 @@ typedef struct Planning
 {
 	Scope scope;
 	double files;
+	int workers; /* that a Gather may use, since even cached rows can mean work above the scan */
 	double effort;
 	Cost reading_cost; /* of all files, by one process */
 	List *pushed;	   /* conditions in their order, with those that use no column */
