@@ -7,6 +7,7 @@
 #define RECENT_BITS 8
 
 /* Codes, each followed by a space.  A # is any digit. */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
 static const char *const elements[QUANTITY_COUNT] = {
 	[QUANTITY_MONTHLY] = "EMXT EMNT EMXP EMSN EMSD DX32 DX70 DX90 DT00 DT32 DP01 DP05 DP10 DP1X "
 						 "CDSD HDSD CLDD HTDD DSND DSNW DYFG DYHF DYTS MMXT MMNT MNTM TPCP TSNW ",
@@ -21,6 +22,7 @@ static const char *const elements[QUANTITY_COUNT] = {
 	[QUANTITY_SPEED] = "AWND WSF1 WSF2 WSF5 WSFG WSFI WSFM ",
 	[QUANTITY_PRESSURE] = "ASLP ASTP ",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 static bool
 fits(int64_t code, const char *pattern)

@@ -105,7 +105,7 @@ is_month_or_year(Text date)
 const char *
 object_to_export(Preview *preview)
 {
-	Text previous = NULL_TEXT;
+	Text previous = text_of("");
 	Moment moment;
 	Line row;
 
@@ -118,8 +118,7 @@ object_to_export(Preview *preview)
 		/* A broken record is reported when it is read. */
 		if (row.count != preview->header->count || date.length == 0 || is_one_of(date, "DATE"))
 			continue;
-		if (previous.bytes == NULL &&
-			!is_ghcn_id(preview_cell(preview, &row, EXPORT_STATION_NAMES)) &&
+		if (months == 0 && !is_ghcn_id(preview_cell(preview, &row, EXPORT_STATION_NAMES)) &&
 			!is_ghcn_id(preview_cell(preview, &row, EXPORT_ID_NAMES)))
 			return "it has some of GHCN-Daily's headers, but its first station has no GHCN id";
 		if (is_month_or_year(date) ||

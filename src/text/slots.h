@@ -61,7 +61,7 @@ slot_of(const Batch *batch, int row)
  * Runs a decoder on the listed rows alone, whose results then stand at the start
  * of the vector.  The decoder must not ask for other columns.
  */
-extern void decode_some_rows(Batch *batch, Vector *out, Decoder decode, const uint32_t *rows,
+extern void decode_some_rows(Batch *batch, Vector *out, Decoder decode, const uint32_t *kept,
 							 int count);
 
 /* Runs such a decoder once for each line, and repeats its results on the line's other rows. */
