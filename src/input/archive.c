@@ -435,6 +435,9 @@ archive_next(Archive *archive, Member *member)
 		member->obstacle = "a hard link to another member";
 	else if (archive_entry_is_data_encrypted(entry))
 		member->obstacle = "an encrypted member";
+	else if (archive->is_zip && archive_entry_filetype(entry) != AE_IFREG && member->link == NULL &&
+			 member->size > 0)
+		member->obstacle = "a member with content that is not marked as a file";
 	if (archive_entry_filetype(entry) == AE_IFREG || member->obstacle != NULL)
 		member->stream = member_stream(archive, member->size);
 	return true;

@@ -50,7 +50,7 @@ bind_field(Records *records, const Field *field)
 static Text
 keep_text(Arena *arena, Text text)
 {
-	return (Text){text.bytes != NULL ? arena_text(arena, text) : NULL, text.length};
+	return text.bytes != NULL ? (Text){arena_text(arena, text), text.length} : NULL_TEXT;
 }
 
 /* The head of the text will move on. */

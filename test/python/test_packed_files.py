@@ -428,3 +428,11 @@ class TestRelay:
         write(folder / "a.gz", gzip.compress(text, 0))
         db.attach(write(folder / "b", reports(1)).parent, "isd")
         assert db.row(self.TOTALS)[0] == 1
+
+
+@pytest.mark.parametrize("mode", [0o110644, 0o040644], ids=["unknown", "folder"])
+def test_a_zip_member_with_content_is_not_hidden_by_its_mode(db, folder, mode):
+    entry = zipfile.ZipInfo("a")
+    entry.external_attr = mode << 16
+    db.attach(write(folder / "a.zip", zipped({entry: reports(1), "b": reports(2)})), "isd")
+    assert "not marked as a file" in db.error(TEMPS)[1]

@@ -76,6 +76,14 @@ is_same_file(Text content, Text whole)
 		   (!text_begins(whole, "PK") || count_names(content) >= count_names(whole));
 }
 
+/* What is left is then a sound file. */
+static bool
+is_cut_between_streams(Text content, Text whole)
+{
+	return text_equal(content, text_slice(whole, 0, content.length)) &&
+		   text_begins(text_from(whole, content.length), "\x1f\x8b\x08");
+}
+
 /* With a checksum, a file that raises no problem must have all of its rows unchanged. */
 static void
 damage_files(Arena *arena, const Packing *packings, int packing_count, int damages,
@@ -105,7 +113,8 @@ damage_files(Arena *arena, const Packing *packings, int packing_count, int damag
 			outcome = run_scan(arena, scan);
 			noticed += outcome->problems > 0;
 
-			if (has_checksum && is_same_file(content, whole))
+			if (has_checksum && is_same_file(content, whole) &&
+				!is_cut_between_streams(content, whole))
 				REQUIRE_THAT(outcome->problems > 0 || has_same_rows(outcome, sound),
 							 "%lld of %lld rows passed as whole", (long long) outcome->rows,
 							 (long long) sound->rows);
