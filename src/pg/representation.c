@@ -14,7 +14,7 @@
 #include "pg/varlena.h"
 
 /* The lowest timestamp would be NULL_VALUE. */
-#define TIMESTAMP_MINUS_INFINITY (NULL_VALUE + 1)
+#define EARLIEST_TIMESTAMP (NULL_VALUE + 1)
 
 /* numeric_send's signs, by NumeralSign. */
 static const uint16 sent_signs[] = {0, 0xc000, 0xd000, 0xf000, 0x0000, 0x4000};
@@ -162,7 +162,7 @@ scalar_to_datum(Representation as, Scalar scalar, bool *is_null)
 		case INT8OID:
 			return Int64GetDatum(value);
 		default:
-			return Int64GetDatum(value == TIMESTAMP_MINUS_INFINITY ? DT_NOBEGIN : value);
+			return Int64GetDatum(value == EARLIEST_TIMESTAMP ? DT_NOBEGIN : value);
 	}
 }
 
@@ -191,7 +191,7 @@ datum_to_value(Representation as, Datum datum, ByteBuffer *room)
 						errhint("Cast the expression to numeric, or SET ncdc_fdw.pushdown = off."));
 			return DatumGetInt64(datum);
 		default:
-			return Max(DatumGetInt64(datum), TIMESTAMP_MINUS_INFINITY);
+			return Max(DatumGetInt64(datum), EARLIEST_TIMESTAMP);
 	}
 }
 
