@@ -15,6 +15,16 @@
 
 /* Of a column's dictionaries on disk, as much as is merged before the first row. */
 #define EARLY_DICTIONARY_BYTES ((size_t) 1 << 20)
+#define MAP_BYTES ((size_t) 2 << 20)
+
+/* From the codes of a pack's dictionary to those of a reader's. */
+typedef struct CodeMap
+{
+	struct CodeMap *next;
+	const Pack *pack;
+	bool changes_codes;
+	uint32_t codes[];
+} CodeMap;
 
 typedef struct ColumnReader
 {
@@ -24,9 +34,9 @@ typedef struct ColumnReader
 	bool shares_offsets;
 	Dictionary dictionary;
 	Coding entries;
-	const Pack *mapped; /* whose dictionary the map is of */
-	ByteBuffer map;
-	bool map_changes_codes;
+	Arena *map_arena;
+	CodeMap *maps; /* the latest first */
+	size_t map_bytes;
 
 	/* The loaded chunk: codes, or without a coding values or texts. */
 	const GroupTask *task;
@@ -87,30 +97,45 @@ chunk_of(const CacheSource *source, const ColumnReader *own, const GroupTask *ta
 	return &pack_chunks(task_pack(source->work, task), task->group)[own->slot];
 }
 
-static bool
+static void
+forget_maps(ColumnReader *own)
+{
+	arena_reset(own->map_arena);
+	own->maps = NULL;
+	own->map_bytes = 0;
+}
+
+/* NULL if the pack's dictionary cannot be read. */
+static const CodeMap *
 map_dictionary(CacheSource *source, ColumnReader *own, const Pack *pack)
 {
 	const PackDictionary *written = &pack->dictionaries[own->slot];
 	Dictionary *dictionary = &own->dictionary;
-	char *bytes;
-	uint32_t *map;
+	size_t size = sizeof(CodeMap) + written->count * sizeof(uint32_t);
+	CodeMap *map;
 
-	if (own->mapped == pack)
-		return true;
-	bytes = clear_room(&source->scratch, written->extent.size);
-	if (!read_from_pack(source, pack, written->extent, bytes))
-		return false;
+	for (map = own->maps; map != NULL; map = map->next)
+		if (map->pack == pack)
+			return map;
+	if (!read_from_pack(source, pack, written->extent,
+						clear_room(&source->scratch, written->extent.size)))
+		return NULL;
 	if (dictionary->bytes > PACK_DICTIONARY_BYTES / 2)
 	{
 		dictionary_clear(dictionary);
 		own->entries.count = 0;
+		forget_maps(own);
 	}
-	map = clear_room(&own->map, written->count * sizeof(uint32_t));
-	dictionary_merge(dictionary, buffer_text(&source->scratch), written->count, map);
-	own->mapped = pack;
-	own->map_changes_codes = false;
+	else if (own->map_bytes > MAP_BYTES)
+		forget_maps(own);
+
+	map = arena_alloc(own->map_arena, size);
+	*map = (CodeMap){.next = own->maps, .pack = pack};
+	own->maps = map;
+	own->map_bytes += size;
+	dictionary_merge(dictionary, buffer_text(&source->scratch), written->count, map->codes);
 	for (uint32_t code = 0; code < written->count; code++)
-		own->map_changes_codes |= map[code] != code;
+		map->changes_codes |= map->codes[code] != code;
 
 	if (own->entries.count != dictionary->count)
 		own->entries =
@@ -120,7 +145,7 @@ map_dictionary(CacheSource *source, ColumnReader *own, const Pack *pack)
 					 .bytes = code_bytes(dictionary->count),
 					 .texts = dictionary->is_text ? dictionary_texts(dictionary) : NULL,
 					 .values = dictionary->is_text ? NULL : dictionary_values(dictionary)};
-	return true;
+	return map;
 }
 
 static void
@@ -133,10 +158,11 @@ merge_dictionaries(CacheSource *source, ColumnReader *own)
 	{
 		const Pack *pack = task_pack(work, task);
 
-		if (pack == own->mapped || chunk_of(source, own, task)->kind != CHUNK_DICTIONARY)
+		if ((own->maps != NULL && pack == own->maps->pack) ||
+			chunk_of(source, own, task)->kind != CHUNK_DICTIONARY)
 			continue;
 		bytes += pack->dictionaries[own->slot].extent.size;
-		if (bytes > EARLY_DICTIONARY_BYTES || !map_dictionary(source, own, pack))
+		if (bytes > EARLY_DICTIONARY_BYTES || map_dictionary(source, own, pack) == NULL)
 			return;
 	}
 }
@@ -203,7 +229,8 @@ column_reader(CacheSource *source, const Column *column)
 	if (own == NULL)
 	{
 		own = source->columns[column->id] = arena_zalloc(arena, sizeof(ColumnReader));
-		own->map.arena = own->stored.arena = own->room.arena = arena;
+		own->stored.arena = own->room.arena = arena;
+		own->map_arena = arena_create(arena);
 		dictionary_init(&own->dictionary, arena_create(arena), column_is_text(column));
 	}
 	if (own->is_planned)
@@ -212,7 +239,7 @@ column_reader(CacheSource *source, const Column *column)
 	own->slot = slots[column->id];
 	own->is_planned = true;
 	own->task = NULL;
-	own->mapped = NULL;
+	forget_maps(own);
 	if (own->slot >= 0)
 	{
 		share_offsets(source, own);
@@ -231,8 +258,6 @@ read_chunk(CacheSource *source, ColumnReader *own)
 
 	own->coding = NULL;
 	own->rows = stored;
-	if (chunk->kind == CHUNK_DICTIONARY && !map_dictionary(source, own, source->pack))
-		return false;
 	if (chunk->extent.size > 0 && !read_from_pack(source, source->pack, chunk->extent, stored))
 		return false;
 	if (chunk->kind == CHUNK_VALUES)
@@ -240,8 +265,12 @@ read_chunk(CacheSource *source, ColumnReader *own)
 
 	if (chunk->kind == CHUNK_DICTIONARY)
 	{
+		const CodeMap *map = map_dictionary(source, own, source->pack);
+
+		if (map == NULL)
+			return false;
 		own->coding = &own->entries;
-		recoding.map = own->map_changes_codes ? (const uint32_t *) own->map.bytes : NULL;
+		recoding.map = map->changes_codes ? map->codes : NULL;
 	}
 	else
 	{

@@ -7,6 +7,7 @@
 #include "base/value.h"
 
 #define TEXT_BLOCK_BYTES 8000
+#define MERGED_AT_A_TIME 256
 #define BYTES_OF_SLOTS 16 /* for each entry, at most */
 
 void
@@ -26,10 +27,11 @@ dictionary_clear(Dictionary *dictionary)
 	dictionary_init(dictionary, dictionary->arena, dictionary->is_text);
 }
 
+/* Near numbers stay near, so that they get slots of their own. */
 static uint64_t
 hash_of_value(int64_t value)
 {
-	return hash_mix(0, value) >> 16;
+	return value ^ hash_mix(0, value >> 16) >> 16;
 }
 
 static uint64_t
@@ -139,12 +141,22 @@ dictionary_write(const Dictionary *dictionary, uint32_t count, ByteBuffer *out)
 void
 dictionary_merge(Dictionary *dictionary, Text written, uint32_t count, uint32_t *codes)
 {
-	for (uint32_t entry = 0; entry < count; entry++)
+	for (uint32_t first = 0; first < count; first += MERGED_AT_A_TIME)
 	{
+		int some = LESSER(count - first, MERGED_AT_A_TIME);
+		Text texts[MERGED_AT_A_TIME];
+		int64_t values[MERGED_AT_A_TIME];
+
+		for (int i = 0; i < some; i++)
+		{
+			if (dictionary->is_text)
+				texts[i] = take_text(&written);
+			else
+				values[i] = take_number(&written);
+		}
 		if (dictionary->is_text)
-			dictionary_code_texts(dictionary, (Text[]){take_text(&written)}, 1, &codes[entry]);
+			dictionary_code_texts(dictionary, texts, some, codes + first);
 		else
-			dictionary_code_values(dictionary, (int64_t[]){take_number(&written)}, 1,
-								   &codes[entry]);
+			dictionary_code_values(dictionary, values, some, codes + first);
 	}
 }
