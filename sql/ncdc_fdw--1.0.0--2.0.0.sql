@@ -50,8 +50,14 @@ FROM (SELECT source::oid, summary::oid, every FROM ncdc.schedules
 	  UNION ALL SELECT source::oid, NULL, every FROM ncdc.cache_schedules) AS both_kinds
 GROUP BY source;
 
--- Of the summary as it was last published; NULL if the index has changed since.
-ALTER TABLE ncdc.states ADD digest bigint;
+ALTER TABLE ncdc.states
+	-- Of the summary as it was last published; NULL if the index has changed since.
+	ADD digest bigint,
+	-- For a query's choice between the stored groups and the rows.
+	ADD group_bytes float8,
+	ADD rows_read float8,
+	ADD reading_effort float8;
+UPDATE ncdc.states SET signature = NULL;
 
 -- No entry of the old index is current.  Tables may have been dropped since the library changed.
 DROP TRIGGER refuse_writes ON ncdc.file_index;

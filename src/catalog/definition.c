@@ -230,10 +230,21 @@ define_yearly(Definition *definition, const Schema *schema, const Schedule *sche
 	add_days(definition, schema);
 }
 
+/* Exact durations multiply the groups of group_by, so a rollup has them as a measure instead. */
+static char *
+add_durations(Definition *definition, const Column *duration)
+{
+	Grouping *rollup = &definition->rollups.groupings[definition->rollups.count++];
+
+	*rollup = definition->grouping;
+	grouping_add_measure(rollup, measure_of(STATE_STATS, plain_input(duration->id)));
+	return add_key(definition, duration);
+}
+
 static void
 define_durations(Definition *definition, const Schema *schema, const Schedule *schedule)
 {
-	const char *seconds = add_key(definition, format_column(schema->format, "duration_s"));
+	const char *seconds = add_durations(definition, format_column(schema->format, "duration_s"));
 	int bucket = schedule->bucket_s;
 	int overflow = schedule->overflow_s;
 	bool in_minutes = bucket % 60 == 0 && overflow % 60 == 0;
@@ -351,13 +362,25 @@ reading_signature(const Table *table)
 }
 
 static uint64
-sign(const Table *table, const Grouping *grouping)
+sign(uint64 hash, const Grouping *grouping)
 {
-	uint64 hash = reading_signature(table);
-
 	hash = add_to_hash(hash, grouping->keys, grouping->key_count * sizeof(Input));
-	hash = add_to_hash(hash, grouping->measures, grouping->measure_count * sizeof(Measure));
-	return hash;
+	return add_to_hash(hash, grouping->measures, grouping->measure_count * sizeof(Measure));
+}
+
+/* Whatever a summary without group_by answers, one with it must answer as fast. */
+static void
+add_plain_rollup(Definition *definition, const Table *table, Schedule schedule)
+{
+	Definition plain;
+
+	schedule.group_by = NIL;
+	if (define_summary(table, &schedule, &plain) != NULL ||
+		plain.grouping.key_count == definition->grouping.key_count)
+		return;
+	NCDC_ASSERT(definition->rollups.count < MAX_ROLLUPS);
+	definition->rollups.groupings[definition->rollups.count++] = plain.grouping;
+	definition->has_added_keys = true;
 }
 
 const char *
@@ -376,7 +399,11 @@ define_summary(const Table *table, const Schedule *schedule, Definition *definit
 	if (key != NULL)
 		group_by_column(definition, key, format_column(format, key));
 	kinds[format->summary].define(definition, table->schema, schedule);
-	definition->signature = sign(table, &definition->grouping);
+	if (definition->group_by_count > 0)
+		add_plain_rollup(definition, table, *schedule);
+	definition->signature = sign(reading_signature(table), &definition->grouping);
+	for (int i = 0; i < definition->rollups.count; i++)
+		definition->signature = sign(definition->signature, &definition->rollups.groupings[i]);
 	return NULL;
 }
 

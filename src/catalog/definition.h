@@ -8,7 +8,7 @@
 #include "pg/table.h"
 #include "catalog/own_tables.h"
 
-#include "engine/grouping.h"
+#include "index/index_entry.h"
 
 /* A column of the summary, computed from the stored groups: the table "parts". */
 typedef struct SummaryColumn
@@ -25,6 +25,8 @@ typedef struct Definition
 	const char *suffix;
 	const char *telltale; /* a column that every table of this kind has, and no other */
 	Grouping grouping;
+	Rollups rollups;
+	bool has_added_keys;					 /* group_by splits the stored groups further */
 	const char *measure_names[MAX_MEASURES]; /* in "parts", with _count, _sum, _min and _max */
 	List *columns;							 /* those of group_by come first */
 	int group_by_count;

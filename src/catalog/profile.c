@@ -1,6 +1,6 @@
 /*
  * profile.c
- *		How much of a table's files the index leaves to read for one station, year or date.
+ *		What a table's index saves a query, as the last refresh found it.
  */
 #include "catalog/profile.h"
 
@@ -9,9 +9,17 @@
 
 #include "catalog/definition.h"
 
-#define STATE_SIGNATURE 1
-#define STATE_FIRST_SHARE 2
 #define HYPERLOGLOG_BITS 10
+
+/* Columns of ncdc.states. */
+enum
+{
+	STATE_SIGNATURE = 1,
+	STATE_FIRST_SHARE,
+	STATE_GROUP_BYTES = 15,
+	STATE_ROWS,
+	STATE_READING_EFFORT
+};
 
 enum
 {
@@ -30,6 +38,8 @@ struct Profiler
 	double always_read[PROFILED_COLUMNS]; /* bytes that no value rules out */
 	double spread[PROFILED_COLUMNS];	  /* bytes, times the values that each could have */
 	hyperLogLogState stations;
+	Volume volume;
+	Profile profile;
 };
 
 Profiler *
@@ -69,15 +79,24 @@ add_unit(Profiler *profiler, double bytes)
 }
 
 void
-profiler_add(Profiler *profiler, Entry entry)
+profiler_add_segment(Profiler *profiler, Text segment)
+{
+	profiler->profile.group_bytes += (double) segment.length;
+}
+
+void
+profiler_add(Profiler *profiler, const char *path, Entry entry)
 {
 	int64 size = entry.parts[0].stamp.size;
 	bool by_block_range = size > BLOCK_BYTES;
 
+	volume_add(&profiler->volume, path, size, 1);
 	for (int i = 0; i < entry.count; i++)
 		by_block_range &= entry.parts[i].can_skip_blocks;
 	for (const EntryPart *part = entry.parts; part < entry.parts + entry.count; part++)
 	{
+		profiler->profile.rows += (double) part->counts[ROWS_READ];
+		profiler_add_segment(profiler, part->groups);
 		zone_maps_add_written(&profiler->whole,
 							  &(Text){part->zone_maps.bytes, part->zone_maps.length});
 		if (!by_block_range)
@@ -97,8 +116,9 @@ profiler_add(Profiler *profiler, Entry entry)
 Profile
 profiler_finish(Profiler *profiler)
 {
-	Profile profile;
+	Profile profile = profiler->profile;
 
+	profile.reading_effort = reading_effort(profiler->volume);
 	for (int i = 0; i < PROFILED_COLUMNS; i++)
 	{
 		const ZoneMap *whole = profiler->whole.by_column[profiled[i]];
@@ -117,14 +137,24 @@ profiler_finish(Profiler *profiler)
 bool
 load_profile(const Table *table, Profile *profile)
 {
-	Datum values[MaxHeapAttributeNumber];
-	bool nulls[MaxHeapAttributeNumber];
 	Definition definition;
 
-	if (!load_definition(table, &definition) ||
-		!read_catalog_row("states", table->id, values, nulls) || nulls[STATE_SIGNATURE] ||
-		DatumGetUInt64(values[STATE_SIGNATURE]) != definition.signature)
+	return load_definition(table, &definition) &&
+		   load_profile_of(table->id, definition.signature, profile);
+}
+
+bool
+load_profile_of(Oid source, uint64 signature, Profile *profile)
+{
+	Datum values[MaxHeapAttributeNumber];
+	bool nulls[MaxHeapAttributeNumber];
+
+	if (!read_catalog_row("states", source, values, nulls) || nulls[STATE_SIGNATURE] ||
+		DatumGetUInt64(values[STATE_SIGNATURE]) != signature)
 		return false;
+	profile->group_bytes = DatumGetFloat8(values[STATE_GROUP_BYTES]);
+	profile->rows = DatumGetFloat8(values[STATE_ROWS]);
+	profile->reading_effort = DatumGetFloat8(values[STATE_READING_EFFORT]);
 	for (int i = 0; i < PROFILED_COLUMNS; i++)
 		profile->shares[i] = DatumGetFloat8(values[STATE_FIRST_SHARE + i]);
 	return true;

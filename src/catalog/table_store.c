@@ -107,6 +107,8 @@ open_index_for(Oid source, const Definition *definition)
 
 	index->signature = definition->signature;
 	index->grouping = definition->grouping;
+	index->rollups = definition->rollups;
+	index->has_added_keys = definition->has_added_keys;
 	index->store = (IndexStore){find_current, next_segment};
 	index->entry_arena = arena_create(current_arena());
 	index->parts.arena = index->segment.arena = index->path_room.arena = current_arena();

@@ -22,7 +22,9 @@ typedef struct IndexCursor
 {
 	IndexStore store;
 	uint64 signature;
-	Grouping grouping; /* of the stored groups */
+	Grouping grouping; /* these three are the definition's */
+	Rollups rollups;
+	bool has_added_keys;
 
 	Relation table;
 	Relation key;

@@ -6,6 +6,9 @@
 
 #define MAX_BLOCK_RANGES 4096
 
+/* Every query that prunes reads the parts, whether or not it wants their groups. */
+#define MAX_GROUP_BYTES_IN_PART 1024
+
 enum
 {
 	IS_PROOF = 1,
@@ -13,11 +16,24 @@ enum
 	CAN_SKIP_BLOCKS = 4
 };
 
+/* Beyond these sizes the rows are as fast to read as the rollup. */
+#define ROLLUP_BYTES 4096
+#define ROLLUP_BYTES_PER_ROW 2
+#define MAX_ROLLUP_BYTES ((size_t) 1024 * 1024)
+
+typedef struct Rollup
+{
+	Groups *groups;
+	ByteBuffer segment;
+} Rollup;
+
 typedef struct Indexer
 {
 	Observer observer;
 	IndexerSetup setup;
 	Groups *groups;
+	Rollup rollups[MAX_ROLLUPS];
+	int rollup_count;
 
 	/* Of the current file. */
 	int file;
@@ -59,6 +75,8 @@ start_file(Observer *observer, FileSource *reader)
 	indexer->block_range = -1;
 	indexer->surroundings = 0;
 	indexer->block_ranges.length = indexer->members.length = 0;
+	for (int i = 0; i < indexer->rollup_count; i++)
+		indexer->rollups[i].segment.length = 0;
 	zone_maps_clear(&indexer->pending);
 	zone_maps_clear(&indexer->whole);
 }
@@ -109,6 +127,10 @@ add_batch(Observer *observer, FileSource *reader, Batch *batch)
 	indexer->block_range = block_range;
 	if (indexer->groups != NULL)
 		groups_add_batch(indexer->groups, batch);
+	for (Rollup *rollup = indexer->rollups; rollup < indexer->rollups + indexer->rollup_count;
+		 rollup++)
+		if (rollup->segment.length <= MAX_ROLLUP_BYTES)
+			groups_add_batch(rollup->groups, batch);
 	zone_maps_add_batch(&indexer->pending, batch);
 }
 
@@ -121,6 +143,25 @@ end_block(Observer *observer, FileSource *reader)
 	indexer->can_skip_blocks &=
 		has_block_ranges(reader) && (reader->records->blocks.frame.dialect.quote == '\0' ||
 									 (reader->marks[reader->block] & BLOCK_SIMPLE) != 0);
+}
+
+static void
+add_to_rollup(void *context, int partition, Text segment)
+{
+	Rollup *rollup = context;
+
+	if (rollup->segment.length <= MAX_ROLLUP_BYTES)
+		buffer_append(&rollup->segment, segment.bytes, segment.length);
+}
+
+static Text
+finish_rollup(Rollup *rollup, int64_t rows)
+{
+	groups_flush(rollup->groups, NULL);
+	if (rollup->segment.length >
+		LESSER(MAX_ROLLUP_BYTES, ROLLUP_BYTES + (size_t) rows * ROLLUP_BYTES_PER_ROW))
+		rollup->segment.length = 0;
+	return buffer_text(&rollup->segment);
 }
 
 static void
@@ -150,7 +191,13 @@ end_file(Observer *observer, FileSource *reader)
 	part.zone_maps = buffer_text(&indexer->scratch);
 	if (indexer->groups != NULL)
 		groups_flush(indexer->groups, &indexer->rest);
-	part.groups = buffer_text(&indexer->rest);
+	if (indexer->rest.length > MAX_GROUP_BYTES_IN_PART)
+		indexer->setup.emit(indexer->setup.context, indexer->file, false,
+							buffer_text(&indexer->rest));
+	else
+		part.groups = buffer_text(&indexer->rest);
+	for (int i = 0; i < indexer->rollup_count; i++)
+		part.rollups[i] = finish_rollup(&indexer->rollups[i], part.counts[ROWS_READ]);
 	entry_part_write(&part, &indexer->body);
 	indexer->setup.emit(indexer->setup.context, indexer->file, true, buffer_text(&indexer->body));
 }
@@ -171,6 +218,8 @@ entry_part_write(const EntryPart *part, ByteBuffer *out)
 	buffer_put_text(out, part->block_ranges);
 	buffer_put_text(out, part->groups);
 	buffer_put_text(out, part->days);
+	for (int i = 0; i < MAX_ROLLUPS; i++)
+		buffer_put_text(out, part->rollups[i]);
 }
 
 EntryPart
@@ -197,6 +246,8 @@ entry_part_read(Text *input)
 	part.block_ranges = take_text(input);
 	part.groups = take_text(input);
 	part.days = take_text(input);
+	for (int i = 0; i < MAX_ROLLUPS; i++)
+		part.rollups[i] = take_text(input);
 	return part;
 }
 
@@ -227,5 +278,11 @@ indexer_create(Arena *arena, const Schema *schema, const IndexerSetup *setup)
 	if (setup->grouping != NULL)
 		indexer->groups = groups_create(arena, setup->grouping, (InputContext){schema},
 										setup->memory, emit_segment, indexer);
+	indexer->rollup_count = setup->rollups != NULL ? setup->rollups->count : 0;
+	for (int i = 0; i < indexer->rollup_count; i++)
+		indexer->rollups[i] = (Rollup){
+			groups_create(arena, &setup->rollups->groupings[i], (InputContext){schema},
+						  setup->memory / MAX_ROLLUPS, add_to_rollup, &indexer->rollups[i]),
+			{.arena = arena}};
 	return &indexer->observer;
 }

@@ -11,6 +11,15 @@
 #include "engine/groups.h"
 #include "source/file_source.h"
 
+#define MAX_ROLLUPS 2
+
+/* Groupings with only some of the stored keys, which answer from far fewer groups. */
+typedef struct Rollups
+{
+	int count;
+	Grouping groupings[MAX_ROLLUPS];
+} Rollups;
+
 typedef struct EntryPart
 {
 	uint64_t signature; /* of all that decides how the file reads */
@@ -24,9 +33,11 @@ typedef struct EntryPart
 	Text zone_maps;
 	Text block_ranges; /* of a large plain file: each one's number and zone maps */
 	Text groups;
-	Text days; /* records of summary/year_days.h, if there are few */
+	Text rollups[MAX_ROLLUPS]; /* each is a segment, or empty if it was too large to be of use */
+	Text days;				   /* records of summary/year_days.h, if there are few */
 } EntryPart;
 
+/* Writing appends.  Reading moves the input on, and the part's texts point into it. */
 extern void entry_part_write(const EntryPart *part, ByteBuffer *out);
 extern EntryPart entry_part_read(Text *input);
 
@@ -42,8 +53,10 @@ typedef struct IndexerSetup
 	bool (*wants)(void *context, int file); /* NULL for all */
 	void (*emit)(void *context, int file, bool is_part, Text body);
 	void *context;
+	const Rollups *rollups; /* may be NULL */
 } IndexerSetup;
 
+/* Watches a FileSource, and emits the segments of each file that it reads, and then its part. */
 extern Observer *indexer_create(Arena *arena, const Schema *schema, const IndexerSetup *setup);
 
 #endif

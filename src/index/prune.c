@@ -25,10 +25,22 @@ pruner_create(Arena *arena, const Schema *schema, const Listing *listing, const 
 }
 
 void
-pruner_offer_groups(Pruner *pruner, Groups *groups, const Grouping *wanted, const Grouping *stored)
+pruner_offer_groups(Pruner *pruner, Groups *groups, const Grouping *wanted, const Rollups *rollups,
+					const Grouping *full)
 {
-	pruner->groups =
-		stored_groups_create(pruner->work.tasks.arena, groups, wanted, stored, pruner->filter);
+	for (int i = 0; i <= MAX_ROLLUPS; i++)
+	{
+		const Grouping *stored = i == MAX_ROLLUPS	? full :
+								 i < rollups->count ? &rollups->groupings[i] :
+													  NULL;
+
+		if (stored != NULL)
+			pruner->offered[i] = stored_groups_create(pruner->work.tasks.arena, groups, wanted,
+													  stored, pruner->filter);
+		pruner->can_answer |= pruner->offered[i] != NULL;
+		pruner->needs_file |=
+			pruner->offered[i] != NULL && stored_groups_need_file(pruner->offered[i]);
+	}
 }
 
 bool
@@ -140,7 +152,7 @@ load_zone_maps(Pruner *pruner, const char *path, Entry entry)
 
 	pruner->by_column[COLUMN_FILE] = NULL;
 	if (!entry.parts[0].is_archive &&
-		((pruner->groups != NULL && stored_groups_need_file(pruner->groups)) ||
+		(pruner->needs_file ||
 		 (pruner->filter != NULL && filter_uses(pruner->filter, COLUMN_FILE))))
 	{
 		arena_reset(pruner->file_arena);
@@ -158,12 +170,33 @@ take_from_cache(Pruner *pruner, int file)
 	return true;
 }
 
-/* Returns true if it took the stored groups, whose further segments must follow. */
+static bool
+has_rollup(Entry entry, int rollup)
+{
+	for (int i = 0; i < entry.count; i++)
+		if (entry.parts[i].counts[ROWS_READ] > 0 && entry.parts[i].rollups[rollup].length == 0)
+			return false;
+	return true;
+}
+
+/* The place among those offered of the first that can answer for the file, or -1. */
+static int
+choose_groups(Pruner *pruner, Entry entry)
+{
+	for (int i = 0; i <= MAX_ROLLUPS; i++)
+		if (pruner->offered[i] != NULL && (i == MAX_ROLLUPS || has_rollup(entry, i)) &&
+			stored_groups_start(pruner->offered[i], pruner->by_column))
+			return i;
+	return -1;
+}
+
+/* Returns true if it took the groups with all keys, whose further segments must follow. */
 static bool
 prune_file(Pruner *pruner, int file, Entry entry)
 {
 	const char *path = listing_path(pruner->listing, &pruner->listing->files[file]);
 	const Filter *filter = pruner->filter;
+	int chosen;
 
 	if (entry.count == 0)
 	{
@@ -178,7 +211,8 @@ prune_file(Pruner *pruner, int file, Entry entry)
 		count_stored(pruner, path, entry, FILES_SKIPPED);
 		return false;
 	}
-	if (pruner->groups == NULL || !stored_groups_start(pruner->groups, pruner->by_column))
+	chosen = choose_groups(pruner, entry);
+	if (chosen < 0)
 	{
 		if (!take_from_cache(pruner, file))
 			add_blocks(pruner, file, has_rows(entry) ? entry : (Entry){0});
@@ -186,8 +220,10 @@ prune_file(Pruner *pruner, int file, Entry entry)
 	}
 	count_stored(pruner, path, entry, FILES_FROM_SUMMARY);
 	for (int i = 0; i < entry.count; i++)
-		stored_groups_add(pruner->groups, entry.parts[i].groups);
-	return true;
+		stored_groups_add(pruner->offered[chosen], chosen == MAX_ROLLUPS ?
+													   entry.parts[i].groups :
+													   entry.parts[i].rollups[chosen]);
+	return chosen == MAX_ROLLUPS;
 }
 
 Work *
@@ -198,14 +234,14 @@ prune_files(Pruner *pruner, IndexStore *store)
 		Text segment;
 
 		/* Unless an entry may answer, the cache's own zone maps skip for less. */
-		if (pruner->groups == NULL && take_from_cache(pruner, file))
+		if (!pruner->can_answer && take_from_cache(pruner, file))
 			continue;
 		host_check_interrupts();
 		if (store == NULL)
 			work_add(&pruner->work, file);
 		else if (prune_file(pruner, file, store->find(store, pruner, file)))
 			while (store->next_segment(store, &segment))
-				stored_groups_add(pruner->groups, segment);
+				stored_groups_add(pruner->offered[MAX_ROLLUPS], segment);
 	}
 	return pruner_finish(pruner);
 }

@@ -35,7 +35,10 @@ typedef struct Pruner
 	bool found_data;
 	CacheUse *cache_uses; /* for each listed file; NULL without a cache */
 
-	StoredGroups *groups; /* if they can answer */
+	/* Those that can answer: the rollups, and last the groups with all keys. */
+	StoredGroups *offered[MAX_ROLLUPS + 1];
+	bool can_answer;
+	bool needs_file;
 	const ZoneMap *by_column[MAX_COLUMNS];
 	ZoneMap file_zone_map;
 	Arena *file_arena;
@@ -55,9 +58,12 @@ struct IndexStore
 extern Pruner *pruner_create(Arena *arena, const Schema *schema, const Listing *listing,
 							 const Filter *filter, Counters *counters);
 
-/* Lets stored groups stand in for reading, if they have all that the query wants. */
+/*
+ * Lets stored groups stand in for reading, if they have all that the query wants.  For
+ * each file the first that will do is taken.  "full" is NULL if only rollups may be.
+ */
 extern void pruner_offer_groups(Pruner *pruner, Groups *groups, const Grouping *wanted,
-								const Grouping *stored);
+								const Rollups *rollups, const Grouping *full);
 
 /* Whether the entry is proof of what the file, as listed, reads as. */
 extern bool entry_is_current(Pruner *pruner, int file, Entry entry, uint64_t signature);

@@ -26,6 +26,7 @@ put(MemoryStore *memory, int file, Entry entry)
 		EntryPart part = entry.parts[i];
 
 		part.members = part.groups = part.days = NULL_TEXT;
+		memset(part.rollups, 0, sizeof(part.rollups));
 		entry_part_write(&part, scratch);
 	}
 	memory->files[file] = (Text){

@@ -10,11 +10,17 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "catalog/profile.h"
 #include "catalog/table_cache.h"
 #include "catalog/table_store.h"
 #include "pg/store_options.h"
 #include "scan/memory_store.h"
 #include "scan/siblings.h"
+#include "scan/workers.h"
+
+/* In the bytes of plain text that would take as long.  The second is about a millisecond. */
+#define EFFORT_OF_GROUP_BYTE 30
+#define NEGLIGIBLE_EFFORT 1e7
 
 List *
 unpushable_bounds(const Table *table)
@@ -224,6 +230,21 @@ scan_is_futile(const FileScan *scan)
 		   filter_judge(filter_at(scan->filters.bytes, scan->filter), NULL) == MAY_FAIL;
 }
 
+/* The leader reads stored groups alone, so with many keys the workers are faster on the rows. */
+static bool
+groups_are_faster(const FileScan *scan, const IndexCursor *index)
+{
+	Profile profile;
+	double effort;
+
+	if (!index->has_added_keys || !load_profile_of(scan->table->id, index->signature, &profile) ||
+		profile.group_bytes * EFFORT_OF_GROUP_BYTE < NEGLIGIBLE_EFFORT)
+		return true;
+	effort = scan->cache != NULL ? cached_effort(profile.rows, column_set_count(scan->columns)) :
+								   profile.reading_effort;
+	return profile.group_bytes * EFFORT_OF_GROUP_BYTE < effort / (workers_for(effort) + 1);
+}
+
 /* A pruner that adds the index's groups to those given, if they can serve. */
 static Pruner *
 create_pruner(FileScan *scan, const IndexCursor *index, Groups *groups, const Grouping *wanted)
@@ -231,7 +252,8 @@ create_pruner(FileScan *scan, const IndexCursor *index, Groups *groups, const Gr
 	Pruner *pruner = scan_pruner(scan);
 
 	if (index != NULL && groups != NULL)
-		pruner_offer_groups(pruner, groups, wanted, &index->grouping);
+		pruner_offer_groups(pruner, groups, wanted, &index->rollups,
+							groups_are_faster(scan, index) ? &index->grouping : NULL);
 	return pruner;
 }
 
@@ -241,7 +263,7 @@ leaves_check(FileScan *scan, const IndexCursor *index, Groups *groups, const Gro
 {
 	assume_listing(scan);
 	return scan->listing_is_assumed && groups != NULL && !scan_is_futile(scan) &&
-		   (index == NULL || create_pruner(scan, index, groups, wanted)->groups == NULL);
+		   (index == NULL || !create_pruner(scan, index, groups, wanted)->can_answer);
 }
 
 Work *
@@ -269,8 +291,10 @@ scan_plan_work(FileScan *scan, Groups *groups, const Grouping *wanted, bool repe
 		work = pruner_finish(pruner);
 	else if (uses_memory)
 		work = prune_files(pruner, memory_store(scan, pruner));
+	else if (index != NULL && (pruner->can_answer || scan->filter != NO_FILTER))
+		work = prune_files(pruner, &index->store);
 	else
-		work = prune_files(pruner, index != NULL ? &index->store : NULL);
+		work = prune_files(pruner, NULL);
 	if (index != NULL)
 		close_index(index);
 

@@ -114,6 +114,7 @@ static TableSource *
 open_source(FileSourceSetup setup, const ScanJob *job, Receiver emit, void *context)
 {
 	IndexerSetup indexing = {.signature = job->signature,
+							 .rollups = &job->rollups,
 							 .started_ns = job->started_ns,
 							 .grouping = job->only_caches ? NULL : &job->grouping,
 							 .memory = group_memory(),

@@ -25,6 +25,7 @@ typedef struct ScanJob
 	JobKind kind;
 
 	/* For indexing. */
+	Rollups rollups;
 	uint64 signature;
 	int64 started_ns;
 	bool fills_cache; /* as well; its messages have CACHE_LABEL */

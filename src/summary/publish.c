@@ -123,9 +123,12 @@ gather_parts(FileScan *scan, const Definition *definition, Parts *parts, DayRows
 			groups_add_segment(groups, part->groups);
 			day_rows_add(days, part->days);
 		}
-		profiler_add(profiler, entry);
+		profiler_add(profiler, index->entry_path.bytes, entry);
 		while (index_next_segment(index, &segment))
+		{
 			groups_add_segment(groups, segment);
+			profiler_add_segment(profiler, segment);
+		}
 		while (index_next_days(index, &segment))
 			day_rows_add(days, segment);
 	}

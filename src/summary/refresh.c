@@ -397,6 +397,7 @@ start_scan(Refresh *refresh, const Current *current)
 	require_same_kind(current->schedule.summary, &current->definition);
 	refresh->job = (ScanJob){.grouping = current->definition.grouping,
 							 .kind = JOB_INDEX,
+							 .rollups = current->definition.rollups,
 							 .signature = current->definition.signature,
 							 .view = current->definition.days};
 }

@@ -66,18 +66,22 @@ record_index_change(Oid source)
 void
 record_published(Oid source, const Published *published, uint64 signature, uint64 digest)
 {
-	const double *shares = published->profile.shares;
+	const Profile *profile = &published->profile;
+	const double *shares = profile->shares;
 
 	catalog_sql("UPDATE ncdc.states SET signature = $2, digest = $3,"
 				"  station_share = $4, year_share = $5, date_share = $6,"
-				"  rows_rejected = $7, values_rejected = $8, files_rejected = $9 "
+				"  rows_rejected = $7, values_rejected = $8, files_rejected = $9,"
+				"  group_bytes = $10, rows_read = $11, reading_effort = $12 "
 				"WHERE source = $1",
 				ARGUMENTS(OID_ARGUMENT(source), INT8_ARGUMENT((int64) signature),
 						  INT8_ARGUMENT((int64) digest), FLOAT8_ARGUMENT(shares[0]),
 						  FLOAT8_ARGUMENT(shares[1]), FLOAT8_ARGUMENT(shares[2]),
 						  INT8_ARGUMENT(published->counts[BROKEN_RECORDS]),
 						  INT8_ARGUMENT(published->counts[BAD_VALUES]),
-						  INT8_ARGUMENT(published->counts[BAD_FILES])));
+						  INT8_ARGUMENT(published->counts[BAD_FILES]),
+						  FLOAT8_ARGUMENT(profile->group_bytes), FLOAT8_ARGUMENT(profile->rows),
+						  FLOAT8_ARGUMENT(profile->reading_effort)));
 }
 
 bool

@@ -226,3 +226,27 @@ def test_a_table_whose_files_are_all_of_another_format_now_is_an_error(db, folde
     assert "another format" in db.notices[0]
     (folder / "a.txt").unlink()
     assert "passed over" in db.error(BY_YEAR)[1]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_many_keys_answer_from_rollups_or_not_at_all(db, folder, workers):
+    start = datetime(2015, 1, 1)
+    for name in "ab":
+        lines = (
+            trip_line(start + timedelta(minutes=i), i * 7 % 900 + 1, start_name=f"Dock number {i}")
+            for i in range(20000)
+        )
+        write(folder / f"{name}.csv", TRIP_HEADER, *lines)
+    db.attach(folder)
+    db.use_workers(workers)
+    histogram = "SELECT duration_s / 60, count(*) FROM t GROUP BY 1"
+    by_day = "SELECT date, count(*), avg(duration_s) FROM t WHERE date > '2015-01-03' GROUP BY 1"
+    by_dock = "SELECT start_station_name, max(duration_s) FROM t GROUP BY 1"
+
+    summarize(db, "group_by => '{date,start_station_name}'")
+    assert files_used(db, histogram) == (0, 0, 2)
+    assert files_used(db, by_day) == files_used(db, by_dock) == (2, 0, 0)
+    assert db.value("SELECT sum(trips) FROM t_durations") == 40000
+
+    summarize(db, "group_by => '{date}'")
+    assert files_used(db, histogram) == files_used(db, by_day) == (0, 0, 2)
