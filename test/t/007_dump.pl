@@ -18,6 +18,7 @@ $node->sql(
 	   SELECT ncdc.attach('"it''s".t', '$folder'), ncdc.attach('on_request', '$folder');
 	   ALTER FOREIGN TABLE "it's".t OWNER TO alice; GRANT USAGE ON SCHEMA "it's" TO alice;
 	   SELECT ncdc.summarize('"it''s".t', '1 day', group_by => '{station}');
+	   SELECT ncdc.cache('on_request', '{year}', NULL);
 	   SELECT ncdc.summarize('on_request', NULL), ncdc.refresh('on_request');
 	   GRANT SELECT ON "it's".t_yearly TO bob},
 	'original');
@@ -83,6 +84,8 @@ for my $database (qw(no_source no_summary))
 		q{"it's".t}, "$database: the other schedule is kept");
 	$node->becomes($years, '1950 1951 1952', "$database: and runs", $database);
 }
+is($node->sql('SELECT source, columns FROM ncdc.caches', 'no_summary'),
+	'on_request|{year}', 'a cache returns without the summary of its source');
 restore('no_schema', '-N', q{"it's"});
 is($node->sql('SELECT source FROM ncdc.summaries', 'no_schema'), 'on_request', 'also without a schema');
 
@@ -102,7 +105,7 @@ $node->becomes($years, '1950 1951 1952', 'the schedule starts', 'no_triggers');
 is( $node->sql(
 		q{DROP FOREIGN TABLE on_request;
 		  SELECT to_regclass('on_request_yearly') IS NULL, bool_and(tgenabled = 'A')
-		  FROM pg_trigger WHERE tgrelid = 'ncdc.schedules'::regclass},
+		  FROM pg_trigger WHERE tgrelid IN ('ncdc.schedules'::regclass, 'ncdc.cache_schedules'::regclass)},
 		'no_triggers'),
 	't|t', 'a summary goes with its source, and the triggers are as they were');
 

@@ -44,6 +44,7 @@ $node->sql(<<~"SQL", 'updated');
 	SELECT ncdc.summarize('isd', '1 day', group_by => '{station}'),
 		   ncdc.summarize('by_date', '1 day', group_by => '{date}'),
 		   ncdc.summarize('"it''s".trips', NULL, bucket_s => 300),
+		   ncdc.summarize('part', NULL, group_by => '{report_type,temp_c}'),
 		   ncdc.summarize('days', NULL), ncdc.summarize('words', NULL),
 		   ncdc.summarize('dropped', NULL), ncdc.summarize('checked', NULL);
 	SELECT ncdc.refresh(source) FROM ncdc.summaries;
@@ -72,6 +73,7 @@ my %answers = (
 	  '1950-06-01 13:00:00|10.0|1',
 	'SELECT date, high_c FROM my_days WHERE year = 1951' => '1951-06-01|11.0',
 	'SELECT date, max_temp_c FROM by_date_yearly WHERE year = 1950' => '1950-06-01|10.0',
+	'SELECT report_type, readings FROM part_yearly WHERE temp_c = 11' => 'FM-15|1',
 	'SELECT day, avg_temp_c = 20.5 FROM days_daily' => '2017-09-30|t',
 	q{SELECT occurrences FROM words_counts WHERE word = '20170930'} => '2',
 	'SET ROLE bob; SELECT station, max_temp_c FROM my_years WHERE year = 1951' =>
@@ -151,12 +153,27 @@ for my $database (qw(updated restored))
 	like(
 		$node->sql('EXPLAIN (ANALYZE) SELECT max(temp_c) FROM isd', $database),
 		qr/Files From Summary: 3/, "$database: queries use the new index");
+	is( $node->sql(
+			q{SELECT days, avg_temp_c = 11, max_high_c, max_high_date FROM isd_yearly WHERE year = 1951;
+			  SELECT count(*) FROM isd_monthly;
+			  ALTER FOREIGN TABLE isd ADD has_ceiling boolean;
+			  SELECT ncdc.median(temp_c), bool_and(has_ceiling) FROM isd;
+			  SET ROLE bob; SELECT count(*) > 0 FROM ncdc.datasets}, $database),
+		"1|t|11.0|1951-06-01\n3\n11|t\nt", "$database: new columns, views and functions");
+
+	$node->sql(q{SELECT ncdc.cache('isd'), ncdc.cache('"it''s".trips')}, $database);
+	$node->becomes(q{SELECT string_agg(state || ' ' || files, ', ' ORDER BY files) FROM ncdc.caches},
+		'ok 1, ok 3', "$database: old tables can be cached", $database);
+	like(
+		$node->sql('EXPLAIN (ANALYZE) TABLE my_days', $database),
+		qr/Files From Cache: 3/, "$database: and old views use the cache");
+	check_answers($database, "$database and cached");
 	is($node->sql('SELECT count(*) FROM my_history WHERE error IS NOT NULL', $database),
 		'0', "$database: no refresh failed");
 	is( $node->sql(
 			q{DROP FOREIGN TABLE days; SELECT to_regclass('days_daily') IS NULL,
 				(SELECT count(*) FROM ncdc.schedules), (SELECT count(*) FROM ncdc.states)}, $database),
-		't|5|5', "$database: a summary goes with its source");
+		't|6|6', "$database: a summary goes with its source");
 }
 
 my $installation = q{

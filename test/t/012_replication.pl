@@ -12,12 +12,13 @@ my $folder = new_folder(a => report(1950, 10));
 my $schema = PostgreSQL::Test::Utils::tempdir . '/schema';
 my $years = q{SELECT string_agg(year || ':' || readings, ' ' ORDER BY year) FROM t_yearly};
 my $traces = q{
-	SELECT (SELECT count(*) FROM ncdc.schedules) + (SELECT count(*) FROM ncdc.states)
+	SELECT (SELECT count(*) FROM ncdc.sources) + (SELECT count(*) FROM ncdc.states)
 		 + (SELECT count(*) FROM ncdc.history) + (SELECT count(*) FROM ncdc.file_index)};
 
 $publisher->sql(
 	qq{CREATE EXTENSION ncdc_fdw; CREATE TABLE orders (id int PRIMARY KEY);
 	   SELECT ncdc.summarize(ncdc.attach(name, '$folder'), '0.2 s') FROM unnest('{t,u}'::text[]) name;
+	   SELECT ncdc.cache('t', every => NULL), ncdc.cache('u');
 	   CREATE UNIQUE INDEX ON t_yearly (year)});
 $publisher->becomes($years, '1950:1', 'the publisher has a summary');
 
