@@ -96,6 +96,23 @@ SELECT expression, failure(format('SELECT count(%s) FROM isd', expression)) FROM
 SELECT * FROM compare('SELECT count(*) FROM isd WHERE month <> 4 AND 12 / (month - 4) > 0');
 SELECT * FROM compare('SELECT sum(12 / (month - 4)) FILTER (WHERE month <> 4) FROM isd');
 
+-- A parameter guards what would be invalid for it.
+SELECT query, compare.* FROM unnest(ARRAY[
+	'SELECT count(*) FROM isd WHERE CASE WHEN $1 = '''' THEN true ELSE year = $1::integer END',
+	'SELECT max(upper(CASE WHEN $1 <> '''' THEN (year = $1::integer)::text END)) FROM isd',
+	'SELECT count(*) FILTER (WHERE year = $1::integer) FROM isd WHERE $1 <> '''''
+]) AS query, unnest(ARRAY['', '2002']) AS given,
+	compare(replace(query, '$1', format('(SELECT %L)', given)));
+
+-- Keys that PostgreSQL must compute.
+SELECT query, compare.* FROM unnest(ARRAY[
+	'SELECT generate_series(1, 2), count(*) FROM isd GROUP BY 1',
+	'SELECT CASE WHEN month = 4 THEN ARRAY[year] END, count(*) FROM isd GROUP BY 1'
+]) AS query, compare(query);
+
+-- These sums pass 64 bits.
+SELECT sum(year * 1000000000000000), avg(year * -1000000000000000) FROM isd;
+
 -- An oid is unsigned.
 SELECT * FROM compare('SELECT duration_s FROM bike WHERE duration_s::oid > 50');
 

@@ -40,8 +40,15 @@ SELECT query, compare.* FROM unnest(ARRAY[
 	'SELECT year, count(*) FROM isd WHERE year = 1900 GROUP BY GROUPING SETS ((), (year), ())',
 	'SELECT temp_c > 0, year / 2, count(*) FROM isd GROUP BY CUBE (1, 2) HAVING year / 2 IS NULL',
 	'SELECT year FROM isd GROUP BY ROLLUP (year) HAVING grouping(year) = 0 AND count(*) > 1',
-	'SELECT month, count(*) FROM isd GROUP BY ROLLUP (month) ORDER BY 2 DESC LIMIT 2'
+	'SELECT month, count(*) FROM isd GROUP BY ROLLUP (month) ORDER BY 2 DESC LIMIT 2',
+	'SELECT a, b, count(*) FROM (SELECT year, year FROM isd) v (a, b) GROUP BY 1, 2',
+	'SELECT y, one, avg(f) FROM (SELECT year / 2, 1, temp_c * 1.8 FROM isd) v (y, one, f) WHERE f > 0 GROUP BY CUBE (y, one)'
 ]) AS query, compare(query);
+
+-- A set can have just one of two equal keys.
+SELECT rows, same FROM compare('SELECT year, year, count(*) FROM isd GROUP BY GROUPING SETS (1, 2)');
+SELECT rows, same
+FROM compare('SELECT a, b, count(*) FROM (SELECT year, year FROM isd) v (a, b) GROUP BY CUBE (a, b)');
 
 -- Below UNION ALL, each table yields partial states.
 SET enable_hashagg = off;
@@ -63,5 +70,6 @@ SELECT query, compare.* FROM unnest(ARRAY[
 	'SELECT town, kind, count(*) FROM isd JOIN places USING (station) JOIN kinds USING (report_type) GROUP BY 1, 2',
 	'SELECT town, kind, max(temp_c) FROM isd LEFT JOIN places USING (station) LEFT JOIN kinds USING (report_type) GROUP BY 1, 2',
 	'SELECT town, extract(hour FROM observed_at), count(*) FROM isd JOIN places USING (station) GROUP BY 1, 2',
+	'SELECT CASE town WHEN ''North'' THEN month END, count(*) FROM isd JOIN places USING (station) GROUP BY 1',
 	'SELECT sum(12 / (year - 2002)) FROM isd JOIN places USING (station, year)'
 ]) AS query, compare(query);

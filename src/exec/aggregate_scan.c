@@ -68,6 +68,9 @@ plan_grouping(Execution *execution, Aggregation *aggregation)
 	GroupingBuilder *builder = grouping_builder(&execution->scope, grouping, &scan->filters);
 	ListCell *cell;
 
+	builder->scope.is_unreached =
+		scan->filter != NO_FILTER &&
+		filter_judge(filter_at(scan->filters.bytes, scan->filter), NULL) == MAY_FAIL;
 	foreach(cell, targets)
 	{
 		int place = foreach_current_index(cell);

@@ -67,15 +67,16 @@ void
 ncdcBeginForeignScan(ForeignScanState *node, int flags)
 {
 	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
+	List *table = list_nth(plan->fdw_private, PRIVATE_TABLE);
 	List *top = list_nth(plan->fdw_private, PRIVATE_TOP);
 	Execution *execution = palloc0(sizeof(Execution));
 
 	node->fdw_state = execution;
 	execution->node = node;
 	execution->plan = plan;
-	execution->scan = scan_create(linitial_oid(list_nth(plan->fdw_private, PRIVATE_TABLE)));
-	if (OidIsValid(scan_check_as_user(plan, node->ss.ps.state)))
-		scan_read_as(execution->scan, scan_check_as_user(plan, node->ss.ps.state));
+	execution->scan = scan_create(linitial_oid(table));
+	if (OidIsValid(lsecond_oid(table)))
+		scan_read_as(execution->scan, lsecond_oid(table));
 	dlist_push_head(&executions, &execution->link);
 	arena_on_reset(current_arena(), forget_execution, execution);
 	execution->scope = (Scope){execution->scan->table, 0, &node->ss.ps, node->ss.ps.ps_ExprContext};

@@ -20,7 +20,6 @@
 #define sorted_datum_copy(sorter, ...) tuplesort_getdatum(sorter, true, true, __VA_ARGS__, NULL)
 #define find_join_conditions(root, relids, outer, inner, join, found)                              \
 	build_join_rel(root, relids, outer, inner, join, NIL, found)
-#define scan_check_as_user(plan, state) ((plan)->checkAsUser)
 #define server_aclcheck(server, role, mode)                                                        \
 	object_aclcheck(ForeignServerRelationId, server, role, mode)
 #define owns_relation(relation, role) object_ownercheck(RelationRelationId, relation, role)
@@ -32,8 +31,6 @@
 #define with_outer_join(relids, join) (relids)
 #define sorted_datum_copy(sorter, ...) tuplesort_getdatum(sorter, true, __VA_ARGS__, NULL)
 #define find_join_conditions build_join_rel
-#define scan_check_as_user(plan, state)                                                            \
-	(exec_rt_fetch(bms_next_member((plan)->fs_relids, -1), state)->checkAsUser)
 #define server_aclcheck pg_foreign_server_aclcheck
 #define owns_relation(relation, role) pg_class_ownercheck(relation, role)
 #endif

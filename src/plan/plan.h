@@ -12,7 +12,7 @@
 /* fdw_private of every plan. */
 enum
 {
-	PRIVATE_TABLE, /* a list of its OID */
+	PRIVATE_TABLE, /* its OID, and that of the role that reads it, or 0 for the current one */
 	PRIVATE_TOP,   /* NIL, or integers by TOP_* */
 
 	/* A scan that returns rows. */

@@ -155,6 +155,8 @@ add_final_keys(GroupsPlan *plan, const PathTarget *target, List *clause, bool ha
 	List *keys = key_expressions(target, clause);
 	ListCell *cell;
 
+	if (expression_returns_set((Node *) keys))
+		return false;
 	foreach(cell, clause)
 		if (lfirst_node(SortGroupClause, cell)->eqop >= FirstGenbkiObjectId)
 			return false;
@@ -163,7 +165,9 @@ add_final_keys(GroupsPlan *plan, const PathTarget *target, List *clause, bool ha
 	foreach(cell, keys)
 		if (is_fixed(scope, lfirst(cell)) ? has_sets : !add_final_key(plan, lfirst(cell)))
 			return false;
-	return list_length(keys) == list_length(clause);
+
+	/* Two equal keys are one column of the scan, of which a set could not leave out just one. */
+	return list_length(has_sets ? plan->keys : keys) == list_length(clause);
 }
 
 static Path *

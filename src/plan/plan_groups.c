@@ -74,7 +74,8 @@ add_key(GroupsPlan *plan, Node *key, Grain grain)
 bool
 add_final_key(GroupsPlan *plan, Node *key)
 {
-	const Translated *value = translate_expression(scope_of(plan), key);
+	const Translated *value =
+		translate_expression(scope_of(plan), as_scanned(plan->table->fdw_private, key));
 
 	return value != NULL && has_plain_equality(value, exprCollation(key)) &&
 		   add_key(plan, key, (Grain){GRAIN_EXACT});
@@ -97,14 +98,19 @@ take_keys(Node *node, void *context)
 	bool may_fail = search->may_fail;
 	const Translated *value = NULL;
 
-	if (node == NULL || is_fixed(scope, node))
+	if (node == NULL)
+		return NULL;
+
+	/* These are no expressions, and PostgreSQL's walkers refuse a WHEN without its CASE. */
+	if (IsA(node, List) || IsA(node, CaseWhen))
+		return expression_tree_mutator(node, take_keys, search);
+	if (is_fixed(scope, node))
 		return node;
 	search->is_refused |= IsA(node, PlaceHolderVar) || IsA(node, GroupingFunc) ||
 						  IsA(node, Aggref) || (IsA(node, Var) && ((Var *) node)->varattno <= 0);
 	if (IsA(node, Var))
 		search->columns = list_append_unique(search->columns, node);
-	else if (search->takes_expressions && !IsA(node, List) && !IsA(node, CaseWhen) &&
-			 !uses_other_table(node, (void *) &scope->relid))
+	else if (search->takes_expressions && !uses_other_table(node, (void *) &scope->relid))
 		value = translate_expression(scope, node);
 	if (value != NULL && (may_fail || !value->expr->may_fail))
 	{
@@ -115,7 +121,7 @@ take_keys(Node *node, void *context)
 	/* A part may be in a branch that is never taken, or stand for the operand of a CASE. */
 	if (IsA(node, CaseExpr) && ((CaseExpr *) node)->arg != NULL)
 		search->takes_expressions = false;
-	search->may_fail &= IsA(node, List);
+	search->may_fail = false;
 	node = expression_tree_mutator(node, take_keys, search);
 	search->may_fail = may_fail;
 	return node;
@@ -154,7 +160,7 @@ add_aggregates(GroupsPlan *plan, List *calls)
 	foreach(cell, calls)
 	{
 		Aggregate *aggregate = &plan->aggregates[foreach_current_index(cell)];
-		const Aggref *call = lfirst(cell);
+		const Aggref *call = (Aggref *) as_scanned(plan->table->fdw_private, lfirst(cell));
 
 		if (uses_other_table((Node *) call, (void *) &builder->scope.relid) ||
 			!add_aggregate(builder, call, calls, aggregate) ||
@@ -210,7 +216,8 @@ estimate_key_values(PlannerInfo *root, const GroupsPlan *plan)
 	ListCell *grain;
 
 	forboth(key, plan->keys, grain, plan->grains)
-		values *= estimate_values(root, plan, lfirst(key), lfirst(grain));
+		values *= estimate_values(root, plan, as_scanned(plan->table->fdw_private, lfirst(key)),
+								  lfirst(grain));
 	return values;
 }
 
@@ -254,9 +261,10 @@ groups_path(PlannerInfo *root, const GroupsPlan *plan, RelOptInfo *output, PathT
 	Path *path = (Path *) create_foreign_upper_path(
 		root, output, target, PATH_ROWS(clamp_row_est(rows)), cost,
 		cost + groups * cpu_operator_cost, NIL,
-		PATH_PRIVATE(list_make3(scan_targets(plan), plan->having,
-								list_make4(list_make1_oid(planning->scope.table->id), plan->top,
-										   plan->grains, plan->sets))));
+		PATH_PRIVATE(
+			list_make3(scan_targets(plan), plan->having,
+					   list_make4(list_make2_oid(planning->scope.table->id, plan->table->userid),
+								  plan->top, plan->grains, plan->sets))));
 
 	/* Under a Gather, each of its processes would compute the whole aggregate. */
 	path->parallel_safe = false;

@@ -113,10 +113,27 @@ estimate_size(RelOptInfo *rel, Planning *planning)
 		1 + planning->effort * COST_OF_EFFORT + (1 - cached) * rel->tuples * COST_OF_RECORD;
 }
 
+static Node *
+without_placeholders(Node *node, void *unused)
+{
+	while (node != NULL && IsA(node, PlaceHolderVar))
+		node = (Node *) ((PlaceHolderVar *) node)->phexpr;
+	return expression_tree_mutator(node, without_placeholders, NULL);
+}
+
+/* Grouping sets wrap a view's columns in placeholders.  Those of a join may stand for a NULL. */
+Node *
+as_scanned(const Planning *planning, Node *node)
+{
+	return planning->is_alone ? without_placeholders(node, NULL) : node;
+}
+
 static bool
 is_pushed(const Planning *planning, const RestrictInfo *condition)
 {
-	return pushdown_enabled && condition_is_pushable(&planning->scope, condition->clause);
+	return pushdown_enabled &&
+		   condition_is_pushable(&planning->scope,
+								 (Expr *) as_scanned(planning, (Node *) condition->clause));
 }
 
 /*
@@ -183,6 +200,7 @@ ncdcGetForeignRelSize(PlannerInfo *root, RelOptInfo *rel, Oid table_id)
 
 	rel->fdw_private = planning;
 	planning->scope = (Scope){describe_table(table_id), (int) rel->relid};
+	planning->is_alone = is_only_table(root, rel);
 	planning->has_other_bounds = unpushable_bounds(planning->scope.table) != NIL;
 	split_conditions(planning, in_test_order(root, rel->baserestrictinfo), &planning->pushed,
 					 &planning->kept);
@@ -376,7 +394,7 @@ ncdcGetForeignPlan(PlannerInfo *root, RelOptInfo *rel, Oid table_id, ForeignPath
 			conditions = lappend(conditions, lfirst(cell));
 	split_conditions(rel->fdw_private, conditions, &pushed, &kept);
 	return make_foreignscan(targets, kept, rel->relid, pushed,
-							list_make3(list_make1_oid(table_id), plan_top_rows(root, rel),
-									   needed_attributes(rel, kept)),
+							list_make3(list_make2_oid(table_id, rel->userid),
+									   plan_top_rows(root, rel), needed_attributes(rel, kept)),
 							NIL, copyObject(pushed), outer_plan);
 }

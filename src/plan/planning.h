@@ -19,7 +19,11 @@ typedef struct Planning
 	List *pushed;	   /* conditions in their order, with those that use no column */
 	List *kept;		   /* those that PostgreSQL tests */
 	bool has_other_bounds;
+	bool is_alone; /* the query's only table */
 } Planning;
+
+/* plan_scan.c: an expression as the executor will find it in the table's scan. */
+extern Node *as_scanned(const Planning *planning, Node *node);
 
 static inline bool
 is_only_table(const PlannerInfo *root, const RelOptInfo *rel)

@@ -163,15 +163,22 @@ is_null_constant(Node *node)
 	return node == NULL || (IsA(node, Const) && ((Const *) node)->constisnull);
 }
 
-/* Translates results that must share a representation, and gives that with their range. */
+/*
+ * Translates results that must share a representation, and gives that with their range.
+ * No row reaches those whose places are listed.
+ */
 static Translated *
-translate_results(const Scope *scope, List *results, bool as_numerals, const VecExpr **each)
+translate_results(const Scope *reached, List *results, const Bitmapset *unreached, bool as_numerals,
+				  const VecExpr **each)
 {
 	Translated *whole = NULL;
 	ListCell *cell;
 
 	foreach(cell, results)
 	{
+		const Scope *scope = bms_is_member(foreach_current_index(cell), unreached) ?
+								 unreached_scope(reached) :
+								 reached;
 		const Translated *result;
 
 		if (is_null_constant(lfirst(cell)))
@@ -203,24 +210,41 @@ static const Translated *
 translate_choice(const Scope *scope, Oid type, List *conditions, List *results)
 {
 	const VecExpr **each = palloc(list_length(results) * sizeof(VecExpr *));
+	const VecExpr **tests = palloc(list_length(conditions) * sizeof(VecExpr *));
 	const VecExpr **arguments = palloc(list_length(results) * sizeof(VecExpr *[2]));
-	Translated *whole = translate_results(scope, results, false, each);
+	Bitmapset *unreached = NULL;
+	bool is_settled = false;
+	Translated *whole;
 	int count = 0;
 
-	if (whole == NULL && type == NUMERICOID)
-		whole = translate_results(scope, results, true, each);
-	for (int i = 0; whole != NULL && i < list_length(results); i++)
+	/* As in "CASE WHEN $1 <> '' THEN year = $1::int END", a parameter may rule a branch out. */
+	for (int i = 0; i < list_length(results); i++)
 	{
+		int outcomes = MAY_MATCH | MAY_FAIL;
+
 		if (i < list_length(conditions))
 		{
-			arguments[count] = test_of(scope, list_nth(conditions, i), false);
-			if (arguments[count++] == NULL)
+			tests[i] = test_of(is_settled ? unreached_scope(scope) : scope, list_nth(conditions, i),
+							   false);
+			if (tests[i] == NULL)
 				return NULL;
+			outcomes = filter_judge((const Filter *) vec_payload(tests[i]).bytes, NULL);
 		}
-		arguments[count++] = each[i];
+		if (is_settled || outcomes == MAY_FAIL)
+			unreached = bms_add_member(unreached, i);
+		is_settled |= outcomes == MAY_MATCH;
 	}
+	whole = translate_results(scope, results, unreached, false, each);
+	if (whole == NULL && type == NUMERICOID)
+		whole = translate_results(scope, results, unreached, true, each);
 	if (whole == NULL)
 		return NULL;
+	for (int i = 0; i < list_length(results); i++)
+	{
+		if (i < list_length(conditions))
+			arguments[count++] = tests[i];
+		arguments[count++] = each[i];
+	}
 	whole->as.type = type;
 	whole->expr = vec_build(
 		current_arena(), (VecExpr){conditions != NIL ? EXPR_CASE : EXPR_COALESCE, whole->as.kind},
@@ -248,7 +272,7 @@ static const Translated *
 translate_extreme(const Scope *scope, const MinMaxExpr *extreme)
 {
 	const VecExpr **each = palloc(list_length(extreme->args) * sizeof(VecExpr *));
-	Translated *whole = translate_results(scope, extreme->args, false, each);
+	Translated *whole = translate_results(scope, extreme->args, NULL, false, each);
 
 	if (whole == NULL || whole->as.kind == VEC_TEXTS || list_length(extreme->args) > MAX_EXPR_DEPTH)
 		return NULL;

@@ -145,6 +145,20 @@ uses_timestamp(const Scope *scope, ColumnSet columns)
 	return false;
 }
 
+/* Only translate_case leaves alone the branches that a parameter rules out. */
+static bool
+is_guarded_case(const Scope *scope, Node *node)
+{
+	ListCell *cell;
+
+	if (!IsA(node, CaseExpr) || is_fixed(scope, node))
+		return false;
+	foreach(cell, ((CaseExpr *) without_case_operand(node))->args)
+		if (is_fixed(scope, (Node *) lfirst_node(CaseWhen, cell)->expr))
+			return true;
+	return false;
+}
+
 /* A column, or an operation that has fewer values than its columns. */
 static bool
 is_good_input(CallBuilder *builder, Node *node)
@@ -163,7 +177,7 @@ is_good_input(CallBuilder *builder, Node *node)
 		(is_extraction(node) && value->as.scale > 0 && magnitude_of(value) > DAY_US &&
 		 exprType(llast(((FuncExpr *) node)->args)) != INTERVALOID))
 		return false;
-	return column_set_count(value->expr->columns) > 1 ||
+	return column_set_count(value->expr->columns) > 1 || is_guarded_case(builder->scope, node) ||
 		   uses_timestamp(builder->scope, value->expr->columns);
 }
 
@@ -210,7 +224,8 @@ replace_within(Node *node, CallBuilder *builder)
 {
 	bool branches = IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, BoolExpr);
 
-	if (!is_fit_node(node) || (IsA(node, Var) && !is_fixed(builder->scope, node)))
+	if (!is_fit_node(node) || is_guarded_case(builder->scope, node) ||
+		(IsA(node, Var) && !is_fixed(builder->scope, node)))
 	{
 		builder->is_refused = true;
 		return node;

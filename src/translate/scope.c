@@ -72,10 +72,26 @@ is_fixed(const Scope *scope, Node *node)
 Datum
 evaluate_fixed(const Scope *scope, Node *node, bool *is_null)
 {
-	if (!IsA(node, Const))
-		return ExecEvalExpr(ExecInitExpr((Expr *) node, scope->plan), scope->context, is_null);
-	*is_null = ((Const *) node)->constisnull;
-	return ((Const *) node)->constvalue;
+	if (IsA(node, Const))
+	{
+		*is_null = ((Const *) node)->constisnull;
+		return ((Const *) node)->constvalue;
+	}
+	*is_null = true;
+	return scope->is_unreached ?
+			   (Datum) 0 :
+			   ExecEvalExpr(ExecInitExpr((Expr *) node, scope->plan), scope->context, is_null);
+}
+
+Scope *
+unreached_scope(const Scope *scope)
+{
+	Scope *copy = memcpy(palloc(sizeof(Scope)), scope, sizeof(Scope));
+
+	if (!scope->is_unreached)
+		copy->translations = palloc0(sizeof(List *));
+	copy->is_unreached = true;
+	return copy;
 }
 
 static bool

@@ -19,6 +19,7 @@ typedef struct Scope
 	PlanState *plan;	  /* for parameters */
 	ExprContext *context; /* NULL while planning */
 	List **translations;  /* those made so far, if they are kept */
+	bool is_unreached; /* no row gets there, so what is fixed may be invalid, and counts as NULL */
 } Scope;
 
 /* NULL unless it is one of the table's exact attributes, perhaps as another kind of text. */
@@ -27,6 +28,9 @@ extern const Attribute *scope_attribute(const Scope *scope, Node *node);
 /* Whether it has one value for all rows. */
 extern bool is_fixed(const Scope *scope, Node *node);
 extern Datum evaluate_fixed(const Scope *scope, Node *node, bool *is_null);
+
+/* For a part that no row reaches.  It keeps its translations apart. */
+extern Scope *unreached_scope(const Scope *scope);
 
 /* False if it is so deeply nested that the engine must leave it alone. */
 extern bool is_shallow(Node *node);

@@ -122,7 +122,7 @@ def test_queries_are_pushed_and_right(db, tables, tool, summarized):
             assert {"Pushed Filter", "Pushed Aggregate"} <= scan.keys(), (zone, query)
 
 
-@pytest.mark.parametrize("key", ["date_trunc('year', date)", "extract(year FROM observed_at)"])
+@pytest.mark.parametrize("key", ["date_trunc('year', date)", "extract(year FROM date)"])
 def test_spellings_of_by_year_use_the_summary(db, tables, key):
     summarize(db, "isd")
     query = f"SELECT {key}, max(temp_c) FROM isd WHERE date >= date '2011-01-01' GROUP BY 1"

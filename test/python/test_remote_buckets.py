@@ -176,7 +176,8 @@ def test_one_role_cannot_read_what_anothers_keys_fetched(db, private, role):
     db.execute("SELECT ncdc.summarize('t', every => NULL)")
     db.execute("SELECT ncdc.refresh('t')")
     db.execute("CREATE VIEW v AS TABLE t; SELECT ncdc.create_views('t')")
-    db.execute(f"GRANT SELECT ON t, v, t_hourly TO {role}; SET ROLE {role}")
+    db.execute("CREATE TABLE years AS SELECT 2011 AS year; CREATE VIEW lent AS TABLE years")
+    db.execute(f"GRANT SELECT ON t, v, t_hourly, lent TO {role}; SET ROLE {role}")
     for query in ("TABLE t", "SELECT max(temp_c) FROM t", "SELECT * FROM ncdc.check('t')"):
         state, message = db.error(query)
         assert state == "42501"
@@ -190,6 +191,12 @@ def test_one_role_cannot_read_what_anothers_keys_fetched(db, private, role):
         "SELECT temp_c FROM t_hourly",
     ):
         assert db.value(query) == Decimal("1.1")
+
+    # The same below a join, whichever of its tables comes through a view.
+    db.execute("CREATE TEMP TABLE own AS SELECT 2011 AS year")
+    joined = "SELECT max(temp_c) FROM (TABLE {}) AS years JOIN (TABLE {}) AS reports USING (year)"
+    assert db.value(joined.format("own", "v")) == Decimal("1.1")
+    assert db.error(joined.format("lent", "t"))[0] == "42501"
 
 
 def test_changed_keys_are_tried_at_once_and_never_shown(db, private):
