@@ -192,6 +192,20 @@ outcome(bool matches)
 	return matches ? MAY_MATCH : MAY_FAIL;
 }
 
+/* Whether what all the texts begin with differs from what stands before the first wildcard. */
+static bool
+starts_otherwise(Text pattern, const ZoneMap *zone_map)
+{
+	Text low = zone_map->low_text;
+	Text high = zone_map->high_text;
+
+	for (size_t i = 0; i < LESSER(pattern.length, LESSER(low.length, high.length)) &&
+		 low.bytes[i] == high.bytes[i] && strchr("%_\\", pattern.bytes[i]) == NULL; i++)
+		if (pattern.bytes[i] != low.bytes[i])
+			return true;
+	return false;
+}
+
 static int
 judge_leaf(const Filter *filter, const ZoneMap *zone_map)
 {
@@ -214,6 +228,8 @@ judge_leaf(const Filter *filter, const ZoneMap *zone_map)
 				   outcomes | outcome((rank & 1) != filter->starts_inside) :
 				   MAY_MATCH | MAY_FAIL;
 	}
+	if (filter->kind == FILTER_LIKE && starts_otherwise(edge_text(filter, 0), zone_map))
+		return outcomes | outcome(filter->starts_inside);
 	uniform = filter->kind == FILTER_LIKE ? text_equal(zone_map->low_text, zone_map->high_text) :
 											text_rank(filter, zone_map->low_text, false) ==
 												text_rank(filter, zone_map->high_text, false);

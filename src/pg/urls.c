@@ -4,6 +4,8 @@
  */
 #include "pg/urls.h"
 
+#include "input/names.h"
+
 #define HOST_LABEL "abcdefghijklmnopqrstuvwxyz0123456789-"
 #define BUCKET_NAME HOST_LABEL "ABCDEFGHIJKLMNOPQRSTUVWXYZ._"
 #define MAX_REGION_BYTES 40
@@ -51,6 +53,18 @@ url_key(const char *url)
 	return end + (*end == '/');
 }
 
+/* Judged by the names of its parameters. */
+static bool
+query_has_secret(const char *url)
+{
+	static const char *const names[] = {"*sig*", "*key*", "*token*", "*secret*", "*pass*", "*pwd*", "*auth*", "*cred*", "*session*", "*jwt*", "*hmac*", "x-amz-*", "code", NULL};
+
+	for (const char *next = strchr(url, '?'); next != NULL; next = strpbrk(next + 1, "?&;{,"))
+		if (name_matches_any(pnstrdup(next + 1, strcspn(next + 1, "=?&;{,")), names))
+			return true;
+	return false;
+}
+
 static const char *
 web_address_fault(const char *url)
 {
@@ -60,16 +74,19 @@ web_address_fault(const char *url)
 		return "It has a control character.";
 	if (strchr(host, '@') != NULL)
 		return "It has a user name or password. " NO_SECRETS;
-	if (strpbrk(url, "?#") != NULL)
-		return "It has a query or fragment, such as a signature. " NO_SECRETS;
+	if (strchr(url, '#') != NULL)
+		return "It has a fragment. Write # in a name as %23.";
+	if (query_has_secret(url))
+		return "Its query seems to hold a key or a signature. " NO_SECRETS;
 	return consists_of(host, BUCKET_NAME ":[]") ? NULL : "Its host is not a name or an address.";
 }
 
 const char *
 url_prefix_fault(const char *prefix)
 {
-	return path_is_web(prefix) ? web_address_fault(prefix) :
-								 "It does not begin with https:// or http://.";
+	if (!path_is_web(prefix))
+		return "It does not begin with https:// or http://.";
+	return strchr(prefix, '?') != NULL ? "It has a query." : web_address_fault(prefix);
 }
 
 const char *
@@ -77,7 +94,7 @@ url_path_fault(const char *path)
 {
 	const char *bucket = url_bucket(path);
 
-	if (path_is_web(path) && strpbrk(url_key(path), "*[") != NULL)
+	if (path_is_web(path) && strcspn(url_key(path), "*[") < strcspn(url_key(path), "?"))
 		return "A web address cannot be listed, so it takes braces but no wildcards.";
 	if (path_is_web(path) && (url_key(path)[0] == '\0' || path[strlen(path) - 1] == '/'))
 		return "A web address cannot be listed, so it must name files, not a folder.";

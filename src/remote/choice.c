@@ -1,19 +1,28 @@
 /*
  * choice.c
- *		Which of a mirror's objects a query needs, judged by their names.
+ *		Which of a mirror's objects a query needs.
+ *
+ * Names decide what is fetched first.  The members of the archives among that may then call for
+ * more, since whether they are duplicates is settled before any filter.
  */
 #include "remote/choice.h"
 
+#include "nodes/value.h"
+
 #include "format/formats.h"
-#include "input/codec.h"
 #include "input/names.h"
 #include "input/originals.h"
+#include "input/parts.h"
+
+#define DIGITS "0123456789"
+#define YEAR_DIGITS 4
 
 typedef struct Chooser
 {
 	const Inventory *inventory;
 	bool *chosen;
 	List *pending; /* the numbers of all that were chosen, in that order */
+	List *families; /* the names of the parts whose relatives were chosen */
 } Chooser;
 
 static const char *
@@ -48,67 +57,92 @@ choose(Chooser *chooser, int number)
 	chooser->chosen[number] = true;
 }
 
-/* The content would be proof, but only a download shows it. */
+/*
+ * Only a download would be proof, so a name that says "text" is believed.  NOAA's end in a year,
+ * and one that is compressed has no other suffix to go by.
+ */
 static bool
-is_named_as_archive(const char *url)
+may_be_archive(const char *url)
 {
+	static const char *const archives[] = {"*.zip*", "*.tar*", NULL};
+	static const char *const texts[] = {"*.[ctp]sv", "*.txt", "*.dly", "*.op", "*.dat", "*[0-9]", NULL};
 	const Codec *codec = codec_of_name(url);
 
-	return name_suggests_archive(pnstrdup(url, stem_length(url))) ||
-		   (codec != NULL && name_ends_with(url, codec->tar_suffix));
+	if (name_matches_any(path_base(url), archives))
+		return true;
+	if (codec != NULL)
+		return name_ends_with(url, codec->tar_suffix);
+	return !name_matches_any(path_base(url), texts) && !name_is_document(url);
 }
 
 /* LIKE '%x' fits a member of anything.  A condition that no longer name fits means this object. */
-static bool
-may_match(const Filter *filter, const char *url)
+static Wanted
+judge_object(const Filter *filter, const char *url)
 {
 	Wanted wanted = filter_judge_path(filter, current_arena(), url);
 
-	if (wanted != WANTED_IF_ARCHIVE)
-		return wanted == WANTED;
-	return is_named_as_archive(url) ||
-		   filter_judge_path(filter, current_arena(), psprintf("%s~", url)) == UNWANTED;
+	if (wanted == WANTED_IF_ARCHIVE &&
+		(may_be_archive(url) ||
+		 filter_judge_path(filter, current_arena(), psprintf("%s~", url)) == UNWANTED))
+		return WANTED;
+	return wanted;
 }
 
-static bool
-choose_original(void *argument, const char *url, Kinship kinship)
+static void
+choose_url(Chooser *chooser, const char *url)
 {
-	Chooser *chooser = argument;
 	int number = first_from(chooser, url);
 
 	if (number < chooser->inventory->head.count && strcmp(url_at(chooser, number), url) == 0)
 		choose(chooser, number);
+}
+
+static bool
+choose_original(void *chooser, const char *url, Kinship kinship)
+{
+	choose_url(chooser, url);
 	return false;
 }
 
-/* Any plain file below an archive's folder may be one of its members, unpacked. */
-static void
-choose_unpacked(Chooser *chooser, const char *archive)
+/* As "2023-citibike-tripdata.zip" is for a month of 2024.  Without this, one month fetches all. */
+static bool
+is_named_for_other_period(const char *url, const char *family)
 {
-	const char *folder = pnstrdup(archive, path_base(archive) - archive);
+	const char *period = path_base(url) + strcspn(path_base(url), DIGITS);
+	size_t digits = strspn(period, DIGITS);
 
-	for (int i = first_from(chooser, folder);
-		 i < chooser->inventory->head.count && text_begins(text_of(url_at(chooser, i)), folder);
-		 i++)
-		if (!chooser->chosen[i] && !is_named_as_archive(url_at(chooser, i)))
-			choose(chooser, i);
+	return digits >= YEAR_DIGITS && period[digits] == '-' && is_letter(period[digits + 1]) &&
+		   strstr(family, pnstrdup(period, digits)) == NULL;
 }
 
+/* For a part: its whole and the other parts, and the archives that could hold them. */
 static void
-choose_family(Chooser *chooser, const char *url, PartRule rule)
+choose_family(Chooser *chooser, const char *path)
 {
+	PartRule rule = part_rule_among(formats);
 	int part;
-	Text family = rule(url, &part);
+	Text family = rule != NULL ? rule(path, &part) : NULL_TEXT;
+	String *name;
 
 	if (family.bytes == NULL || part == THE_WHOLE)
 		return;
+	name = makeString(pnstrdup(family.bytes, family.length));
+	if (list_member(chooser->families, name))
+		return;
+	chooser->families = lappend(chooser->families, name);
 	for (int i = 0; i < chooser->inventory->head.count; i++)
-		if (!chooser->chosen[i] && text_equal(rule(url_at(chooser, i), &part), family))
+	{
+		const char *url = url_at(chooser, i);
+
+		if (!chooser->chosen[i] &&
+			(text_equal(rule(url, &part), family) ||
+			 (may_be_archive(url) && !is_named_for_other_period(url, strVal(name)))))
 			choose(chooser, i);
+	}
 }
 
 static void
-choose_relatives(Chooser *chooser, PartRule rule)
+choose_relatives(Chooser *chooser)
 {
 	for (int i = 0; i < list_length(chooser->pending) &&
 					list_length(chooser->pending) < chooser->inventory->head.count;
@@ -120,10 +154,7 @@ choose_relatives(Chooser *chooser, PartRule rule)
 		if (strlen(url) >= MAX_PATH_BYTES)
 			continue;
 		visit_originals(url, choose_original, chooser);
-		if (is_named_as_archive(url))
-			choose_unpacked(chooser, url);
-		if (rule != NULL)
-			choose_family(chooser, url, rule);
+		choose_family(chooser, url);
 	}
 }
 
@@ -133,14 +164,72 @@ choose_objects(const Inventory *inventory, const ObjectChoice *choice)
 	int count = inventory->head.count;
 	Chooser chooser = {inventory, palloc0(count * sizeof(bool))};
 	int stride = choice->sample > 0 ? count / choice->sample | 1 : 1;
+	List *at_hand = NIL;
+	ListCell *cell;
 
 	for (int i = 0; i < count; i += stride)
 	{
+		Wanted wanted = judge_object(choice->filter, url_at(&chooser, i));
+
 		CHECK_FOR_INTERRUPTS();
-		if (may_match(choice->filter, url_at(&chooser, i)))
+		if (wanted == WANTED)
 			choose(&chooser, i);
+		else if (wanted == WANTED_IF_ARCHIVE && inventory->objects[i].copy.inode != 0)
+			at_hand = lappend_int(at_hand, i);
 	}
+	foreach(cell, choice->relatives)
+		choose_url(&chooser, lfirst(cell));
 	if (choice->sample == 0)
-		choose_relatives(&chooser, part_rule_among(formats));
+		choose_relatives(&chooser);
+
+	/* Where there is a copy, its content outranks its name. */
+	foreach(cell, at_hand)
+		chooser.chosen[lfirst_int(cell)] = true;
 	return chooser.chosen;
+}
+
+/* A damaged archive is reported when it is read. */
+static void
+choose_for_members(Chooser *chooser, const Filter *filter, Unpacker *unpacker)
+{
+	if (unpacker_enter(unpacker) != ITEM_ARCHIVE)
+		return;
+	for (ItemKind item; (item = unpacker_next(unpacker)) != ITEM_END;)
+	{
+		const char *path = unpacker->path;
+
+		CHECK_FOR_INTERRUPTS();
+		if (item != ITEM_MEMBER || path_is_hidden(unpacker->member.name))
+			continue;
+		if (filter_judge_path(filter, current_arena(), path) == WANTED)
+		{
+			visit_unpacked(unpacker->file_path, path + strlen(unpacker->file_path) + 1,
+						   choose_original, chooser);
+			choose_family(chooser, path);
+		}
+		if (may_be_archive(path) && judge_object(filter, path) == WANTED)
+			unpacker_enter(unpacker);
+	}
+}
+
+List *
+find_relatives_of_members(const Inventory *inventory, const ObjectChoice *choice,
+						  const Listing *listing)
+{
+	Chooser chooser = {inventory, palloc0(inventory->head.count * sizeof(bool))};
+	Unpacker *unpacker = unpacker_create(current_arena());
+	List *urls = NIL;
+	ListCell *cell;
+
+	if (choice->filter == NULL || listing->unfetched == 0)
+		return NIL;
+	for (const ListedFile *file = listing->files; file < listing->files + listing->count; file++)
+		if (file->status == FILE_READABLE && may_be_archive(listing_path(listing, file)) &&
+			unpacker_open(unpacker, listing, file))
+			choose_for_members(&chooser, choice->filter, unpacker);
+	unpacker_rest(unpacker);
+	foreach(cell, chooser.pending)
+		if (listing_find(listing, url_at(&chooser, lfirst_int(cell))) == NULL)
+			urls = lappend(urls, (char *) url_at(&chooser, lfirst_int(cell)));
+	return urls;
 }

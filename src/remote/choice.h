@@ -1,6 +1,6 @@
 /*
  * choice.h
- *		Which of a mirror's objects a query needs, judged by their names.
+ *		Which of a mirror's objects a query needs.
  */
 #ifndef NCDC_CHOICE_H
 #define NCDC_CHOICE_H
@@ -14,9 +14,17 @@ typedef struct ObjectChoice
 {
 	const Filter *filter;
 	int sample; /* if not 0, about so many, evenly spread */
+	List *relatives; /* URLs that are needed whatever the filter says */
 } ObjectChoice;
 
 /* A flag for each object.  With one come those that decide whether it is a duplicate. */
 extern bool *choose_objects(const Inventory *inventory, const ObjectChoice *choice);
+
+/*
+ * Opens the archives in a listing of the chosen objects.  Returns the URLs of the other objects
+ * that decide whether the members that pass the filter are duplicates.
+ */
+extern List *find_relatives_of_members(const Inventory *inventory, const ObjectChoice *choice,
+									   const Listing *listing);
 
 #endif

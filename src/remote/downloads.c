@@ -11,9 +11,12 @@
 #include "utils/timestamp.h"
 
 #include "catalog/disk.h"
+#include "input/codec.h"
 #include "input/names.h"
 
 #define READ_BYTES (1 << 18)
+#define PAGE_HEAD_BYTES 2048
+#define ZIP_END_BYTES 22 /* its last record, without a comment */
 
 typedef struct Download
 {
@@ -80,8 +83,24 @@ is_page_in_place_of_data(const char *url, Text head)
 		   !name_ends_with(url, ".htm") && !name_ends_with(url, ".xml") && !name_is_document(url);
 }
 
+/* Also of an earlier version, whose file stays until it is replaced. */
+static bool
+has_copy_of_data(const Download *download)
+{
+	int file = OpenTransientFile(copy_path(download->downloads, download->object, ""), O_RDONLY | O_CLOEXEC);
+	char head[PAGE_HEAD_BYTES];
+	ssize_t count;
+
+	if (file < 0)
+		return false;
+	count = read(file, head, sizeof(head));
+	CloseTransientFile(file);
+	return count > 0 && !is_page_in_place_of_data(download->request.url, (Text){head, count});
+}
+
+/* A page that the listing vouches for is the object itself, and so a bad file for the reader. */
 static void
-require_data_in(const Download *download, const Response *response)
+require_data_in(const Download *download, const Response *response, bool is_vouched_for)
 {
 	const char *encoding = response->content_encoding;
 
@@ -89,10 +108,29 @@ require_data_in(const Download *download, const Response *response)
 	if (encoding[0] != '\0' && pg_strcasecmp(encoding, "identity") != 0 &&
 		pg_strcasecmp(encoding, "gzip") != 0 && pg_strcasecmp(encoding, "x-gzip") != 0)
 		refuse(download, "the answer has a content encoding other than gzip");
-	if (is_page_in_place_of_data(download->request.url, response->body))
+	if (is_page_in_place_of_data(download->request.url, response->body) &&
+		(!is_vouched_for || has_copy_of_data(download)))
 		refuse(download, "the answer is an HTML or XML web page, not data");
 	if (response->size == 0 && download->object->size > 0)
 		refuse(download, "the answer is empty, where the file had data");
+}
+
+/* Compressed data and zips mark their own end.  Plain text could have been cut after any line. */
+static bool
+content_is_whole(const Response *response)
+{
+	const Codec *codec = codec_of_content(response->body);
+	Problem fault = {0};
+	ByteBuffer log = {current_arena()};
+	FileStream file = file_stream(response->file, response->size, &log, &fault);
+	int64_t allowance = response->size * MAX_EXPANSION;
+	char end[ZIP_END_BYTES];
+
+	if (codec == NULL)
+		return pread(response->file, end, sizeof(end), response->size - ZIP_END_BYTES) == ZIP_END_BYTES &&
+			   memcmp(end, "PK\5\6", 4) == 0;
+	stream_drain(codec_stream_start(codec_stream_create(current_arena()), codec, &file.stream, text_of(""), &allowance), INT64_MAX);
+	return fault.kind == PROBLEM_NONE;
 }
 
 /* What the answer says of the object.  Its ETag may be newer than the listing's. */
@@ -131,9 +169,9 @@ keep_copy(Download *download, const Response *response)
 		!is_page_in_place_of_data(download->request.url, response->body))
 		return psprintf("the answer has %lld bytes, where the listing has %lld",
 						(long long) response->size, (long long) object->size);
-	require_data_in(download, response);
-	if (!is_as_listed && !response->is_framed)
-		return "the answer states no length, so it may have been cut short";
+	require_data_in(download, response, is_as_listed && response->size == object->size);
+	if (!is_as_listed && !response->is_framed && !content_is_whole(response))
+		return "the answer states no length, and its content does not show that it is whole";
 	if (rename(download->request.file, copy_path(downloads, object, "")) != 0 ||
 		fstat(response->file, &status) != 0)
 		ereport(ERROR, errcode_for_file_access(),

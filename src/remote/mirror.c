@@ -41,6 +41,7 @@ typedef struct Mirror
 	uint64 endpoint_hash;
 	uint64 request_hash;
 	Inventory inventory;
+	ObjectChoice choice;
 	bool *chosen;
 	const Downloads *downloads; /* NULL until it holds the lock */
 } Mirror;
@@ -199,7 +200,7 @@ objects_to_fetch(Mirror *mirror)
 	TimestampTz now = GetCurrentTimestamp();
 	List *stale = NIL;
 
-	mirror->chosen = choose_objects(inventory, &mirror->request->choice);
+	mirror->chosen = choose_objects(inventory, &mirror->choice);
 	for (int i = 0; i < inventory->head.count; i++)
 	{
 		RemoteObject *object = &inventory->objects[i];
@@ -343,28 +344,46 @@ locate_mirror(const MirrorRequest *request)
 					hash_of(or_empty(store->endpoint)),
 					hash_of(psprintf("%s\n%s\n%s\n%s\n%s", store->path, or_empty(store->key_id),
 									 or_empty(store->secret), or_empty(store->token),
-									 store->is_trusted ? "any" : allowed_urls))};
+									 store->is_trusted ? "any" : allowed_urls)),
+.choice = request->choice};
+}
+
+static void
+fetch_chosen(Mirror *mirror)
+{
+	Progress *progress = mirror->request->progress;
+
+	if (progress == NULL)
+		progress = palloc0(sizeof(Progress));
+	open_folder(mirror);
+	mirror->inventory = inventory_read(mirror->folder);
+	if (!listing_is_current(mirror) || objects_to_fetch(mirror) != NIL)
+	{
+		prepare_folder(mirror);
+		lock_folder(mirror);
+		synchronise(mirror, progress);
+		*progress = (Progress){0};
+	}
+	if (mirror->descriptor >= 0)
+		CloseTransientFile(mirror->descriptor);
+	mirror->descriptor = -1;
+	mirror->downloads = NULL;
 }
 
 static Listing *
 update_and_list(const MirrorRequest *request, Arena *arena)
 {
 	Mirror mirror = locate_mirror(request);
-	Progress *progress = request->progress != NULL ? request->progress : palloc0(sizeof(Progress));
 	Listing *listing;
 
-	open_folder(&mirror);
-	mirror.inventory = inventory_read(mirror.folder);
-	if (!listing_is_current(&mirror) || objects_to_fetch(&mirror) != NIL)
-	{
-		prepare_folder(&mirror);
-		lock_folder(&mirror);
-		synchronise(&mirror, progress);
-		*progress = (Progress){0};
-	}
-	if (mirror.descriptor >= 0)
-		CloseTransientFile(mirror.descriptor);
+	fetch_chosen(&mirror);
 	listing = make_listing(&mirror, arena);
+	mirror.choice.relatives = find_relatives_of_members(&mirror.inventory, &mirror.choice, listing);
+	if (mirror.choice.relatives != NIL)
+	{
+		fetch_chosen(&mirror);
+		listing = make_listing(&mirror, arena);
+	}
 	mark_duplicates(arena, listing, part_rule_among(formats));
 	return listing;
 }

@@ -420,7 +420,7 @@ send_to(Slot *slot, const char *url, const Address *from)
 			add_header(slot, lfirst(cell));
 	if (request->file != NULL)
 		slot->response.file =
-			BasicOpenFilePerm(request->file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+			BasicOpenFilePerm(request->file, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	if (request->file != NULL && slot->response.file < 0)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not create file \"%s\": %m", request->file));
@@ -530,8 +530,9 @@ try_again(Slot *slot, const char *cause)
 static void
 handle_broken_transfer(Slot *slot, CURLcode result)
 {
-	const char *cause =
-		printable(text_of(slot->error[0] != '\0' ? slot->error : curl_easy_strerror(result)));
+	/* libcurl quotes a proxy's URL that it cannot use, with any password. */
+	bool can_show = slot->error[0] != '\0' && strstr(slot->error, "Unsupported proxy") == NULL;
+	const char *cause = printable(text_of(can_show ? slot->error : curl_easy_strerror(result)));
 
 	errno = slot->error_number;
 	if (slot->obstacle == WRITE_FAILED)

@@ -11,7 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from conftest import Database
-from samples import isd_line, zipped
+from samples import TRIP_HEADER, isd_line, tarred, trip_line, zipped
 from stores import ScriptedStore, etag, reply, use_endpoint, wait_until
 
 TEMPS = "SELECT array_agg((temp_c * 10)::int ORDER BY temp_c) FROM t"
@@ -145,15 +145,63 @@ def test_globs_match_as_on_disk(db, store, glob, temps):
 
 
 @pytest.mark.parametrize("workers", [0, 2])
-@pytest.mark.parametrize("condition", ["LIKE '%/two'", "= '{}two'"])
+@pytest.mark.parametrize("condition", ["LIKE '%/b.csv'", "= '{}b.csv'"])
 def test_a_condition_on_file_fetches_only_what_it_matches(db, store, path, condition, workers):
-    db.attach(path, "isd")
+    store.objects = {"b/d/a-1901": report(1), "b/d/b.csv": report(2, 3), "b/d/c.gz": report(4)}
+    folder = path.partition("{")[0]
+    db.attach(folder + "{a-1901,b.csv,c.gz}", "isd")
     db.use_workers(workers)
-    condition = condition.format(path.partition("{")[0])
-    assert len(db.rows(f"SELECT temp_c FROM t WHERE file {condition}")) == 2
-    assert store.take()[1] == ["b/d/two"]
-    assert db.value(TEMPS) == [1, 2, 3]
-    assert "b/d/two" not in store.take()[1]
+    assert len(db.rows(f"SELECT temp_c FROM t WHERE file {condition.format(folder)}")) == 2
+    assert store.take()[1] == ["b/d/b.csv"]
+    assert db.value(TEMPS) == [1, 2, 3, 4]
+    assert "b/d/b.csv" not in store.take()[1]
+
+
+def test_the_start_of_a_pattern_rules_out_archives(db, store):
+    for year in (2023, 2024):
+        store.put(f"c/{year}.zip", zipped({"a.csv": report(year - 2020)}))
+    db.attach("s3://c/", "isd")
+    assert db.value(f"{TEMPS} WHERE file LIKE 's3://c/2024%.csv'") == [4]
+    assert store.take()[1] == ["c/2024.zip"]
+    assert db.value(f"{TEMPS} WHERE file NOT LIKE 's3://c/2024%.csv'") == [3]
+    assert db.value(f"{TEMPS} WHERE file LIKE 's3://c/202_.zip/a%v'") == [3, 4]
+
+
+@pytest.mark.parametrize("name", ["download", "a.zip.1", "a.TGZ", "a.bin", "a.tar.2024.gz"])
+def test_members_are_found_in_an_archive_of_unusual_name(db, store, name):
+    store.put(f"b/d/{name}", gzip.compress(tarred({"seven": report(7), "one": report(1)})))
+    db.attach("s3://b/d/", "isd")
+    assert db.value(f"{TEMPS} WHERE file LIKE 's3://b/d/{name}/%'") == [7]
+    assert store.take()[1] == sorted([f"b/d/{name}", "b/d/one"])
+    db.attach("s3://b/d/", "isd")
+    assert db.value(f"{TEMPS} WHERE file LIKE '%/seven'") == [7]
+
+
+def test_a_copys_content_outranks_its_name(db, store):
+    store.put("b/d/a.csv", zipped({"seven": report(7)}))
+    db.attach("s3://b/d/", "isd")
+    db.execute("TABLE t")
+    assert db.value(f"{TEMPS} WHERE file LIKE '%/seven'") == [7]
+
+
+@pytest.mark.parametrize("parts", ["", "parts.zip", "2024-citibike-tripdata.zip"])
+@pytest.mark.parametrize("whole", ["", "whole.zip", "202401-citibike-tripdata.zip"])
+def test_a_condition_on_parts_finds_their_whole_month(db, store, parts, whole):
+    def put(archive, month, suffix):
+        name = f"{month}-citibike-tripdata{suffix}.csv"
+        trips = TRIP_HEADER + trip_line()
+        inner = {"inner.zip": zipped({name: trips})}
+        store.put(f"c/{archive or name}", zipped(inner) if archive else trips)
+        return f"s3://c/{archive or name}"
+
+    put("202402-citibike-tripdata.zip", "202402", "_1")
+    query = f"SELECT count(*) FROM t WHERE file LIKE '{put(parts, '202401', '_1')}%'"
+    db.attach("s3://c/", "bike", max_age="0")
+    assert db.value(query) == 1
+    put(whole, "202401", "")
+    assert db.value(query) == 0
+    assert "c/202402-citibike-tripdata.zip" not in store.take()[1]
+    assert db.value("SELECT count(*) FROM t") == 2
 
 
 def test_a_condition_on_file_changes_no_answer(db, store):
@@ -184,6 +232,16 @@ def test_the_cache_follows_the_mirror(db, store):
     assert db.value(TEMPS) == [1, 4]
 
 
+def test_a_parallel_query_fetches_beside_a_cache(db, store):
+    db.attach("s3://b/d/", "isd", name="cached")
+    db.execute("SELECT ncdc.cache('cached', every => NULL)")
+    db.execute("SELECT ncdc.refresh('cached')")
+    db.attach("s3://b/d/", "isd")
+    db.use_workers(2)
+    assert "Gather" in str(db.rows("EXPLAIN SELECT temp_c FROM t"))
+    assert len(db.rows("SELECT temp_c FROM t")) == 3
+
+
 def test_attach_inspect_and_import_read_the_content(db, store, disk):
     assert db.rows("SELECT file, bytes, format FROM ncdc.inspect('s3://b/d/one')") == [
         ("s3://b/d/one", len(report(1)), "isd")
@@ -197,12 +255,21 @@ def test_attach_inspect_and_import_read_the_content(db, store, disk):
     assert store.take() == (["d/"], ["b/d/one", "b/d/two"])
 
 
+def chunked(content, *, is_whole=True):
+    body = b"".join(b"%x\r\n%s\r\n" % (len(line), line) for line in content.splitlines(True))
+    end = b"0\r\n\r\n" if is_whole else b""
+    return reply(200, body + end, Content_Length=None, Transfer_Encoding="chunked")
+
+
 NEW = report(8, 9)
 FAULTS = {
     "503": (reply(503, "<Error><Code>SlowDown</Code></Error>"), "503 SlowDown"),
     "reset": (lambda handler: setattr(handler, "close_connection", True), "Empty reply"),
     "cut": (reply(200, report(8), Content_Length=len(NEW), ETag=etag(NEW)), "remaining"),
     "cut with no length": (reply(200, report(8), Content_Length=None), "the answer"),
+    "cut chunks": (chunked(NEW, is_whole=False), "transfer closed"),
+    "cut gzip": (reply(200, gzip.compress(NEW)[:-4], Content_Length=None), "the answer"),
+    "cut zip": (reply(200, zipped({"a": NEW})[:-4], Content_Length=None), "the answer"),
     "web page": (reply(200, PAGE), "web page"),
     "empty": (reply(200, ETag='"0"'), "is empty"),
     "partial": (reply(206, report(8)), "206"),
@@ -235,6 +302,47 @@ def test_passing_faults_are_retried(db, store, path):
     db.execute("SET ncdc_fdw.network_timeout = 1")
     db.attach(path, "isd")
     assert db.value(TEMPS) == [1, 8, 9]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        chunked(NEW),
+        reply(200, gzip.compress(NEW), Content_Length=None),
+        reply(200, zipped({"a": NEW}), Content_Length=None),
+    ],
+)
+def test_a_body_that_shows_its_own_end_needs_no_length(db, store, script):
+    store.scripts["export"] = [script]
+    db.attach(f"{store.url}/export", "isd")
+    assert db.value(TEMPS) == [8, 9]
+
+
+def test_a_web_address_may_have_a_query(db, store):
+    store.scripts["export"] = [reply(200, report(1))] * 2
+    db.attach(f"{store.url}/export?stations[]=*&year={{2023,2024}}", "isd")
+    assert db.column("SELECT file FROM t ORDER BY 1") == [
+        f"{store.url}/export?stations[]=*&year={year}" for year in (2023, 2024)
+    ]
+    assert sorted(request.query["year"] for request in store.seen) == ["2023", "2024"]
+    for query in ("a=1&api_KEY=marker", "sig=marker", "{a=1,token=marker}"):
+        state, message = db.error(f"SELECT ncdc.inspect('{store.url}/export?{query}')")
+        assert (state, "marker" in message) == ("22023", False)
+
+
+def test_a_page_that_a_bucket_holds_is_a_bad_file_but_replaces_no_data(db, store):
+    store.put("b/d/saved.gz", PAGE)
+    assert db.column("SELECT status FROM ncdc.inspect('s3://b/d/') ORDER BY file") == [
+        "data",
+        "unrecognised",
+        "data",
+    ]
+    db.attach("s3://b/d/", "isd", max_age="0", on_error="ignore")
+    for page in (PAGE, PAGE * 2):
+        store.put("b/d/saved.gz", page)
+        assert db.value(TEMPS) == [1, 2, 3]
+    store.put("b/d/one", PAGE)
+    assert "web page" in db.error(TEMPS)[1]
 
 
 def listing(*elements):
@@ -456,6 +564,9 @@ def test_the_proxy_is_the_settings(db, store, other):
     db.attach(f"{store.url}/elsewhere", "isd")
     assert db.value(TEMPS) == [7]
     assert store.seen == []
+    db.execute("SET ncdc_fdw.proxy = 'http://me:marker@127.0.0.1:port'")
+    db.attach(f"{store.url}/elsewhere", "isd")
+    assert "marker" not in db.error(TEMPS)[1]
 
 
 def test_no_descriptor_outlives_a_query(db, store):

@@ -7,16 +7,27 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
+my $mirrors = PostgreSQL::Test::Utils::tempdir();
 my $requests = PostgreSQL::Test::Utils::tempdir() . '/requests';
 append_to_file($requests, '');
 my $listener = IO::Socket::INET->new(LocalAddr => '127.0.0.1', Listen => 8) or die $!;
 my $url = 'http://127.0.0.1:' . $listener->sockport;
 
+# Alters a download behind the server's back, as a power cut could: the stamp will not show it.
+sub spoil_download
+{
+	my $part;
+	select undef, undef, undef, 0.02 until ($part) = grep { -s } glob "$mirrors/*/*/*/*/*.part";
+	open my $file, '+<', $part or die $!;
+	print $file '20170101 7';
+	close $file;
+}
+
 # It sends half of /slow at the first request, and keeps that connection open.
 my $store = fork // die $!;
 if ($store == 0)
 {
-	my $stalled;
+	my ($stalled, $spoilt);
 	while (my $client = $listener->accept)
 	{
 		my ($target) = <$client> =~ /^GET (\S+)/;
@@ -25,6 +36,7 @@ if ($store == 0)
 		print $client "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 22\r\n\r\n";
 		print $client "20170101 1\n";
 		next if $target eq '/slow' && !$stalled && ($stalled = $client);
+		spoil_download() if $target eq '/spoilt' && !$spoilt++;
 		print $client "20170102 2\n";
 	}
 }
@@ -34,6 +46,7 @@ END { kill 'KILL', $store if $store; }
 local @ENV{qw(http_proxy all_proxy no_proxy)} = ($url, $url, '');
 my $node = PostgreSQL::Test::Cluster->new('main');
 $node->init;
+$node->append_conf('postgresql.conf', "ncdc_fdw.directory = '$mirrors'");
 $node->start;
 $node->safe_psql(
 	'postgres', "CREATE EXTENSION ncdc_fdw;
@@ -50,10 +63,14 @@ $reader->finish;
 $node->start;
 
 is($node->safe_psql('postgres', $query), '4|6', 'the half of a file does not count');
+$node->safe_psql('postgres',
+	"SELECT ncdc.attach('u', '$url/spoilt', 'readings', '{\"max_age\": \"1 day\"}')");
+is($node->safe_psql('postgres', 'SELECT sum(temp_c) FROM u'), '9', 'a copy was spoilt');
 $node->restart;
+is($node->safe_psql('postgres', 'SELECT sum(temp_c) FROM u'), '3', 'a restart finds that out');
 is($node->safe_psql('postgres', $query), '4|6', 'the copies outlast a restart');
 is( join(' ', sort split /\n/, slurp_file($requests)),
-	'/quick /slow /slow',
-	'only the unfinished file was fetched again, and none through the proxy');
+	'/quick /slow /slow /spoilt /spoilt',
+	'only the unfinished and the spoilt file were fetched again, and none through the proxy');
 
 done_testing();
