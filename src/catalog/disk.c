@@ -224,6 +224,10 @@ disk_sweep(void)
 	/* A standby's catalog lags behind a directory that it may share with its primary. */
 	if (RecoveryInProgress())
 		return;
+
+	/* A parallel query cannot take the latest snapshot. */
+	if (IsInParallelMode())
+		return;
 	sweep_folder(cluster_folder(), database_is_gone);
 	if (OidIsValid(MyDatabaseId))
 		sweep_folder(psprintf("%s/%u", cluster_folder(), MyDatabaseId), table_is_gone);

@@ -200,7 +200,8 @@ starts_otherwise(Text pattern, const ZoneMap *zone_map)
 	Text high = zone_map->high_text;
 
 	for (size_t i = 0; i < LESSER(pattern.length, LESSER(low.length, high.length)) &&
-		 low.bytes[i] == high.bytes[i] && strchr("%_\\", pattern.bytes[i]) == NULL; i++)
+					   low.bytes[i] == high.bytes[i] && strchr("%_\\", pattern.bytes[i]) == NULL;
+		 i++)
 		if (pattern.bytes[i] != low.bytes[i])
 			return true;
 	return false;

@@ -57,7 +57,9 @@ url_key(const char *url)
 static bool
 query_has_secret(const char *url)
 {
-	static const char *const names[] = {"*sig*", "*key*", "*token*", "*secret*", "*pass*", "*pwd*", "*auth*", "*cred*", "*session*", "*jwt*", "*hmac*", "x-amz-*", "code", NULL};
+	static const char *const names[] = {"*sig*",  "*key*",	 "*token*", "*secret*",	 "*pass*",
+										"*pwd*",  "*auth*",	 "*cred*",	"*session*", "*jwt*",
+										"*hmac*", "x-amz-*", "code",	NULL};
 
 	for (const char *next = strchr(url, '?'); next != NULL; next = strpbrk(next + 1, "?&;{,"))
 		if (name_matches_any(pnstrdup(next + 1, strcspn(next + 1, "=?&;{,")), names))

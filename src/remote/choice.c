@@ -21,7 +21,7 @@ typedef struct Chooser
 {
 	const Inventory *inventory;
 	bool *chosen;
-	List *pending; /* the numbers of all that were chosen, in that order */
+	List *pending;	/* the numbers of all that were chosen, in that order */
 	List *families; /* the names of the parts whose relatives were chosen */
 } Chooser;
 
@@ -65,7 +65,8 @@ static bool
 may_be_archive(const char *url)
 {
 	static const char *const archives[] = {"*.zip*", "*.tar*", NULL};
-	static const char *const texts[] = {"*.[ctp]sv", "*.txt", "*.dly", "*.op", "*.dat", "*[0-9]", NULL};
+	static const char *const texts[] = {"*.[ctp]sv", "*.txt",  "*.dly", "*.op",
+										"*.dat",	 "*[0-9]", NULL};
 	const Codec *codec = codec_of_name(url);
 
 	if (name_matches_any(path_base(url), archives))

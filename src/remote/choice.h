@@ -13,7 +13,7 @@
 typedef struct ObjectChoice
 {
 	const Filter *filter;
-	int sample; /* if not 0, about so many, evenly spread */
+	int sample;		 /* if not 0, about so many, evenly spread */
 	List *relatives; /* URLs that are needed whatever the filter says */
 } ObjectChoice;
 

@@ -87,7 +87,8 @@ is_page_in_place_of_data(const char *url, Text head)
 static bool
 has_copy_of_data(const Download *download)
 {
-	int file = OpenTransientFile(copy_path(download->downloads, download->object, ""), O_RDONLY | O_CLOEXEC);
+	int file = OpenTransientFile(copy_path(download->downloads, download->object, ""),
+								 O_RDONLY | O_CLOEXEC);
 	char head[PAGE_HEAD_BYTES];
 	ssize_t count;
 
@@ -127,9 +128,12 @@ content_is_whole(const Response *response)
 	char end[ZIP_END_BYTES];
 
 	if (codec == NULL)
-		return pread(response->file, end, sizeof(end), response->size - ZIP_END_BYTES) == ZIP_END_BYTES &&
+		return pread(response->file, end, sizeof(end), response->size - ZIP_END_BYTES) ==
+				   ZIP_END_BYTES &&
 			   memcmp(end, "PK\5\6", 4) == 0;
-	stream_drain(codec_stream_start(codec_stream_create(current_arena()), codec, &file.stream, text_of(""), &allowance), INT64_MAX);
+	stream_drain(codec_stream_start(codec_stream_create(current_arena()), codec, &file.stream,
+									text_of(""), &allowance),
+				 INT64_MAX);
 	return fault.kind == PROBLEM_NONE;
 }
 

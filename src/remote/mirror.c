@@ -345,7 +345,7 @@ locate_mirror(const MirrorRequest *request)
 					hash_of(psprintf("%s\n%s\n%s\n%s\n%s", store->path, or_empty(store->key_id),
 									 or_empty(store->secret), or_empty(store->token),
 									 store->is_trusted ? "any" : allowed_urls)),
-.choice = request->choice};
+					.choice = request->choice};
 }
 
 static void
