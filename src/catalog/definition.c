@@ -372,7 +372,7 @@ sign(uint64 hash, const Grouping *grouping)
 static void
 add_plain_rollup(Definition *definition, const Table *table, Schedule schedule)
 {
-	Definition plain;
+	Definition plain = {0};
 
 	schedule.group_by = NIL;
 	if (define_summary(table, &schedule, &plain) != NULL ||

@@ -79,6 +79,8 @@ ncdc_cache(PG_FUNCTION_ARGS)
 	SPI_finish();
 	if (!PG_ARGISNULL(ARGUMENT_EVERY))
 		start_schedule_at_commit();
+	else if (old.is_periodic)
+		call_worker_at_commit();
 	PG_RETURN_VOID();
 }
 

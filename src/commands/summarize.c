@@ -77,6 +77,7 @@ create_or_change(const Table *table, Schedule *schedule, const Definition *defin
 		restore_identity(identity);
 	}
 	schedule->summary = old.summary;
+	schedule->is_periodic = old.is_periodic && old.is_cached;
 
 	identity = become_role(relation_owner(table->id));
 	is_outdated |= conform_summary(old.summary, old.group_by, definition);
@@ -108,6 +109,8 @@ ncdc_summarize(PG_FUNCTION_ARGS)
 	SPI_finish();
 	if (!PG_ARGISNULL(ARGUMENT_EVERY))
 		start_schedule_at_commit();
+	else if (schedule.is_periodic)
+		call_worker_at_commit(); /* the cache's schedule serves the summary too */
 	PG_RETURN_OID(schedule.summary);
 }
 

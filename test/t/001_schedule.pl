@@ -85,6 +85,13 @@ $node->sql(q{SELECT ncdc.refresh('t')});
 unlink "$folder/b";
 $node->becomes($years, '1952:7.0', 'a refresh on request ends the pause');
 
+$node->sql("SELECT ncdc.cache(ncdc.attach('both_kinds', '$folder/c'), every => '1 day')");
+$node->becomes('SELECT state FROM ncdc.caches', 'ok', 'a cache needs no summary');
+$node->sql(q{SELECT ncdc.unsummarize(source) FROM ncdc.summaries});
+sleep 1;
+$node->sql(q{SELECT ncdc.summarize('both_kinds', NULL)});
+$node->becomes('SELECT year FROM both_kinds_yearly', '1952', 'its schedule serves one on request');
+
 $node->add_database('odd');
 $node->sql(
 	q{ALTER DATABASE odd SET default_transaction_read_only = on;
