@@ -9,6 +9,7 @@
 
 #include "nodes/value.h"
 
+#include "engine/evaluator.h"
 #include "format/formats.h"
 #include "input/names.h"
 #include "input/originals.h"
@@ -24,6 +25,14 @@ typedef struct Chooser
 	List *pending;	/* the numbers of all that were chosen, in that order */
 	List *families; /* the names of the parts whose relatives were chosen */
 } Chooser;
+
+/* A row that has only the column "file", for conditions that no range of names can settle. */
+typedef struct NameRow
+{
+	Batch batch;
+	const char *url;
+	List *tests;
+} NameRow;
 
 static const char *
 url_at(const Chooser *chooser, int number)
@@ -77,16 +86,58 @@ may_be_archive(const char *url)
 }
 
 /* LIKE '%x' fits a member of anything.  A condition that no longer name fits means this object. */
-static Wanted
-judge_object(const Filter *filter, const char *url)
+static bool
+is_taken_for_archive(const Filter *filter, const char *url)
 {
-	Wanted wanted = filter_judge_path(filter, current_arena(), url);
+	return may_be_archive(url) ||
+		   filter_judge_path(filter, current_arena(), psprintf("%s~", url)) == UNWANTED;
+}
 
-	if (wanted == WANTED_IF_ARCHIVE &&
-		(may_be_archive(url) ||
-		 filter_judge_path(filter, current_arena(), psprintf("%s~", url)) == UNWANTED))
-		return WANTED;
-	return wanted;
+static void
+load_name(Batch *batch, Vector *vector)
+{
+	vector->texts[0] = host_file_name(batch_arena(batch), ((NameRow *) batch)->url);
+}
+
+static void
+add_name_tests(NameRow *row, const Filter *filter)
+{
+	if (filter->kind == FILTER_ALL_OF)
+		for (const Filter *child = filter + 1; child < filter_next(filter);
+			 child = filter_next(child))
+			add_name_tests(row, child);
+	else if (filter_uses(filter, COLUMN_FILE) && column_set_count(filter_columns(filter)) == 1)
+		row->tests = lappend(row->tests, filter_prepare(current_arena(), filter));
+}
+
+static NameRow *
+name_row_create(const ObjectChoice *choice)
+{
+	static const BatchOps ops = {load_name};
+	NameRow *row = palloc0(sizeof(NameRow));
+
+	if (choice->filter != NULL)
+	{
+		batch_init(&row->batch, current_arena(), choice->schema, &ops);
+		add_name_tests(row, choice->filter);
+	}
+	return row;
+}
+
+/* A condition can raise an error, so it sees only names that rows are likely to have. */
+static bool
+name_fails(NameRow *row, const RemoteObject *object, const char *url)
+{
+	ListCell *cell;
+
+	if (row->tests == NIL || object->is_hidden || object->size == 0 || may_be_archive(url) ||
+		name_is_companion(url))
+		return false;
+	row->url = url;
+	batch_start(&row->batch, 1);
+	foreach(cell, row->tests)
+		filter_apply(lfirst(cell), &row->batch);
+	return row->batch.count == 0;
 }
 
 static void
@@ -165,17 +216,22 @@ choose_objects(const Inventory *inventory, const ObjectChoice *choice)
 	int count = inventory->head.count;
 	Chooser chooser = {inventory, palloc0(count * sizeof(bool))};
 	int stride = choice->sample > 0 ? count / choice->sample | 1 : 1;
+	NameRow *row = name_row_create(choice);
 	List *at_hand = NIL;
 	ListCell *cell;
 
 	for (int i = 0; i < count; i += stride)
 	{
-		Wanted wanted = judge_object(choice->filter, url_at(&chooser, i));
+		const char *url = url_at(&chooser, i);
+		Wanted wanted = filter_judge_path(choice->filter, current_arena(), url);
 
 		CHECK_FOR_INTERRUPTS();
-		if (wanted == WANTED)
+		if (wanted == UNWANTED)
+			continue;
+		if (wanted == WANTED ? !name_fails(row, &inventory->objects[i], url) :
+							   is_taken_for_archive(choice->filter, url))
 			choose(&chooser, i);
-		else if (wanted == WANTED_IF_ARCHIVE && inventory->objects[i].copy.inode != 0)
+		else if (inventory->objects[i].copy.inode != 0)
 			at_hand = lappend_int(at_hand, i);
 	}
 	foreach(cell, choice->relatives)
@@ -198,17 +254,19 @@ choose_for_members(Chooser *chooser, const Filter *filter, Unpacker *unpacker)
 	for (ItemKind item; (item = unpacker_next(unpacker)) != ITEM_END;)
 	{
 		const char *path = unpacker->path;
+		Wanted wanted;
 
 		CHECK_FOR_INTERRUPTS();
 		if (item != ITEM_MEMBER || path_is_hidden(unpacker->member.name))
 			continue;
-		if (filter_judge_path(filter, current_arena(), path) == WANTED)
+		wanted = filter_judge_path(filter, current_arena(), path);
+		if (wanted == WANTED)
 		{
 			visit_unpacked(unpacker->file_path, path + strlen(unpacker->file_path) + 1,
 						   choose_original, chooser);
 			choose_family(chooser, path);
 		}
-		if (may_be_archive(path) && judge_object(filter, path) == WANTED)
+		if (wanted != UNWANTED && may_be_archive(path))
 			unpacker_enter(unpacker);
 	}
 }

@@ -13,8 +13,9 @@
 typedef struct ObjectChoice
 {
 	const Filter *filter;
-	int sample;		 /* if not 0, about so many, evenly spread */
-	List *relatives; /* URLs that are needed whatever the filter says */
+	const Schema *schema; /* needed with a filter */
+	int sample;			  /* if not 0, about so many, evenly spread */
+	List *relatives;	  /* URLs that are needed whatever the filter says */
 } ObjectChoice;
 
 /* A flag for each object.  With one come those that decide whether it is a duplicate. */

@@ -143,6 +143,7 @@ list_mirror(FileScan *scan)
 
 	scan_show_progress(scan, NULL, false);
 	request.choice.filter = filter_at(scan->filters.bytes, scan->lasting_filter);
+	request.choice.schema = scan->table->schema;
 	if (scan->activity != NULL)
 	{
 		request.progress = &scan->activity->progress;

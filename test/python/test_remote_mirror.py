@@ -157,6 +157,24 @@ def test_a_condition_on_file_fetches_only_what_it_matches(db, store, path, condi
     assert "b/d/b.csv" not in store.take()[1]
 
 
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "file ~ '2022'",
+        "file ILIKE '%2022.CSV' AND temp_c > 0",
+        "right(file, 8) = '2022.csv' OR strpos(file, '1999') > 0",
+        "left(right(file, 8), 4)::int = 2022",
+    ],
+)
+def test_an_expression_on_file_is_a_condition_too(db, store, condition):
+    store.objects = {f"c/{year}.csv": report(year - 2020) for year in (2021, 2022)}
+    store.objects |= {"c/all.zip": zipped({"x/2022.csv": report(5)}), "c/README": b"Hello"}
+    db.attach("s3://c/", "isd")
+    assert db.value(f"{TEMPS} WHERE {condition}") == [2, 5]
+    assert "c/2021.csv" not in store.take()[1]
+    assert db.value(f"{TEMPS} WHERE {condition} OR temp_c = 0.1") == [1, 2, 5]
+
+
 def test_the_start_of_a_pattern_rules_out_archives(db, store):
     for year in (2023, 2024):
         store.put(f"c/{year}.zip", zipped({"a.csv": report(year - 2020)}))
