@@ -51,7 +51,8 @@ struct CacheSource
 	Batch batch;
 	const FileSourceSetup *setup;
 	bool keeps_segments;
-	CacheWork *work;
+	const CacheWork *work;
+	int *next_task;
 	ColumnReader *columns[MAX_COLUMNS];
 	ByteBuffer scratch;
 	int *descriptor;
@@ -426,6 +427,7 @@ void
 cache_source_start(CacheSource *source, CacheWork *work)
 {
 	source->work = work;
+	source->next_task = &work->next_task;
 	source->opened = NULL;
 	source->segment = source->segments_end = NULL;
 	for (int column = 0; column < MAX_COLUMNS; column++)
@@ -433,11 +435,17 @@ cache_source_start(CacheSource *source, CacheWork *work)
 			source->columns[column]->is_planned = false;
 }
 
+void
+cache_source_share(CacheSource *source, CacheWork *copy)
+{
+	source->next_task = &copy->next_task;
+}
+
 static bool
 take_group(CacheSource *source)
 {
-	CacheWork *work = source->work;
-	int next = __atomic_fetch_add(&work->next_task, 1, __ATOMIC_RELAXED);
+	const CacheWork *work = source->work;
+	int next = __atomic_fetch_add(source->next_task, 1, __ATOMIC_RELAXED);
 
 	host_check_interrupts();
 	if (next >= work->count)

@@ -19,6 +19,9 @@ extern CacheSource *cache_source_create(Arena *arena, const FileSourceSetup *set
 /* Starts, or starts again. */
 extern void cache_source_start(CacheSource *source, CacheWork *work);
 
+/* From now on it takes its turns at a copy of its work.  The original must stay. */
+extern void cache_source_share(CacheSource *source, CacheWork *copy);
+
 /* A batch holds until the next call.  NULL at the end. */
 extern Batch *cache_source_next(CacheSource *source);
 

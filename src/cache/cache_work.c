@@ -150,6 +150,7 @@ lay_out(const Planner *planner, CacheWork *work)
 
 	*work = (CacheWork){.size = work_size(planner),
 						.place.stored = planner->manifest->head.stored,
+						.rows = planner->rows,
 						.count = (int) (planner->tasks.length / sizeof(GroupTask))};
 	(void) snprintf(work->place.folder, sizeof(work->place.folder), "%s",
 					planner->manifest->folder);

@@ -21,6 +21,7 @@ typedef struct CacheWork
 {
 	size_t size;
 	CacheTarget place;
+	int64_t rows;
 	int count;
 	int next_task;
 	ListingCheck check; /* of a listing that came from the manifest, before any row counts */

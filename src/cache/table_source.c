@@ -47,3 +47,11 @@ table_source_start(TableSource *source, Work *work)
 	cache_source_start(source->cache, cached);
 	source->in_cache = true;
 }
+
+void
+table_source_move(TableSource *source, Work *copy)
+{
+	NCDC_ASSERT(source->in_cache);
+	source->files->work = copy;
+	cache_source_share(source->cache, work_of_cache(copy));
+}

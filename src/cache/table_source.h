@@ -24,6 +24,9 @@ extern TableSource *table_source_create(Arena *arena, const FileSourceSetup *set
  */
 extern void table_source_start(TableSource *source, Work *work);
 
+/* While rows still come from the cache: goes on with a copy of the work that others share. */
+extern void table_source_move(TableSource *source, Work *copy);
+
 /* A batch holds until the next call, and may be empty.  NULL at the end. */
 static inline Batch *
 table_source_next(TableSource *source)

@@ -8,12 +8,14 @@
 #include "scan/workers.h"
 
 #include <math.h>
+#include <sched.h>
 
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
+#include "portability/instr_time.h"
 #include "storage/proc.h"
 #include "storage/shm_mq.h"
 #include "utils/snapmgr.h"
@@ -24,6 +26,15 @@
 
 #define QUEUE_BYTES ((Size) 256 * 1024)
 #define LEAST_GROUP_MEMORY ((Size) 24 * 1024 * 1024)
+
+/* Bytes of plain text in a second, which relates time to effort. */
+#define EFFORT_OF_SECOND 1.6e9
+
+/* An estimate of cached work that is this many times a worker's share needs no measuring. */
+#define SURE_SHARES 8
+
+/* The first rows pay for dictionaries and new groups, and say little of the rest. */
+#define WARMING_ROWS (GROUP_ROWS / 4)
 
 enum
 {
@@ -59,12 +70,26 @@ typedef struct MessageHead
 	int label;
 } MessageHead;
 
+/*
+ * A cached row takes from 1 to 30 ns, depending on the query, and a whole scan can take less
+ * than a worker's start.  So the leader may begin alone, and see how fast it goes.
+ */
+typedef struct Pace
+{
+	int64 all_rows;	  /* 0 unless workers may still be called */
+	int64 first_rows; /* that were done when the clock started */
+	int64 next_look;
+	instr_time started;
+} Pace;
+
 typedef struct Workers
 {
 	FileScan *scan;
 	Groups *groups; /* of an aggregate */
 	Receiver receive;
 	void *context;
+	Work *work; /* the shared copy, once there are workers */
+	Pace pace;
 	ParallelContext *parallel;
 	Relay *relay;			/* may be NULL */
 	shm_mq_handle **queues; /* each is NULL once its worker is done */
@@ -88,12 +113,58 @@ workers_for(double effort)
 	return (int) Min(max_parallel_workers_per_gather, effort / effort_of_worker());
 }
 
-/* Cached work is over so soon that starts count: their cost and the time balance at the root. */
+/*
+ * Cached work is over so soon that starts count.  Their cost and the time saved balance at the
+ * square root, and a process without a processor of its own only costs.
+ */
 static int
-workers_for_work(const Work *work)
+workers_for_cache(double effort)
 {
-	return workers_for(reading_effort(work->volume) +
-					   sqrt(work->cache_effort * effort_of_worker()));
+	int wanted = workers_for(sqrt(effort * effort_of_worker()));
+	cpu_set_t processors;
+
+	if (sched_getaffinity(0, sizeof(processors), &processors) != 0)
+		return wanted;
+	return Min(wanted, CPU_COUNT(&processors) - (int) parallel_leader_participation);
+}
+
+/* Before any is done.  0 leaves the cached rows to be judged by their pace. */
+static int
+workers_for_work(Work *work)
+{
+	const CacheWork *cached = work_of_cache(work);
+	double effort = reading_effort(work->volume);
+	int wanted = workers_for(effort);
+	int for_all;
+
+	if (cached == NULL)
+		return wanted;
+	for_all = workers_for_cache(effort + work->cache_effort);
+	if (effort + (double) cached->check.count * EFFORT_OF_STAMP >= effort_of_worker() ||
+		work->cache_effort >= SURE_SHARES * effort_of_worker())
+		return Max(wanted, for_all);
+	return 0;
+}
+
+/* How many workers the rest deserves, judged after each row group's worth of rows. */
+static int
+workers_for_pace(Pace *pace, int64 rows)
+{
+	instr_time elapsed;
+
+	if (rows < pace->next_look || rows >= pace->all_rows)
+		return 0;
+	pace->next_look = rows + GROUP_ROWS;
+	if (pace->first_rows == 0)
+	{
+		pace->first_rows = rows;
+		INSTR_TIME_SET_CURRENT(pace->started);
+		return 0;
+	}
+	INSTR_TIME_SET_CURRENT(elapsed);
+	INSTR_TIME_SUBTRACT(elapsed, pace->started);
+	return workers_for_cache(INSTR_TIME_GET_DOUBLE(elapsed) * EFFORT_OF_SECOND *
+							 (double) (pace->all_rows - rows) / (double) (rows - pace->first_rows));
 }
 
 static size_t
@@ -242,13 +313,13 @@ share(ParallelContext *parallel, uint64 key, const void *content, Size size)
 	return content != NULL ? memcpy(copy, content, size) : copy;
 }
 
-/* Returns the shared copy of the work. */
-static Work *
-launch(Workers *workers, const ScanJob *job, Work *work, int wanted)
+/* Needs parallel mode.  "relayed" is a file, or -1. */
+static void
+launch(Workers *workers, const ScanJob *job, int wanted, int relayed)
 {
 	FileScan *scan = workers->scan;
+	Work *work = workers->work;
 	ParallelContext *parallel = CreateParallelContext("ncdc_fdw", "ncdc_scan_worker", wanted);
-	int relayed = file_to_relay(work, scan->listing);
 	Size sizes[] = {sizeof(SharedJob), scan->filters.length, scan->listing->size,
 					work->size,		   wanted * QUEUE_BYTES, relayed >= 0 ? sizeof(Relay) : 0};
 	char *queues;
@@ -263,7 +334,7 @@ launch(Workers *workers, const ScanJob *job, Work *work, int wanted)
 					scan->filter,		  scan->bounds, activity_slot(scan->activity)};
 	share(parallel, KEY_FILTERS, scan->filters.bytes, scan->filters.length);
 	share(parallel, KEY_LISTING, scan->listing, scan->listing->size);
-	work = share(parallel, KEY_WORK, work, work->size);
+	workers->work = work = share(parallel, KEY_WORK, work, work->size);
 
 	/* Neighbours in a row group should be neighbours by name, which tend to be so in time. */
 	if (!job->fills_cache)
@@ -285,10 +356,9 @@ launch(Workers *workers, const ScanJob *job, Work *work, int wanted)
 		workers->queues[i] = shm_mq_attach(queue, parallel->seg, NULL);
 	}
 	LaunchParallelWorkers(parallel);
-	workers->unfinished = parallel->nworkers_launched;
+	workers->launched = workers->unfinished = parallel->nworkers_launched;
 	for (int i = 0; i < parallel->nworkers_launched; i++)
 		shm_mq_set_handle(workers->queues[i], parallel->worker[i].bgwhandle);
-	return work;
 }
 
 /* Takes one message from a worker, if it has sent one. */
@@ -350,7 +420,20 @@ leaders_setup(const Workers *workers)
 }
 
 static void
-take_part(Workers *workers, const ScanJob *job, Work *work)
+call_workers_if_slow(Workers *workers, const ScanJob *job, TableSource *source)
+{
+	int wanted = workers_for_pace(&workers->pace, source->files->counters.counts[ROWS_READ]);
+
+	if (wanted == 0)
+		return;
+	workers->pace.all_rows = 0;
+	EnterParallelMode();
+	launch(workers, job, wanted, -1);
+	table_source_move(source, workers->work);
+}
+
+static void
+take_part(Workers *workers, const ScanJob *job)
 {
 	FileScan *scan = workers->scan;
 	Arena *arena = arena_create(current_arena());
@@ -363,9 +446,10 @@ take_part(Workers *workers, const ScanJob *job, Work *work)
 
 	MemoryContextSwitchTo(caller);
 
-	table_source_start(source, work);
+	table_source_start(source, workers->work);
 	while ((batch = table_source_next(source)) != NULL)
 	{
+		call_workers_if_slow(workers, job, source);
 		if (workers->groups != NULL)
 			groups_add_batch(workers->groups, batch);
 		if (shuffler != NULL)
@@ -383,28 +467,33 @@ take_part(Workers *workers, const ScanJob *job, Work *work)
 static bool
 read_work(Workers *workers, const ScanJob *job, Work *work)
 {
-	int wanted = workers_for_work(work);
+	bool may_launch = workers->scan->learner == NULL && !IsParallelWorker() && IsUnderPostmaster &&
+					  ActiveSnapshotSet();
+	int wanted = may_launch ? workers_for_work(work) : 0;
 	bool held;
 
 	if (work->count == 0 && work->cache_effort == 0 && work->found_data)
 		return true;
-	if (wanted == 0 || workers->scan->learner != NULL || IsParallelWorker() || !IsUnderPostmaster ||
-		!ActiveSnapshotSet())
+	workers->work = work;
+	workers->pace = (Pace){.next_look = WARMING_ROWS};
+	if (wanted > 0)
 	{
-		take_part(workers, job, work);
-		return !work_is_outdated(work);
+		EnterParallelMode();
+		launch(workers, job, wanted, file_to_relay(work, workers->scan->listing));
 	}
+	else if (may_launch && work_of_cache(work) != NULL)
+		workers->pace.all_rows = work_of_cache(work)->rows;
 
-	EnterParallelMode();
-	work = launch(workers, job, work, wanted);
-	workers->launched = workers->unfinished;
-	if (parallel_leader_participation || workers->launched == 0)
-		take_part(workers, job, work);
+	if (parallel_leader_participation || workers->unfinished == 0)
+		take_part(workers, job);
 	for (receive_all(workers); workers->unfinished > 0; receive_all(workers))
 		wait_briefly(POLL_MS);
-	held = !work_is_outdated(work);
+	held = !work_is_outdated(workers->work);
+	if (workers->parallel == NULL)
+		return held;
 	WaitForParallelWorkersToFinish(workers->parallel);
 	DestroyParallelContext(workers->parallel);
+	workers->parallel = NULL;
 	workers->relay = NULL;
 	ExitParallelMode();
 	return held;

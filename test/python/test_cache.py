@@ -196,6 +196,15 @@ def test_row_groups_are_skipped(db, workers, large):
     assert db.value("SELECT count(*) FROM t WHERE date = '2008-01-01'") == 100
 
 
+def test_workers_that_join_a_running_scan(db, folder, large):
+    """The estimate alone calls none at this setting, and the pace may."""
+    cache(db)
+    write(folder / "c", "20200101 1.5\n")
+    db.execute("SET min_parallel_table_scan_size = '256kB'")
+    query = "SELECT day, temp_c, count(*) FROM t GROUP BY 1, 2"
+    assert files_used(db, query) == (1, 0, 2)
+
+
 def test_a_nested_loop(db, years):
     db.execute("SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off")
     write(years / "1953.txt", isd_line("1953-01-01 00:00"))
