@@ -6,8 +6,10 @@
 
 bool use_vector_instructions = true;
 
-/* For each set of eight bits, the places of those that are set, a byte each. */
-static uint8_t places_of_bits[256][8];
+/* For each set of eight bits, the places of those that are set. */
+typedef uint32_t Places __attribute__((vector_size(8 * sizeof(uint32_t))));
+
+static Places places_of_bits[256];
 
 static __attribute__((constructor)) void
 list_places(void)
@@ -23,15 +25,18 @@ list_marked(const uint8_t *marks, int count, uint32_t *restrict rows)
 {
 	int listed = 0;
 
+#pragma GCC unroll 4
 	for (int base = 0; base < count; base += 8)
 	{
-		uint64_t eight = load_word(marks + base) & first_bytes(count - base);
-		uint8_t places[8];
+		uint64_t eight = load_word(marks + base);
+		Places places;
+
+		if (RARELY(count - base < 8))
+			eight &= first_bytes(count - base);
 
 		/* One product has the bytes' bits side by side in its last byte, the other their sum. */
-		memcpy(places, places_of_bits[eight * UINT64_C(0x0102040810204080) >> 56], 8);
-		for (int i = 0; i < 8; i++)
-			rows[listed + i] = base + places[i];
+		places = places_of_bits[eight * UINT64_C(0x0102040810204080) >> 56] + base;
+		memcpy(rows + listed, &places, sizeof(places));
 		listed += (int) (eight * EACH_BYTE(1) >> 56);
 	}
 	return listed;

@@ -7,9 +7,10 @@
 
 #include "base/value.h"
 
-/* For a plain loop over 64-bit values, which the compiler can vectorize only with AVX2. */
+/* For a plain loop over 64-bit values, which the compiler can vectorize only with AVX2 or better.
+ */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORIZED
 #endif

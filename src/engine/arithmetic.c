@@ -9,6 +9,10 @@
 
 #include "engine/evaluator.h"
 
+/* A small number plus this is rounded to an integer, which then stands in the lowest bits. */
+#define ROUNDER 0x1.8p52
+#define NEAR (UINT64_C(1) << 49)
+
 #define EACH_PAIR(result)                                                                          \
 	for (int row = 0; row < count; row++)                                                          \
 	{                                                                                              \
@@ -142,24 +146,51 @@ combine_floats(VecOp op, const int64_t *left, const int64_t *right, const uint8_
 	}
 }
 
-static void
-compare_texts(const Text *left, const Text *right, int count, int64_t *restrict out)
+static inline double
+as_double(uint64_t bits)
 {
+	double number;
+
+	memcpy(&number, &bits, sizeof(number));
+	return number;
+}
+
+/* The floor of a quotient plus ROUNDER.  Half a unit keeps it clear of any rounding. */
+static inline double
+rounded_down(double dividend, double divisor, double reciprocal)
+{
+	return (dividend + (0.5 - divisor / 2)) * reciprocal + ROUNDER;
+}
+
+/* Doubles divide many at a time, and exactly within some years.  False if the values span more. */
+static VECTORIZED bool
+find_near_buckets(Bucket bucket, const int64_t *values, int count, int64_t *restrict out)
+{
+	uint64_t cycle = bucket.width * GREATER(bucket.period, 1);
+	uint64_t first = (uint64_t) values[0] + bucket.offset;
+	uint64_t cycles = first > NEAR / 2 ? (first - NEAR / 2) / cycle : 0;
+	uint64_t shift = bucket.offset - cycles * cycle;
+	uint64_t plus = bucket.plus + (bucket.period > 0 ? 0 : cycles * bucket.times);
+	double width = (double) bucket.width;
+	double period = (double) (bucket.period > 0 ? bucket.period : (int64_t) NEAR);
+	uint64_t rounder = float_to_value(ROUNDER);
+	uint64_t all_bits = 0;
+
 	for (int row = 0; row < count; row++)
 	{
-		Text a = left[row];
-		Text b = right[row];
+		uint64_t is_null = -(uint64_t) (values[row] == NULL_VALUE);
+		uint64_t near = (values[row] + shift) & ~is_null;
+		double number = rounded_down(as_double(near + rounder) - ROUNDER, width, 1 / width);
+		double periods = rounded_down(number - ROUNDER, period, 1 / period) - ROUNDER;
+		uint64_t bits;
 
-		if (RARELY(a.bytes == NULL || b.bytes == NULL))
-			out[row] = NULL_VALUE;
-		else if (RARELY(a.length > 16))
-			out[row] = !padded_text_equal(a, b);
-		else
-			out[row] = ((a.length ^ b.length) |
-						((load_word(a.bytes) ^ load_word(b.bytes)) & first_bytes(a.length)) |
-						((load_word(a.bytes + 8) ^ load_word(b.bytes + 8)) &
-						 first_bytes(GREATER(a.length, 8) - 8))) != 0;
+		number -= periods * period;
+		memcpy(&bits, &number, sizeof(bits));
+		all_bits |= near;
+		out[row] =
+			(int64_t) ((((bits - rounder) * bucket.times + plus) & ~is_null) | (is_null << 63));
 	}
+	return all_bits < NEAR && cycle < NEAR;
 }
 
 static void
@@ -168,6 +199,8 @@ find_buckets(Bucket bucket, const int64_t *values, int count, int64_t *restrict 
 	Divisor width = divisor_of(bucket.width);
 	Divisor period = divisor_of(GREATER(bucket.period, 1));
 
+	if (find_near_buckets(bucket, values, count, out))
+		return;
 	for (int row = 0; row < count; row++)
 	{
 		uint64_t number = divide((uint64_t) values[row] + bucket.offset, width);
@@ -219,8 +252,6 @@ compute(const Step *step, const Values *arguments, const uint8_t *mask, int coun
 		EACH_PAIR(float_to_value((double) a / (double) expr->constant))
 	else if (expr->op == EXPR_MID_MONTH)
 		EACH_PAIR(civil_to_days(CIVIL_DAY(a, b, 15)))
-	else if (left == NULL)
-		compare_texts(arguments[0].texts, arguments[1].texts, count, out);
 	else if (expr->kind == VEC_FLOATS && expr->op <= EXPR_DIVIDE)
 		combine_floats(expr->op, left, right, mask, count, out);
 	else if (expr->op == EXPR_DIVIDE || expr->op == EXPR_MODULO)

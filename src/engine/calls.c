@@ -50,12 +50,28 @@ ask_host(Call *call, uint32_t offset, Result *result)
 	call->text_bytes += result->scalar.text.length + 2 * (size_t) TEXT_PADDING;
 }
 
+static ALWAYS_INLINE void
+copy_results(Call *call, const Found *found, const uint8_t *mask, bool gives_texts, void *out)
+{
+	int64_t *states = key_table_states(call->results);
+
+	for (int row = 0, count = call->step->evaluator->batch->count; row < count; row++)
+	{
+		Result *result = (Result *) (states + found->offsets[row]);
+
+		if (RARELY(!result->is_known) && (mask == NULL || mask[row]))
+			ask_host(call, found->offsets[row], result);
+		if (gives_texts)
+			((Text *) out)[row] = result->scalar.text;
+		else
+			((int64_t *) out)[row] = result->scalar.value;
+	}
+}
+
 void
 call_evaluate(Call *call, const uint8_t *mask, void *out)
 {
 	bool gives_texts = call->step->expr->kind == VEC_TEXTS;
-	int count = call->step->evaluator->batch->count;
-	int64_t *states;
 	Found found;
 
 	if (key_table_bytes(call->results) + call->text_bytes > CALL_MEMORY)
@@ -66,16 +82,8 @@ call_evaluate(Call *call, const uint8_t *mask, void *out)
 	}
 	key_table_find(call->results, mask, &found);
 	spread_runs(&found);
-	states = key_table_states(call->results);
-	for (int row = 0; row < count; row++)
-	{
-		Result *result = (Result *) (states + found.offsets[row]);
-
-		if (RARELY(!result->is_known) && (mask == NULL || mask[row]))
-			ask_host(call, found.offsets[row], result);
-		if (gives_texts)
-			((Text *) out)[row] = result->scalar.text;
-		else
-			((int64_t *) out)[row] = result->scalar.value;
-	}
+	if (gives_texts)
+		copy_results(call, &found, mask, true, out);
+	else
+		copy_results(call, &found, mask, false, out);
 }

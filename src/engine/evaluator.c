@@ -48,6 +48,8 @@ prepare(Step *step)
 		step->detail = host_time_zone(vec_payload(expr).bytes);
 	else if (expr->op == EXPR_CALL)
 		step->detail = call_create(step);
+	else if (expr->op == EXPR_COMPARE && step->arguments[0]->expr->kind == VEC_TEXTS)
+		step->detail = text_pairs_create(step);
 }
 
 Step *
@@ -139,6 +141,17 @@ choose(Step *step, const uint8_t *mask, int count)
 	}
 }
 
+const Vector *
+step_dictionary(const Step *step)
+{
+	const Vector *vector;
+
+	if (step->expr->op != EXPR_COLUMN)
+		return NULL;
+	vector = batch_column(step->evaluator->batch, (int) step->expr->constant);
+	return vector->coding != NULL && vector->coding->texts != NULL ? vector : NULL;
+}
+
 Values
 step_evaluate(Step *step, const uint8_t *mask)
 {
@@ -160,6 +173,8 @@ step_evaluate(Step *step, const uint8_t *mask)
 		choose(step, mask, batch->count);
 	else if (expr->op == EXPR_CALL)
 		call_evaluate(step->detail, mask, step->room);
+	else if (expr->op == EXPR_COMPARE && step->detail != NULL)
+		text_pairs_compare(step->detail, mask, step->room);
 	else
 	{
 		NCDC_ASSERT(expr->argument_count <= COUNT_OF(arguments) && expr->op != EXPR_TEST);

@@ -37,7 +37,7 @@ typedef struct Step
 	uint64_t turn;	/* of its result */
 	Values result;
 	void *room;
-	void *detail; /* a test, a zone or a call */
+	void *detail; /* a test, a zone, a call or text pairs */
 } Step;
 
 typedef struct Test Test;
@@ -58,6 +58,9 @@ extern Step *step_create(Evaluator *evaluator, const VecExpr *expr, bool is_mask
 /* The result holds until the evaluator starts again. */
 extern Values step_evaluate(Step *step, const uint8_t *mask);
 
+/* Its column, if it is one that the batch has as codes of texts; or else NULL. */
+extern const Vector *step_dictionary(const Step *step);
+
 /* selection.c: the same for a filter.  A row outside the mask gets 0 or 1. */
 extern Test *test_create(Evaluator *evaluator, const Filter *filter, bool is_masked);
 extern void test_evaluate(Test *test, const uint8_t *mask, uint8_t *matches);
@@ -71,6 +74,12 @@ extern void filter_apply(Test *test, Batch *batch);
 /* arithmetic.c: any operation whose arguments are all evaluated, but a call. */
 extern void compute(const Step *step, const Values *arguments, const uint8_t *mask, int count,
 					int64_t *out);
+
+/* text_pairs.c */
+typedef struct TextPairs TextPairs;
+
+extern TextPairs *text_pairs_create(const Step *step);
+extern void text_pairs_compare(TextPairs *pairs, const uint8_t *mask, int64_t *out);
 
 /* calls.c */
 typedef struct Call Call;

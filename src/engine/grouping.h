@@ -35,6 +35,7 @@ typedef struct Grouping
 	int measure_count;
 	Input keys[MAX_KEYS];
 	Measure measures[MAX_MEASURES];
+	int ignores_rows; /* nothing reads the row counts, so they may be wrong */
 } Grouping;
 
 /* A group of a segment whose measures all have Stats. */

@@ -72,7 +72,7 @@ create_accumulator(Groups *groups, Measure measure, ByteBuffer *initial)
 		accumulator.memory.values =
 			key_table_create(groups->evaluator, &accumulator.first, 1, NULL, 0);
 		accumulator.memory.values_are_text = accumulator.first->expr->kind == VEC_TEXTS;
-		value_numbers_clear(&accumulator.memory);
+		key_table_restart_numbers(accumulator.memory.values);
 	}
 	return accumulator;
 }
@@ -105,6 +105,8 @@ groups_create(Arena *arena, const Grouping *grouping, InputContext context, size
 		groups->accumulators[i] = create_accumulator(groups, grouping->measures[i], &initial);
 	groups->table = key_table_create(groups->evaluator, keys, grouping->key_count, initial.bytes,
 									 initial.length);
+	if (!grouping->ignores_rows)
+		key_table_count_rows(groups->table);
 	return groups;
 }
 
@@ -356,6 +358,6 @@ groups_clear(Groups *groups)
 	{
 		each->memory.bytes = 0;
 		if (each->memory.values != NULL)
-			value_numbers_clear(&each->memory);
+			key_table_restart_numbers(each->memory.values);
 	}
 }

@@ -15,6 +15,7 @@
 #define FEW_CODES 4096	   /* an expression of more codes likely has fewer values */
 #define BATCHES_BEFORE_RETRY 16
 #define MAX_AXES 8
+#define FEW_CELLS 12
 
 /* Shorter runs are taken row by row. */
 #define LEAST_MEAN_RUN 12
@@ -37,6 +38,7 @@ typedef struct Axes
 struct KeyTable
 {
 	Evaluator *evaluator;
+	bool counts_rows;
 	int key_count;
 	Step *keys[MAX_KEYS];
 	GroupTable groups;
@@ -46,6 +48,7 @@ struct KeyTable
 
 	Axes axes;
 	uint32_t *cells; /* an entry's offset, or 0 */
+	uint64_t cell_count;
 	uint64_t rows_seen;
 	int batches_to_wait;
 	Stats ranges[MAX_KEYS]; /* the windows of the keys' values */
@@ -82,6 +85,12 @@ key_table_create(Evaluator *evaluator, Step *const *keys, int key_count, const v
 }
 
 void
+key_table_count_rows(KeyTable *table)
+{
+	table->counts_rows = true;
+}
+
+void
 key_table_clear(KeyTable *table)
 {
 	group_table_clear(&table->groups);
@@ -110,12 +119,17 @@ find_words(KeyTable *table, const uint8_t *mask, const uint32_t *rows, int count
 
 	for (int key = 0; key < table->key_count; key++)
 	{
-		Values values = step_evaluate(table->keys[key], mask);
+		const Vector *coded = rows != NULL ? step_dictionary(table->keys[key]) : NULL;
 		Text picked[BATCH_ROWS];
+		Values values =
+			coded != NULL ? (Values){.texts = picked} : step_evaluate(table->keys[key], mask);
 
+		if (coded != NULL)
+			WITH_CODES(coded, for (int i = 0; i < count; i++) picked[i] =
+								  coded->coding->texts[CODE(rows[i])]);
 		if (values.texts != NULL)
 		{
-			for (int i = 0; rows != NULL && i < count; i++)
+			for (int i = 0; coded == NULL && rows != NULL && i < count; i++)
 				picked[i] = values.texts[rows[i]];
 			texts_to_words(&table->texts, rows != NULL ? picked : values.texts, count, room[0],
 						   room[1]);
@@ -267,6 +281,7 @@ choose_axes(KeyTable *table, const uint8_t *mask)
 		table->cells =
 			arena_resize(table->evaluator->arena, table->cells, cells * sizeof(uint32_t));
 		memset(table->cells, 0, cells * sizeof(uint32_t));
+		table->cell_count = cells;
 		table->axes = axes;
 	}
 	return axes.count > 0;
@@ -325,36 +340,76 @@ fill_cells(KeyTable *table, const uint8_t *mask, const uint32_t *cells, int coun
 		found->offsets[missed[i]] = table->cells[cells[missed[i]]] = offsets[i];
 }
 
+/* Leaves one cell for each run. */
+static VECTORIZED void
+find_runs(uint32_t *cells, int count, Found *found)
+{
+	uint8_t is_last[BATCH_ROWS];
+	uint32_t lasts[BATCH_ROWS + LIST_SLACK];
+
+	for (int row = 0; row < count - 1; row++)
+		is_last[row] = cells[row] != cells[row + 1];
+	is_last[count - 1] = 1;
+	found->run_count = list_marked(is_last, count, lasts);
+	for (int run = 0; run < found->run_count; run++)
+	{
+		cells[run] = cells[lasts[run]];
+		found->run_ends[run] = (int) lasts[run] + 1;
+	}
+}
+
+/* Returns whether the array knew them all. */
+static VECTORIZED bool
+look_up(const uint32_t *restrict known, const uint32_t *restrict cells, int count,
+		uint32_t *restrict offsets)
+{
+	uint32_t least = UINT32_MAX;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < count; i++)
+		offsets[i] = known[cells[i]];
+	for (int i = 0; i < count; i++)
+		least = LESSER(least, offsets[i]);
+	offsets[count] = 0;
+	return least > 0;
+}
+
+/* Adding to one count again and again must wait each time, so few cells are counted by comparing.
+ */
+static VECTORIZED void
+count_few_cells(KeyTable *table, const uint32_t *cells, int count)
+{
+	for (uint32_t cell = 0; cell < table->cell_count; cell++)
+	{
+		int rows = 0;
+
+		if (table->cells[cell] == 0)
+			continue;
+		for (int row = 0; row < count; row++)
+			rows += cells[row] == cell;
+		group_table_words(&table->groups)[table->cells[cell]] += rows;
+	}
+}
+
 static void
 find_by_array(KeyTable *table, const uint8_t *mask, int count, Found *found)
 {
 	uint32_t cells[BATCH_ROOM];
-	const uint32_t *known = table->cells;
-	uint32_t least = UINT32_MAX;
-	int places = count;
+	int places;
 	int64_t *words;
 
 	if (find_cells(table, count, cells) * LEAST_MEAN_RUN < count)
-	{
-		for (int row = 0, end; row < count; row = end)
-		{
-			for (end = row + 1; end < count && cells[end] == cells[row];)
-				end += end + 8 <= count && memcmp(cells + end - 1, cells + end, 32) == 0 ? 8 : 1;
-			cells[found->run_count] = cells[row];
-			found->run_ends[found->run_count++] = end;
-		}
-		places = found->run_count;
-	}
-	for (int i = 0; i < places; i++)
-	{
-		found->offsets[i] = known[cells[i]];
-		least = LESSER(least, found->offsets[i]);
-	}
-	if (least == 0)
+		find_runs(cells, count, found);
+	places = found->run_count > 0 ? found->run_count : count;
+	if (!look_up(table->cells, cells, places, found->offsets))
 		fill_cells(table, mask, cells, places, found);
+	if (!table->counts_rows)
+		return;
 
 	words = group_table_words(&table->groups);
-	if (found->run_count == 0)
+	if (found->run_count == 0 && table->cell_count <= FEW_CELLS)
+		count_few_cells(table, cells, count);
+	else if (found->run_count == 0)
 		count_rows(words, found->offsets, count);
 	for (int run = 0, row = 0; run < found->run_count; row = found->run_ends[run++])
 		words[found->offsets[run]] += found->run_ends[run] - row;
@@ -382,7 +437,7 @@ key_table_find(KeyTable *table, const uint8_t *mask, Found *found)
 	find_by_hash(table, mask, count, found);
 }
 
-void
+VECTORIZED void
 spread_runs(Found *found)
 {
 	/* From the end, where no run's offset is overwritten before its turn. */
@@ -426,6 +481,15 @@ uint32_t
 key_table_offset(const KeyTable *table, size_t number)
 {
 	return number * table->groups.stride + table->groups.key_words;
+}
+
+void
+key_table_restart_numbers(KeyTable *table)
+{
+	uint32_t offset;
+
+	key_table_clear(table);
+	key_table_find_keys(table, &NULL_SCALAR, 1, &offset);
 }
 
 VECTORIZED void

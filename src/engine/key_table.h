@@ -29,7 +29,10 @@ extern void key_table_clear(KeyTable *table);
 extern size_t key_table_bytes(const KeyTable *table);
 extern size_t key_table_count(const KeyTable *table);
 
-/* Finds or adds the entry of each row of the evaluator's batch, and counts the row in it. */
+/* From now on each row that is found counts in its entry.  Until then, counts mean nothing. */
+extern void key_table_count_rows(KeyTable *table);
+
+/* Finds or adds the entry of each row of the evaluator's batch. */
 extern void key_table_find(KeyTable *table, const uint8_t *mask, Found *found);
 extern void spread_runs(Found *found);
 
@@ -38,6 +41,8 @@ extern void key_table_find_keys(KeyTable *table, const Scalar *keys, int count, 
 
 /* Entries are numbered from 0 as they are added. */
 extern uint32_t key_table_offset(const KeyTable *table, size_t number);
+/* For a table of one key and no state.  After a restart, NULL has the number 0. */
+extern void key_table_restart_numbers(KeyTable *table);
 extern void key_table_number(const KeyTable *table, uint32_t *offsets, int count); /* in place */
 
 /* Texts hold until the table is next used. */

@@ -4,8 +4,10 @@
  */
 #include "engine/numeral.h"
 
-/* So many digits are added at once, whether the numeral has them or not. */
-#define DIGITS_AT_ONCE 8
+/* The fixed form has the digits of these weights, which leaves room to add a million. */
+#define LEAST_FIXED_WEIGHT (-5)
+#define MOST_FIXED_WEIGHT 2
+#define WIDE_DIGITS 10
 
 /* A place holds less than this many digits' worth. */
 #define CARRY_PLACES 5
@@ -13,6 +15,11 @@
 void
 numeral_write(NumeralHead head, const int16_t *digits, int count, ByteBuffer *out)
 {
+	head.has_fixed = head.sign >= NUMERAL_POSITIVE && head.weight <= MOST_FIXED_WEIGHT &&
+					 head.weight - count + 1 >= LEAST_FIXED_WEIGHT;
+	for (int i = 0; head.has_fixed && head.weight - i >= LEAST_FIXED_WEIGHT; i++)
+		head.fixed = head.fixed * NUMERAL_BASE + (i < count ? digits[i] : 0);
+	head.fixed *= head.sign == NUMERAL_NEGATIVE ? -1 : 1;
 	buffer_append(out, &head, sizeof(head));
 	buffer_append(out, digits, count * sizeof(int16_t));
 	buffer_append(out, "\1", 1);
@@ -44,47 +51,60 @@ places_for(NumeralSum *sum, StateMemory *memory, int weight, int count)
 	return sum->places + (sum->weight - weight);
 }
 
-static ALWAYS_INLINE void
-add_numerals(NumeralSum *sum, const Arguments *arguments, int row, int64_t weight)
+static void
+move_fixed_to_places(NumeralSum *sum, StateMemory *memory)
 {
-	Text numeral = arguments->first.texts[row];
-	int count = numeral_digit_count(numeral);
-	const char *next;
-	NumeralHead head;
-	int64_t *restrict places;
-	int16_t sign;
+	int64_t *places = places_for(sum, memory, LEAST_FIXED_WEIGHT + WIDE_DIGITS - 1, WIDE_DIGITS);
 
-	if (numeral.bytes == NULL)
-		return;
+	for (int at = WIDE_DIGITS - 1; sum->fixed != 0; at--, sum->fixed /= NUMERAL_BASE)
+		places[at] += (int64_t) (sum->fixed % NUMERAL_BASE);
+}
+
+static __attribute__((noinline)) void
+add_digits(NumeralSum *sum, StateMemory *memory, Text numeral, int64_t weight)
+{
+	int count = numeral_digit_count(numeral);
+	NumeralHead head;
+	int64_t *places;
+
 	memcpy(&head, numeral.bytes, sizeof(head));
-	if (RARELY(head.sign < NUMERAL_POSITIVE))
+	if (head.sign < NUMERAL_POSITIVE)
 	{
 		sum->others[head.sign] += weight;
 		return;
 	}
 	sum->count += weight;
+	sum->scale = GREATER(sum->scale, head.scale);
+	move_fixed_to_places(sum, memory);
+	places = places_for(sum, memory, head.weight, count);
+	for (int i = 0; i < count; i++)
+		places[i] += numeral_digit(numeral, i) * (head.sign == NUMERAL_NEGATIVE ? -weight : weight);
+}
+
+static ALWAYS_INLINE void
+add_numerals(NumeralSum *sum, const Arguments *arguments, int row, int64_t weight)
+{
+	const char *bytes = arguments->first.texts[row].bytes;
+	NumeralHead head;
+	Wide total;
+
+	if (bytes == NULL)
+		return;
+	memcpy(&head, bytes, sizeof(head));
+	if (RARELY(!head.has_fixed || __builtin_mul_overflow(head.fixed, weight, &total) ||
+			   __builtin_add_overflow(sum->fixed, total, &total)))
+	{
+		/* A copy lets the compiler keep a run's sum in registers. */
+		NumeralSum copy = *sum;
+
+		add_digits(&copy, arguments->memory, arguments->first.texts[row], weight);
+		*sum = copy;
+		return;
+	}
+	sum->fixed = total;
+	sum->count += weight;
 	if (RARELY(head.scale > sum->scale))
 		sum->scale = head.scale;
-	sign = head.sign == NUMERAL_NEGATIVE ? -1 : 1;
-	next = numeral.bytes + sizeof(head);
-	places = places_for(sum, arguments->memory, head.weight,
-						(GREATER(count, 1) + DIGITS_AT_ONCE - 1) & -DIGITS_AT_ONCE);
-	do
-	{
-		typedef int16_t Digits __attribute__((vector_size(DIGITS_AT_ONCE * sizeof(int16_t))));
-		typedef int32_t Halves __attribute__((vector_size(DIGITS_AT_ONCE * sizeof(int32_t))));
-		Digits digits;
-		Halves wide;
-
-		memcpy(&digits, next, sizeof(digits));
-		digits = (digits & ((Digits){0, 1, 2, 3, 4, 5, 6, 7} < (int16_t) count)) * sign;
-		wide = __builtin_convertvector(digits, Halves);
-		for (int i = 0; i < DIGITS_AT_ONCE; i++)
-			places[i] += wide[i] * weight;
-		places += DIGITS_AT_ONCE;
-		next += sizeof(digits);
-		count -= DIGITS_AT_ONCE;
-	} while (RARELY(count > 0));
 }
 
 DEFINE_STATE_LOOPS(numerals, NumeralSum)
@@ -106,13 +126,21 @@ carry_through(const NumeralSum *sum, int sign, int16_t *digits)
 }
 
 void
-numeral_total(const NumeralSum *sum, ByteBuffer *out)
+numeral_total(const NumeralSum *state, ByteBuffer *out)
 {
-	int end = (int) sum->place_count + CARRY_PLACES;
-	int16_t *digits = arena_alloc(out->arena, end * sizeof(int16_t));
-	bool is_negative = carry_through(sum, 1, digits) < 0;
+	NumeralSum *sum = &(NumeralSum){0};
+	int16_t *digits;
+	bool is_negative;
 	int first = 0;
+	int end;
 
+	/* Several aggregates may finish one state, so its places are copied. */
+	*sum = *state;
+	widen(sum, &(StateMemory){out->arena}, LEAST_FIXED_WEIGHT + WIDE_DIGITS - 1, WIDE_DIGITS);
+	move_fixed_to_places(sum, NULL);
+	end = (int) sum->place_count + CARRY_PLACES;
+	digits = arena_alloc(out->arena, end * sizeof(int16_t));
+	is_negative = carry_through(sum, 1, digits) < 0;
 	if (is_negative)
 		carry_through(sum, -1, digits);
 	while (end > 0 && digits[end - 1] == 0)
@@ -134,6 +162,7 @@ write_sum(void *state, StateMemory *memory, ByteBuffer *out)
 	for (int sign = NUMERAL_NAN; sign < NUMERAL_POSITIVE; sign++)
 		buffer_put_number(out, sum->others[sign]);
 	buffer_put_number(out, sum->scale);
+	put_wide(out, sum->fixed);
 	buffer_put_number(out, sum->weight);
 	buffer_put_number(out, sum->place_count);
 	for (int at = 0; at < sum->place_count; at++)
@@ -145,6 +174,8 @@ merge_sum(void *state, StateMemory *memory, Text *input)
 {
 	NumeralSum *sum = state;
 	int64_t *places;
+	Wide fixed;
+	Wide total;
 	int scale;
 	int weight;
 	int count;
@@ -154,6 +185,10 @@ merge_sum(void *state, StateMemory *memory, Text *input)
 		sum->others[sign] += take_number(input);
 	scale = (int) take_number(input);
 	sum->scale = GREATER(sum->scale, scale);
+	fixed = take_wide(input);
+	if (__builtin_add_overflow(sum->fixed, fixed, &total))
+		move_fixed_to_places(sum, memory);
+	sum->fixed += fixed;
 	weight = (int) take_number(input);
 	count = (int) take_number(input);
 	places = count > 0 ? places_for(sum, memory, weight, count) : NULL;

@@ -24,9 +24,11 @@ typedef enum NumeralSign
 typedef struct NumeralHead
 {
 	int8_t sign;
-	int8_t unused;
+	int8_t has_fixed;
 	int16_t scale;	/* the decimals that it shows */
 	int16_t weight; /* of the first digit */
+	int16_t unused;
+	Wide fixed; /* numeral_write sets it: most are a whole number of small units, quick to add */
 } NumeralHead;
 
 typedef struct NumeralSum
@@ -35,6 +37,7 @@ typedef struct NumeralSum
 	int64_t others[NUMERAL_POSITIVE]; /* by sign */
 	int32_t scale;					  /* the largest */
 	int32_t weight;					  /* of the first place */
+	Wide fixed;						  /* of those that have that form */
 	int64_t place_count;
 	int64_t *places; /* sums of digits, with nothing carried */
 } NumeralSum;
@@ -57,7 +60,7 @@ numeral_digit(Text numeral, int place)
 extern void numeral_write(NumeralHead head, const int16_t *digits, int count, ByteBuffer *out);
 
 /* Appends the sum of the finite ones, as a numeral without zeros at its ends. */
-extern void numeral_total(const NumeralSum *sum, ByteBuffer *out);
+extern void numeral_total(const NumeralSum *state, ByteBuffer *out);
 
 extern const AggregateOps numeral_sum_ops;
 

@@ -7,6 +7,8 @@
 #include "engine/numeral.h"
 #include "engine/value_counts.h"
 
+#define SMALL_FACTOR (INT64_C(1) << 26)
+
 /* Counts, sums and extremes. */
 
 void
@@ -39,14 +41,14 @@ stats_weighted(void *state, const Arguments *arguments, int row, int64_t weight)
 		stats_merge(state, &(Stats){weight, (Wide) value * weight, value, value});
 }
 
-static void
+void
 put_wide(ByteBuffer *out, Wide number)
 {
 	buffer_put_number(out, (int64_t) number);
 	buffer_put_number(out, (int64_t) ((number - (int64_t) number) >> 64));
 }
 
-static Wide
+Wide
 take_wide(Text *input)
 {
 	Wide low = take_number(input);
@@ -122,6 +124,29 @@ add_products(Wide *sum, const Arguments *arguments, int row, int64_t weight)
 }
 
 DEFINE_STATE_LOOPS(products, Wide)
+
+/* Factors are mostly so small that a batch's products fit 64 bits, and multiply many at a time. */
+static VECTORIZED void
+small_products_run(void *state, const Arguments *arguments, int from, int until)
+{
+	const int64_t *first = arguments->first.values;
+	const int64_t *second = arguments->second.values;
+	uint64_t all_bits = 0;
+	uint64_t sum = 0;
+
+	for (int row = from; row < until; row++)
+	{
+		int64_t a = first[row] == NULL_VALUE ? 0 : first[row];
+		int64_t b = second[row] == NULL_VALUE ? 0 : second[row];
+
+		all_bits |= (a + SMALL_FACTOR) | (b + SMALL_FACTOR);
+		sum += (int64_t) (int32_t) a * (int32_t) b;
+	}
+	if (all_bits < 2 * SMALL_FACTOR)
+		*(Wide *) state += (int64_t) sum;
+	else
+		products_run(state, arguments, from, until);
+}
 
 static void
 write_products(void *state, StateMemory *memory, ByteBuffer *out)
@@ -215,8 +240,8 @@ const AggregateOps *const aggregate_ops[] = {
 		&(AggregateOps){sizeof(Stats), &no_stats, STATE_LOOPS(highest), write_stats, merge_stats},
 	[STATE_LOWEST] =
 		&(AggregateOps){sizeof(Stats), &no_stats, STATE_LOOPS(lowest), write_stats, merge_stats},
-	[STATE_PRODUCTS] =
-		&(AggregateOps){sizeof(Wide), NULL, STATE_LOOPS(products), write_products, merge_products},
+	[STATE_PRODUCTS] = &(AggregateOps){sizeof(Wide), NULL, small_products_run, products_rows,
+									   products_weighted, write_products, merge_products},
 	[STATE_FLOAT_SUM] =
 		&(AggregateOps){sizeof(FloatSum), NULL, STATE_LOOPS(floats), write_floats, merge_floats},
 	[STATE_FLOAT_PRODUCTS] = &(AggregateOps){sizeof(FloatSum), NULL, STATE_LOOPS(float_products),

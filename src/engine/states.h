@@ -108,6 +108,8 @@ extern const AggregateOps *const aggregate_ops[];
 
 #define STATE_LOOPS(name) name##_run, name##_rows, name##_weighted
 
+extern void put_wide(ByteBuffer *out, Wide number);
+extern Wide take_wide(Text *input);
 extern Stats take_stats(Text *input);
 extern void stats_merge(Stats *stats, const Stats *other);
 

@@ -23,21 +23,12 @@ struct ValueCounts
 };
 
 void
-value_numbers_clear(StateMemory *memory)
-{
-	uint32_t offset;
-
-	key_table_clear(memory->values);
-	key_table_find_keys(memory->values, &NULL_SCALAR, 1, &offset);
-}
-
-void
 value_counts_clear(ValueCounts *state, StateMemory *memory)
 {
 	/* Its room serves again. */
 	state->count_length = state->list_length = 0;
 	memory->bytes = 0;
-	value_numbers_clear(memory);
+	key_table_restart_numbers(memory->values);
 }
 
 void

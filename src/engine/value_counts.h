@@ -17,9 +17,6 @@ typedef struct CountedValue
 	int64_t count;
 } CountedValue;
 
-/* Forgets all values.  Call it before the first one, too. */
-extern void value_numbers_clear(StateMemory *memory);
-
 /* The number of each row's value, for Arguments. */
 extern void value_numbers_find(StateMemory *memory, int count, Found *found);
 

@@ -71,6 +71,7 @@ plan_grouping(Execution *execution, Aggregation *aggregation)
 	builder->scope.is_unreached =
 		scan->filter != NO_FILTER &&
 		filter_judge(filter_at(scan->filters.bytes, scan->filter), NULL) == MAY_FAIL;
+	grouping->ignores_rows = true;
 	foreach(cell, targets)
 	{
 		int place = foreach_current_index(cell);

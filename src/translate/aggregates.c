@@ -174,7 +174,10 @@ add_count(GroupingBuilder *builder, Aggregate *aggregate, const Translated *valu
 		return add_value_counts(builder, aggregate, value);
 	if (value->expr->op == EXPR_CONSTANT && value->expr->constant != NULL_VALUE &&
 		call->aggfilter == NULL)
+	{
+		builder->grouping->ignores_rows = false;
 		return true;
+	}
 	if (value->as.kind == VEC_TEXTS)
 	{
 		test->arg = (Expr *) argument_of(call, 0);

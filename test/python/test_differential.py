@@ -131,11 +131,12 @@ def same_rows(got, expected):
 
 
 def check_answers(db, query, random):
+    """Returns whether the query has an answer."""
     zone = {"timezone": random.choice(ZONES)}
     try:
         expected = answer(db, query, USUAL | zone | {"search_path": "heap"})
-    except NumericValueOutOfRange:  # a constant that PostgreSQL itself cannot compare
-        return
+    except NumericValueOutOfRange:  # PostgreSQL itself cannot compare a constant, or overflows
+        return False
     unindexed = {"ncdc_fdw.use_summaries": "off"}
     routes = [{}, unindexed, unindexed | {"ncdc_fdw.use_cache": "off"}] + [
         {name: random.choice(values) for name, values in CHOICES.items()}
@@ -150,6 +151,7 @@ def check_answers(db, query, random):
             # Only with the parameters' values can PostgreSQL drop what overflows.
             with pytest.raises(NumericValueOutOfRange):
                 answer(db, query, USUAL | unusual | {"search_path": "heap"})
+    return True
 
 
 def cache(db, table):
@@ -182,8 +184,7 @@ def compare_routes(db, folder, format, random, count, *, retyped=False, queries=
             for file in random.sample(files, len(files) // 3):
                 file.touch()
         query = generator.next()
-        check_answers(db, query, random)
-        if not retyped:
+        if check_answers(db, query, random) and not retyped:
             check_plan(db, query)
 
 
