@@ -5,7 +5,9 @@
 #include "engine/key_table.h"
 
 /* Beyond this the results are forgotten. */
-#define CALL_MEMORY ((size_t) 8 * 1024 * 1024)
+#define CALL_MEMORY ((size_t) 12 * 1024 * 1024)
+
+#define TEXT_BLOCK ((size_t) 16 * 1024)
 
 /* The state of a set of arguments. */
 typedef struct Result
@@ -21,6 +23,8 @@ struct Call
 	KeyTable *results;
 	Arena *texts;
 	size_t text_bytes;
+	char *free; /* texts lie side by side, since each row reads its own */
+	size_t free_bytes;
 };
 
 Call *
@@ -37,6 +41,25 @@ call_create(Step *step)
 	return call;
 }
 
+static Text
+keep_text(Call *call, Text text)
+{
+	/* Even an empty text has an address of its own. */
+	size_t size = text.length / 8 * 8 + 8;
+	char *copy;
+
+	if (size > call->free_bytes)
+	{
+		call->free_bytes = GREATER(size, TEXT_BLOCK);
+		call->free = arena_zalloc(call->texts, call->free_bytes + TEXT_PADDING);
+		call->text_bytes += call->free_bytes;
+	}
+	copy = memcpy(call->free, text.bytes, text.length);
+	call->free += size;
+	call->free_bytes -= size;
+	return (Text){copy, text.length};
+}
+
 static __attribute__((noinline)) void
 ask_host(Call *call, uint32_t offset, Result *result)
 {
@@ -44,10 +67,8 @@ ask_host(Call *call, uint32_t offset, Result *result)
 
 	key_table_keys(call->results, offset, arguments);
 	*result = (Result){true, host_call(call->function, arguments)};
-	if (result->scalar.text.bytes == NULL)
-		return;
-	result->scalar.text.bytes = arena_text(call->texts, result->scalar.text);
-	call->text_bytes += result->scalar.text.length + 2 * (size_t) TEXT_PADDING;
+	if (result->scalar.text.bytes != NULL)
+		result->scalar.text = keep_text(call, result->scalar.text);
 }
 
 static ALWAYS_INLINE void
@@ -78,7 +99,7 @@ call_evaluate(Call *call, const uint8_t *mask, void *out)
 	{
 		key_table_clear(call->results);
 		arena_reset(call->texts);
-		call->text_bytes = 0;
+		call->text_bytes = call->free_bytes = 0;
 	}
 	key_table_find(call->results, mask, &found);
 	spread_runs(&found);

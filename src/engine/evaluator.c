@@ -13,7 +13,7 @@ evaluator_create(Arena *arena)
 	return evaluator;
 }
 
-static void
+static inline void
 fill(Step *step, Scalar value, int count)
 {
 	if (step->expr->kind == VEC_TEXTS)
@@ -88,13 +88,22 @@ take_rows(const Step *step, Values from, const uint8_t *restrict taken, int coun
 	/* Without a branch, which rows in no order would mispredict. */
 	if (from.texts != NULL)
 		for (int row = 0; row < count; row++)
-			texts[row] = *(taken[row] ? &from.texts[row] : &texts[row]);
+		{
+			typedef int64_t Words __attribute__((vector_size(sizeof(Text))));
+			Words kept;
+			Words offered;
+
+			memcpy(&kept, &texts[row], sizeof(kept));
+			memcpy(&offered, &from.texts[row], sizeof(offered));
+			kept ^= (kept ^ offered) & -(int64_t) taken[row];
+			memcpy(&texts[row], &kept, sizeof(kept));
+		}
 	else
 		for (int row = 0; row < count; row++)
 			values[row] ^= (values[row] ^ from.values[row]) & -(int64_t) taken[row];
 }
 
-static void
+static inline void
 mark_present(Values values, int count, uint8_t *restrict present)
 {
 	if (values.texts != NULL)
@@ -106,7 +115,7 @@ mark_present(Values values, int count, uint8_t *restrict present)
 }
 
 /* CASE and coalesce.  A branch sees only the rows that reach it. */
-static void
+static VECTORIZED void
 choose(Step *step, const uint8_t *mask, int count)
 {
 	Step **next = step->arguments;

@@ -11,8 +11,8 @@
 #include "engine/text_keys.h"
 
 #define MAX_CELLS ((uint64_t) 1 << 21)
-#define CELLS_FOR_A_ROW 16 /* so that clearing the array costs little beside the rows */
-#define FEW_CODES 4096	   /* an expression of more codes likely has fewer values */
+#define CELLS_FOR_A_ROW 2 /* so that clearing the array costs little beside the rows */
+#define FEW_CODES 4096	  /* an expression of more codes likely has fewer values */
 #define BATCHES_BEFORE_RETRY 16
 #define MAX_AXES 8
 #define FEW_CELLS 12
@@ -49,7 +49,7 @@ struct KeyTable
 	Axes axes;
 	uint32_t *cells; /* an entry's offset, or 0 */
 	uint64_t cell_count;
-	uint64_t rows_seen;
+	uint64_t allowance; /* of cells to clear, which rows earn */
 	int batches_to_wait;
 	Stats ranges[MAX_KEYS]; /* the windows of the keys' values */
 };
@@ -261,7 +261,6 @@ add_value_axis(KeyTable *table, int key, const uint8_t *mask, Axes *axes)
 static bool
 choose_axes(KeyTable *table, const uint8_t *mask)
 {
-	uint64_t most = LESSER(MAX_CELLS, CELLS_FOR_A_ROW * table->rows_seen);
 	Axes axes = {0};
 	uint64_t cells = 1;
 
@@ -271,13 +270,16 @@ choose_axes(KeyTable *table, const uint8_t *mask)
 			return false;
 	for (int i = 0; i < axes.count; i++)
 	{
-		cells *= LESSER(axes.each[i].length, most + 1);
-		if (cells > most)
+		cells *= LESSER(axes.each[i].length, MAX_CELLS + 1);
+		if (cells > MAX_CELLS)
 			return false;
 	}
 	if (axes.count > 0 &&
 		memcmp(&axes, &table->axes, offsetof(Axes, each) + axes.count * sizeof(Axis)) != 0)
 	{
+		if (cells > table->allowance)
+			return false;
+		table->allowance -= cells;
 		table->cells =
 			arena_resize(table->evaluator->arena, table->cells, cells * sizeof(uint32_t));
 		memset(table->cells, 0, cells * sizeof(uint32_t));
@@ -421,7 +423,7 @@ key_table_find(KeyTable *table, const uint8_t *mask, Found *found)
 	int count = table->evaluator->batch->count;
 
 	found->run_count = 0;
-	table->rows_seen += count;
+	table->allowance += (uint64_t) count * CELLS_FOR_A_ROW;
 	if (table->batches_to_wait > 0)
 		table->batches_to_wait--;
 	else if (choose_axes(table, mask))
