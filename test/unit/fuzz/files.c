@@ -32,6 +32,7 @@ choose_schema(Arena *arena, unsigned format, unsigned options)
 	Settings settings = {.encoding = options & 1 ? ENCODING_LATIN1 : ENCODING_UTF8,
 						 .all_quality = options & 2,
 						 .date_order = (options >> 2 & 3) % 3,
+						 .units = options & 128 ? UNITS_STANDARD : UNITS_UNKNOWN,
 						 .duration_unit_us = options & 16 ? MINUTE_US : 0};
 
 	while (formats[format_count] != NULL)
