@@ -95,6 +95,10 @@ run(void *context, Text *input, char *output, size_t *size)
 
 	*input = text_from(*input, input->length - state->avail_in);
 	*size -= state->avail_out;
+
+	/* ISA-L counts the bytes of a match that it then refuses to copy: they are stale memory. */
+	if (status == ISAL_INVALID_LOOKBACK)
+		*size -= LESSER(*size, ISAL_DEF_MAX_MATCH);
 	if (status < 0)
 		return UNPACK_CORRUPT;
 	return state->block_state == ISAL_BLOCK_FINISH ? UNPACK_END : UNPACK_MORE;
