@@ -122,6 +122,15 @@ SELECT compare.* FROM compare(
 			string_agg(format(' %s duration_s <> %s)', CASE n % 2 WHEN 0 THEN 'AND' ELSE 'OR' END, n), '')
 	 FROM generate_series(1, 300) AS n));
 
+-- So deep, PostgreSQL may run out of stack itself.  Either way the session lives.
+SELECT outcome IN ('no error', '54001: stack depth limit exceeded') AS answers_or_fails
+FROM (SELECT repeat('(', 7500) || 'duration_s > 0' ||
+			 string_agg(format(' %s duration_s <> %s)', CASE n % 2 WHEN 0 THEN 'AND' ELSE 'OR' END, n), '')
+	  FROM generate_series(1, 7500) AS n) AS deep (condition),
+	 unnest(ARRAY['SELECT count(*) FROM bike WHERE %s', 'SELECT count(*) FILTER (WHERE %s) FROM bike',
+				  'SELECT count(*) FROM bike GROUP BY %s']) AS shape,
+	 LATERAL (SELECT * FROM failure(format(shape, condition)) LIMIT 1) AS first_line (outcome);
+
 -- A user's function stays above the engine, which groups as coarsely as its argument allows.
 CREATE FUNCTION is_late(clock timestamptz) RETURNS boolean LANGUAGE plpgsql STABLE
 AS $$ BEGIN RETURN extract(hour FROM clock) > 11; END $$;

@@ -66,6 +66,7 @@ ANALYZE tools.places, tools.kinds;
 SELECT query, compare.* FROM unnest(ARRAY[
 	:'query',
 	'SELECT sum(t), stddev(t) FROM (SELECT temp_c FROM isd UNION ALL SELECT temp_c FROM heap.isd) u (t)',
+	'SELECT m, sum(t) FROM (SELECT month, temp_c FROM isd WHERE year = 2001 UNION ALL SELECT 0, -temp_c FROM isd WHERE year > 2001) u (m, t) WHERE t > -9 GROUP BY 1',
 	'SELECT town, avg(temp_c / 3) FROM isd JOIN places USING (station, year) GROUP BY 1',
 	'SELECT town, kind, count(*) FROM isd JOIN places USING (station) JOIN kinds USING (report_type) GROUP BY 1, 2',
 	'SELECT town, kind, max(temp_c) FROM isd LEFT JOIN places USING (station) LEFT JOIN kinds USING (report_type) GROUP BY 1, 2',
@@ -73,3 +74,14 @@ SELECT query, compare.* FROM unnest(ARRAY[
 	'SELECT CASE town WHEN ''North'' THEN month END, count(*) FROM isd JOIN places USING (station) GROUP BY 1',
 	'SELECT sum(12 / (year - 2002)) FROM isd JOIN places USING (station, year)'
 ]) AS query, compare(query);
+
+-- A branch with a condition of its own keeps its limit, and its table's privileges.
+SELECT * FROM compare('SELECT count(*) FROM ((SELECT year FROM isd WHERE month = 4 LIMIT 2) UNION ALL SELECT year FROM isd WHERE month = 1) u');
+CREATE ROLE regress_ncdc_stranger;
+GRANT USAGE ON SCHEMA files, tools TO regress_ncdc_stranger;
+GRANT SELECT ON bike TO regress_ncdc_stranger;
+SET ROLE regress_ncdc_stranger;
+SELECT count(*) FROM (SELECT duration_s FROM bike UNION ALL SELECT year FROM isd WHERE month = 1) u;
+RESET ROLE;
+DROP OWNED BY regress_ncdc_stranger;
+DROP ROLE regress_ncdc_stranger;

@@ -211,9 +211,9 @@ grouped_rel(const RelOptInfo *table, PathTarget *target)
 	return grouped;
 }
 
-static Path *
-partial_path_by(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, PathTarget *target,
-				List *clause)
+Path *
+partial_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, PathTarget *target,
+			 List *clause)
 {
 	List *calls = only_nodes(target->exprs, T_Aggref);
 	List *keys = key_expressions(target, clause);
@@ -230,12 +230,6 @@ partial_path_by(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, PathTa
 	return list_length(only_nodes(plan.others, T_Var)) == list_length(plan.others) ?
 			   groups_path(root, &plan, output, target) :
 			   NULL;
-}
-
-Path *
-partial_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, PathTarget *target)
-{
-	return partial_path_by(root, table, output, target, root->parse->groupClause);
 }
 
 static void
@@ -285,7 +279,8 @@ add_grouping_paths(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output, Nod
 		add_path(output, path);
 	else if (can_combine(root))
 	{
-		path = partial_path(root, table, output, partial_target(root, output->reltarget, having));
+		path = partial_path(root, table, output, partial_target(root, output->reltarget, having),
+							root->parse->groupClause);
 		if (path != NULL)
 			add_final_aggregate(root, output, path, having);
 	}
@@ -306,7 +301,7 @@ add_distinct_paths(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output)
 		add_path(output, groups_path(root, &plan, output, target));
 		return;
 	}
-	path = partial_path_by(root, table, output, target, clause);
+	path = partial_path(root, table, output, target, clause);
 	if (path != NULL)
 		add_merge_paths(root, output, path,
 						&(Merge){target, AGGSPLIT_SIMPLE, distinct_clause(root),
@@ -330,7 +325,7 @@ ncdcGetForeignUpperPaths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo 
 			 grouping->patype == PARTITIONWISE_AGGREGATE_PARTIAL)
 	{
 		/* PostgreSQL merges the groups of all partitions. */
-		path = partial_path(root, input, output, output->reltarget);
+		path = partial_path(root, input, output, output->reltarget, root->parse->groupClause);
 		if (path != NULL)
 			add_path(output, path);
 	}

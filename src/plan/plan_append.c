@@ -4,6 +4,7 @@
  */
 #include "plan/planning.h"
 
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/optimizer.h"
@@ -51,6 +52,84 @@ plain_partial_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *rows, PathTar
 		keys != NIL ? estimate_num_groups(root, keys, rel->rows, NULL, NULL) : 1);
 }
 
+static bool
+has_parameter(Node *node, void *unused)
+{
+	return node != NULL && (IsA(node, Param) || expression_tree_walker(node, has_parameter, NULL));
+}
+
+/*
+ * A branch of UNION ALL that has a WHERE is planned as a subquery.
+ * Returns its table if the branch has just that table's rows, and the engine can aggregate them.
+ */
+static RelOptInfo *
+table_of_branch(const PlannerInfo *root, const RelOptInfo *branch)
+{
+	const PlannerInfo *inner = branch->subroot;
+	const Query *query = inner != NULL ? inner->parse : NULL;
+	int relid;
+
+	if (query == NULL || branch->baserestrictinfo != NIL ||
+		planner_rt_fetch(branch->relid, root)->security_barrier || query->setOperations != NULL ||
+		query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+		inner->hasHavingQual || query->hasWindowFuncs || query->hasTargetSRFs ||
+		query->distinctClause != NIL || query->limitCount != NULL || query->limitOffset != NULL ||
+		query->rowMarks != NIL || contain_volatile_functions((Node *) inner->processed_tlist) ||
+		!bms_get_singleton_member(inner->all_baserels, &relid))
+		return NULL;
+	return can_aggregate(inner->simple_rel_array[relid]) ? inner->simple_rel_array[relid] : NULL;
+}
+
+static Node *
+put_outputs(Node *node, void *outputs)
+{
+	if (node != NULL && IsA(node, Var))
+		return (Node *) copyObject(get_tle_by_resno(outputs, ((Var *) node)->varattno)->expr);
+	return expression_tree_mutator(node, put_outputs, outputs);
+}
+
+/*
+ * A scan of such a subquery, with partial states in place of its outputs; or NULL.
+ * PostgreSQL finds the table's permissions through that scan, and then leaves it out.
+ */
+static Path *
+branch_path(PlannerInfo *root, RelOptInfo *branch, PathTarget *states)
+{
+	RelOptInfo *table = table_of_branch(root, branch);
+	SubqueryScanPath *scan = makeNode(SubqueryScanPath);
+	RelOptInfo *changed;
+	ListCell *cell;
+
+	if (table == NULL || has_parameter((Node *) states->exprs, NULL))
+		return NULL;
+	foreach(cell, pull_var_clause((Node *) states->exprs, PVC_RECURSE_AGGREGATES))
+		if (lfirst_node(Var, cell)->varattno <= 0)
+			return NULL;
+	states = copy_pathtarget(states);
+	states->exprs = (List *) put_outputs((Node *) states->exprs, branch->subroot->processed_tlist);
+	scan->subpath = partial_path(branch->subroot, table, grouped_rel(table, states), states,
+								 root->parse->groupClause);
+	if (scan->subpath == NULL)
+		return NULL;
+
+	/* The other paths still need the subquery as it is. */
+	changed = memcpy(palloc(sizeof(RelOptInfo)), branch, sizeof(RelOptInfo));
+	changed->subroot = memcpy(palloc(sizeof(PlannerInfo)), branch->subroot, sizeof(PlannerInfo));
+	changed->subroot->processed_tlist = make_tlist_from_pathtarget(states);
+	changed->reltarget = create_empty_pathtarget();
+	changed->reltarget->width = states->width;
+	foreach(cell, changed->subroot->processed_tlist)
+		add_column_to_pathtarget(changed->reltarget,
+								 (Expr *) makeVarFromTargetEntry((int) branch->relid, lfirst(cell)),
+								 0);
+	scan->path = *scan->subpath;
+	scan->path.type = T_SubqueryScanPath;
+	scan->path.pathtype = T_SubqueryScan;
+	scan->path.parent = changed;
+	scan->path.pathtarget = changed->reltarget;
+	return &scan->path;
+}
+
 static void
 add_members(PlannerInfo *root, RelOptInfo *parent, PathTarget *rows, PathTarget *states,
 			Branches *members)
@@ -63,7 +142,7 @@ add_members(PlannerInfo *root, RelOptInfo *parent, PathTarget *rows, PathTarget 
 		AppendRelInfo *member = lfirst(cell);
 		RelOptInfo *rel = root->simple_rel_array[member->child_relid];
 		PathTarget *own_states;
-		Path *path = NULL;
+		Path *path;
 
 		if (member->parent_relid != parent->relid || rel == NULL || IS_DUMMY_REL(rel))
 			continue;
@@ -73,20 +152,15 @@ add_members(PlannerInfo *root, RelOptInfo *parent, PathTarget *rows, PathTarget 
 			add_members(root, rel, member_target(root, rows, member), own_states, members);
 			continue;
 		}
-		if (can_aggregate(rel))
-			path = partial_path(root, rel, grouped_rel(rel, own_states), own_states);
+		path = can_aggregate(rel) ? partial_path(root, rel, grouped_rel(rel, own_states),
+												 own_states, root->parse->groupClause) :
+									branch_path(root, rel, own_states);
 		members->pushed += path != NULL;
 		if (path == NULL)
 			path = plain_partial_path(root, rel, member_target(root, rows, member), own_states);
 		members->is_refused |= path == NULL;
 		members->paths = lappend(members->paths, path);
 	}
-}
-
-static bool
-has_parameter(Node *node, void *unused)
-{
-	return node != NULL && (IsA(node, Param) || expression_tree_walker(node, has_parameter, NULL));
 }
 
 /* Only PostgreSQL's own Append can leave partitions out once it knows a parameter. */
@@ -103,8 +177,12 @@ static bool
 has_our_member(const PlannerInfo *root)
 {
 	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
-		if (root->simple_rel_array[relid] != NULL && is_our_rel(root->simple_rel_array[relid]))
+	{
+		const RelOptInfo *rel = root->simple_rel_array[relid];
+
+		if (rel != NULL && (is_our_rel(rel) || table_of_branch(root, rel) != NULL))
 			return true;
+	}
 	return false;
 }
 

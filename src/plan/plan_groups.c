@@ -254,8 +254,9 @@ groups_path(PlannerInfo *root, const GroupsPlan *plan, RelOptInfo *output, PathT
 	const Planning *planning = plan->table->fdw_private;
 	Cost cost = planning->reading_cost * AGGREGATE_COST_SHARE;
 
-	/* Were there as many groups as rows, the engine would still make them faster. */
-	double groups = Min(estimate_key_values(root, plan), plan->table->rows);
+	/* With more groups than PostgreSQL expects of its own plan, a sort would favour that one. */
+	double groups = Min(estimate_key_values(root, plan),
+						estimate_num_groups(root, plan->keys, plan->table->rows, NULL, NULL));
 	double rows = groups * Max(list_length(plan->sets), 1) *
 				  clauselist_selectivity(root, plan->having, 0, JOIN_INNER, NULL);
 	Path *path = (Path *) create_foreign_upper_path(

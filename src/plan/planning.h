@@ -84,7 +84,7 @@ extern PathTarget *partial_target(PlannerInfo *root, PathTarget *target, Node *h
 
 /* Partial states for a target like that, in a relation of their own; NULL if there is no way. */
 extern Path *partial_path(PlannerInfo *root, RelOptInfo *table, RelOptInfo *output,
-						  PathTarget *target);
+						  PathTarget *target, List *clause);
 extern RelOptInfo *grouped_rel(const RelOptInfo *table, PathTarget *target);
 extern void add_final_aggregate(PlannerInfo *root, RelOptInfo *output, Path *partial, Node *having);
 

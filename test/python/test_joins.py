@@ -2,13 +2,13 @@
 
 import gzip
 import re
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from datasets import copy_to_heap, summarize
 from plans import foreign_scans, plan_nodes, text_rows
-from samples import GSOD_HEADER, gsod_line, write
+from samples import GSOD_HEADER, TRIP_HEADER, gsod_line, trip_line, write
 
 STATIONS = [f"{500000 + number}-99999" for number in range(40)]
 YEARS = range(2001, 2011)
@@ -55,6 +55,22 @@ def test_estimates_without_statistics(db, archive):
         write(path.with_suffix(".op.gz"), gzip.compress(path.read_bytes(), 1))
         path.unlink()
     assert rows / 5 < estimate(db, "SELECT * FROM t") < rows * 5
+
+
+@pytest.mark.parametrize("analyzed", [False, True])
+def test_means_over_time_are_pushed(db, folder, analyzed):
+    """Statistics say that every start is distinct. Without them, every text has 200 values."""
+    starts = (datetime(2015, 1, 1) + timedelta(minutes=13 * i) for i in range(40000))
+    write(folder / "trips.csv", TRIP_HEADER, *map(trip_line, starts))
+    db.attach(folder)
+    if analyzed:
+        db.execute("ANALYZE t")
+    for unit in ("month", "week"):
+        query = f"""SELECT date_trunc('{unit}', started_at), rider_type, avg(duration_s) FROM t
+                    GROUP BY 1, 2 ORDER BY 1"""
+        (scan,) = foreign_scans(db, query)
+        assert "Pushed Aggregate" in scan
+        assert scan["Plan Rows"] < 40000 / 4
 
 
 def test_planning_reads_no_file(db, archive):

@@ -1,7 +1,8 @@
-"""More groups than fit in memory spill to disk, and each still comes out once and whole."""
+"""More groups or values than fit in memory spill to disk, and each still comes out once and whole."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from random import Random
+from statistics import median, median_low
 
 import pytest
 from plans import foreign_scans
@@ -40,3 +41,46 @@ def test_spilled_groups_are_merged(db, folder, words, workers):
     assert db.value("SELECT count(*) FROM (SELECT DISTINCT word FROM t) AS each") == KEYS
     by_start = db.rows("SELECT left(word, 2), count(*) FROM t GROUP BY 1")
     assert sorted(by_start) == sorted(Counter(word[:2] for word in words).items())
+
+
+NUMBER = "substr(word, 2)::integer"
+
+# A key in SQL, and the same of a word's number.
+SHAPES = {
+    "many groups": (f"{NUMBER} / 5", lambda number: number // 5),
+    "one giant group": ("length(word)", lambda number: 8),
+    "both": (f"least({NUMBER}, 100000)", lambda number: min(number, 100000)),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_distinct_values_and_percentiles_spill(db, folder, shape):
+    random = Random(2)
+    numbers = [*range(KEYS), *random.choices(range(KEYS // 2, KEYS), k=KEYS // 4)]
+    random.shuffle(numbers)
+    for part in range(4):
+        write(folder / f"{part}.txt", "\n".join(f"w{number:07}" for number in numbers[part::4]))
+    db.attach(folder, "words")
+    db.execute("SET work_mem = '64kB'")
+
+    key, key_of = SHAPES[shape]
+    groups = defaultdict(list, {None: numbers})
+    for number in numbers:
+        groups[key_of(number)].append(number)
+    expected = {
+        (group, len(each), len(set(each)), median(each), f"w{median_low(each):07}")
+        for group, each in groups.items()
+    }
+    total = {row for row in expected if row[0] is None}
+
+    select = f"""SELECT {key}, count(*), count(DISTINCT word), ncdc.median({NUMBER}),
+                        percentile_disc(0.5) WITHIN GROUP (ORDER BY word COLLATE "C") FROM t"""
+    for workers, grouping, rows in [(0, "1", expected - total), (2, "ROLLUP (1)", expected)]:
+        db.use_workers(workers)
+        query = f"CREATE TABLE answer (a, b, c, d, e) AS {select} GROUP BY {grouping}"
+        (scan,) = foreign_scans(db, query, analyze=True)
+        assert "Pushed Aggregate" in scan
+        assert scan.get("Workers Launched", 0) == workers
+        assert scan["Temp Written Blocks"] > 0
+        assert Counter(db.rows("TABLE answer")) == Counter(rows)
+        db.execute("DROP TABLE answer")

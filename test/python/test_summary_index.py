@@ -81,6 +81,28 @@ def test_any_histogram_comes_from_stored_durations(db, folder):
     assert files_used(db, "SELECT bike_id FROM t WHERE duration_s > 3600") == (1, 1, 0)
 
 
+def test_a_summary_by_date_serves_years_months_and_whole_days(db, folder):
+    for year in (2015, 2016):
+        starts = (datetime(year, 1, 20) + timedelta(minutes=20 * i) for i in range(3000))
+        write(folder / f"{year}.csv", TRIP_HEADER, *(trip_line(at, 60 + at.hour) for at in starts))
+    db.attach(folder)
+    summarize(db, "group_by => '{date}'")
+    for key, condition, used in [
+        ("year", "true", (0, 0, 2)),
+        ("year * 100 + month", "month = 2", (0, 0, 2)),
+        ("date_trunc('week', started_at)", "true", (0, 0, 2)),
+        ("to_char(started_at, 'YYYY-MM')", "true", (0, 0, 2)),
+        ("extract(isodow FROM started_at)", "year = 2016", (0, 1, 1)),
+        ("started_at::date", "started_at >= '2015-02-01' AND started_at < '2016-02-03'", (0, 0, 2)),
+        # These cut a day.
+        ("month", "started_at >= '2015-02-01 08:00'", (1, 0, 1)),
+        ("month", "started_at <= '2016-02-01'", (1, 0, 1)),
+        ("date_trunc('hour', started_at)", "true", (2, 0, 0)),
+    ]:
+        query = f"SELECT {key}, count(*), avg(duration_s) FROM t WHERE {condition} GROUP BY 1"
+        assert files_used(db, query) == used, query
+
+
 @pytest.mark.parametrize("workers", [0, 2])
 @pytest.mark.parametrize("name", ["Mill Lane", '"Mill, Lane"', '"Mill\n1,Lane"'])
 def test_blocks_of_a_large_file(db, folder, workers, name):
