@@ -69,7 +69,8 @@ QUESTIONS = [
         "hot-threshold",
         "gsod-gz",
         "SELECT month, percentile_disc(0.9) WITHIN GROUP (ORDER BY high_c) FROM $rows GROUP BY 1",
-        "SELECT month, quantileExact(0.9)(high_c) FROM $rows GROUP BY 1",
+        # It takes the next value where the level falls exactly between two.
+        "SELECT month, quantileExact(0.899999999999)(high_c) FROM $rows GROUP BY 1",
     ),
     Question(
         "monthly-means",
@@ -116,7 +117,7 @@ NARROW_QUESTIONS = [
         "one-station",
         "isd-gz",
         "SELECT year, max(temp_c) FROM $rows "
-        "WHERE station = '700017-10001' AND temp_c IS NOT NULL GROUP BY 1",
+        "WHERE station = '700000-10000' AND temp_c IS NOT NULL GROUP BY 1",
     ),
 ]
 
