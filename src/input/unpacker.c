@@ -8,6 +8,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/vfs.h>
+#endif
+
 #include "input/names.h"
 #include "input/relay.h"
 
@@ -340,12 +348,23 @@ unpacker_next(Unpacker *unpacker)
 bool
 unpacker_clean_pages(Unpacker *unpacker)
 {
-#ifdef SYNC_FILE_RANGE_WRITE
-	return sync_file_range(unpacker->file.descriptor, 0, 0,
-						   SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0;
-#else
-	return fsync(unpacker->file.descriptor) == 0;
+	int descriptor = unpacker->file.descriptor;
+
+#ifdef __linux__
+	struct statfs mount;
+	struct fiemap extents = {.fm_length = 1, .fm_flags = FIEMAP_FLAG_SYNC};
+
+	/*
+	 * An overlay does not pass sync_file_range on to the file beneath, but it does a request for
+	 * extents.  Either spares the flush of the device that fsync makes even for a clean file.
+	 */
+	if (fstatfs(descriptor, &mount) == 0 && mount.f_type != OVERLAYFS_SUPER_MAGIC)
+		return sync_file_range(descriptor, 0, 0,
+							   SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0;
+	if (ioctl(descriptor, FS_IOC_FIEMAP, &extents) == 0)
+		return true;
 #endif
+	return fsync(descriptor) == 0;
 }
 
 bool

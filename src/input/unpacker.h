@@ -93,7 +93,8 @@ extern void unpacker_rest(Unpacker *unpacker);
 
 /*
  * A write through a mapping moves a file's times only if the page was clean.  After this, the
- * next such write changes the open file's stamp.  False if that could not be ensured.
+ * next such write changes the open file's stamp, except on tmpfs, whose pages are never clean.
+ * False if the system refused.
  */
 extern bool unpacker_clean_pages(Unpacker *unpacker);
 
