@@ -377,6 +377,15 @@ def test_a_tar_whose_last_members_are_zeros(db, folder, lost):
     assert_damaged(db, path, list(range(20 - lost)))
 
 
+def test_zeros_that_are_valid_padding_show_only_under_a_checksum(db, folder):
+    whole, wiped = tarred({"a": reports(1), "b": reports(2)}), tarred({"a": reports(1)})
+    assert wiped == whole[:1024].ljust(len(whole), b"\0")
+    db.attach(write(folder / "a", wiped), "isd")
+    assert db.column(TEMPS) == [1]
+    write(folder / "a", gzip.compress(whole, 0).replace(whole, wiped))
+    assert db.error(TEMPS)[0] == "22000"
+
+
 @pytest.mark.parametrize("pack", [gzip.compress, lambda inner: zipped({"inner.zip": inner})])
 def test_an_inner_zip_must_agree_with_its_directory(db, folder, pack):
     edited = io.BytesIO()
