@@ -84,6 +84,17 @@ SELECT failure('TABLE w_hourly');
 GRANT SELECT ON w TO regress_ncdc_viewer;
 SELECT sum(reports) FROM w_hourly;
 
+-- Grants on columns serve too, and security_invoker asks for the reader's.
+REVOKE SELECT ON w FROM regress_ncdc_viewer;
+GRANT SELECT (station, observed_at, date, local_date, precip_mm) ON w TO regress_ncdc_viewer;
+SELECT sum(reports), failure('SELECT temp_c FROM w_hourly') FROM w_hourly;
+ALTER VIEW w_hourly OWNER TO CURRENT_USER;
+ALTER VIEW w_hourly SET (security_invoker);
+GRANT SELECT ON w_hourly TO regress_ncdc_viewer;
+SET ROLE regress_ncdc_viewer;
+SELECT sum(reports), failure('SELECT max(temp_c) FROM w_hourly_rows') FROM w_hourly;
+RESET ROLE;
+
 -- Nothing stays behind.
 SET client_min_messages = warning;
 DROP VIEW mine, g_daily, g_monthly;

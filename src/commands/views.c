@@ -39,9 +39,13 @@ typedef struct ViewToMake
 	const char *name;
 	Oid existing; /* InvalidOid if it is new */
 	Oid owner;
-	Oid maker;	   /* who runs CREATE VIEW */
-	List *columns; /* that the owner may read */
+	Oid maker; /* who runs CREATE VIEW */
+	bool adds_nothing;
+	List *columns; /* that it has, or that the owner may read */
 } ViewToMake;
+
+/* A view of 1.0.0 that a restore has just made, and whose owner is still to come. */
+static Oid restored_view;
 
 static Oid
 extension_owner(void)
@@ -160,7 +164,7 @@ select_existing_columns(const ViewToMake *make, StringInfo targets)
 									   target->resorigtbl != make->source->id ?
 								   get_attname(target->resorigtbl, target->resorigcol, false) :
 								   target->resname);
-		if (!list_member_ptr(make->columns, column))
+		if (column == NULL)
 			ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
 					errmsg("view \"%s\" cannot be brought up to date, because of its column \"%s\"",
 						   make->name, NameStr(attribute->attname)),
@@ -182,24 +186,18 @@ select_existing_columns(const ViewToMake *make, StringInfo targets)
 
 /* The view names its source too, so that it goes with it even where pg_upgrade has cut the tie. */
 static void
-define_view(const ViewToMake *make, Oid table)
+define_view(const ViewToMake *make, Oid table, List *added, StringInfo targets)
 {
 	const char *view = name_in(make->schema, make->name);
-	List *added = make->columns;
 	List *options = NIL;
-	StringInfoData targets;
 	StringInfoData comments;
 	ListCell *cell;
 
-	initStringInfo(&targets);
 	initStringInfo(&comments);
 	if (OidIsValid(make->existing))
-	{
-		added = list_difference_ptr(added, select_existing_columns(make, &targets));
 		options = query_values("SELECT format('WITH (%s)', array_to_string(reloptions, ', '))"
 							   " FROM pg_class WHERE oid = $1 AND reloptions IS NOT NULL",
 							   make->existing, true);
-	}
 	if (!OidIsValid(make->existing) || GetComment(make->existing, RelationRelationId, 0) == NULL)
 		appendStringInfo(
 			&comments, "; COMMENT ON VIEW %s IS %s", view,
@@ -208,14 +206,14 @@ define_view(const ViewToMake *make, Oid table)
 	{
 		const Column *column = lfirst(cell);
 
-		appendStringInfo(&targets, ", %s", quote_identifier(column->name));
+		appendStringInfo(targets, ", %s", quote_identifier(column->name));
 		appendStringInfo(&comments, "; COMMENT ON COLUMN %s.%s IS %s", view,
 						 quote_identifier(column->name), quote_literal_cstr(column->comment));
 	}
 	run_as(make->maker,
 		   psprintf("CREATE %s VIEW %s %s AS SELECT %s FROM %s WHERE '%u'::regclass IS NOT NULL%s",
 					OidIsValid(make->existing) ? "OR REPLACE" : "", view,
-					options != NIL ? (char *) linitial(options) : "", targets.data + 1,
+					options != NIL ? (char *) linitial(options) : "", targets->data + 1,
 					qualified_name(table), make->source->id, comments.data));
 }
 
@@ -240,20 +238,46 @@ drop_unused_tables(const ViewToMake *make)
 				   psprintf("DROP FOREIGN TABLE %s", qualified_name(lfirst_oid(cell))));
 }
 
+static bool
+has_security_invoker(Oid id)
+{
+	Relation view = relation_open(id, AccessShareLock);
+	bool has_option = RelationHasSecurityInvoker(view);
+
+	relation_close(view, NoLock);
+	return has_option;
+}
+
+/* PostgreSQL checks an invoker's right to the table, and the scan checks that to the source. */
+static void
+open_to_invokers(Oid table)
+{
+	run_as(extension_owner(), psprintf("GRANT SELECT ON %s TO PUBLIC", qualified_name(table)));
+}
+
 static void
 make_view(ViewToMake *make)
 {
 	const Format *format = &make->view->format;
 	const char *best_name = makeObjectName(make->name, NULL, "rows");
+	bool for_invokers = OidIsValid(make->existing) && has_security_invoker(make->existing);
+	StringInfo targets = makeStringInfo();
+	List *kept = OidIsValid(make->existing) ? select_existing_columns(make, targets) : NIL;
 	Oid table;
 
-	for (int i = 0; i < format->column_count; i++)
-		if (may_read_view_column(make->source, make->view, format->columns[i].id, make->owner))
-			make->columns = lappend(make->columns, (void *) &format->columns[i]);
+	for (const Column *column = format->columns; column < format->columns + format->column_count;
+		 column++)
+		if (list_member_ptr(kept, column) ||
+			(!make->adds_nothing &&
+			 may_read_view_column(make->source, make->view, column->id, make->owner) &&
+			 (!for_invokers || is_declared_in_source(make->source, make->view, column->id))))
+			make->columns = lappend(make->columns, (void *) column);
 	if (make->columns == NIL)
-		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, get_rel_name(make->source->id));
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE, get_rel_name(make->source->id));
 	table = create_view_table(make);
-	define_view(make, table);
+	if (for_invokers)
+		open_to_invokers(table);
+	define_view(make, table, list_difference_ptr(make->columns, kept), targets);
 	drop_unused_tables(make);
 	if (strcmp(free_table_name(make), best_name) == 0)
 		run_as(extension_owner(), psprintf("ALTER FOREIGN TABLE %s RENAME TO %s",
@@ -304,8 +328,7 @@ ncdc_create_views(PG_FUNCTION_ARGS)
 	const Table *source;
 
 	require_our_table(id);
-	if (pg_class_aclcheck(id, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
-		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE, get_rel_name(id));
+	require_source_rights(id, GetUserId());
 	LockRelationOid(id, AccessShareLock);
 	source = describe_table(id);
 	if (weather_view(current_arena(), source->schema, PERIOD_DAY) == NULL)
@@ -335,18 +358,29 @@ ncdc_create_views(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+static void
+rebuild_view(Oid id, const Table *source, Period period, bool adds_nothing)
+{
+	ViewToMake make = {source,
+					   weather_view(current_arena(), source->schema, period),
+					   get_rel_namespace(id),
+					   get_rel_name(id),
+					   id,
+					   relation_owner(id),
+					   extension_owner(),
+					   adds_nothing};
+
+	if (make.view != NULL)
+		make_view(&make);
+}
+
 /*
  * The views of version 1.0.0 grouped the reports in SQL, which is wrong on today's columns.
  * They are known by that SQL, with their comment or, in a dump without comments, their name.
  */
 static void
-rebuild_if_old(Oid id)
+rebuild_if_old(Oid id, bool awaits_owner)
 {
-	ViewToMake make = {.schema = get_rel_namespace(id),
-					   get_rel_name(id),
-					   id,
-					   relation_owner(id),
-					   extension_owner()};
 	Period period;
 	Oid source;
 
@@ -362,14 +396,29 @@ rebuild_if_old(Oid id)
 	source = DatumGetObjectId(result_value(0, 0, NULL));
 	period = DatumGetBool(result_value(0, 1, NULL)) ? PERIOD_HOUR : PERIOD_DAY;
 	if (our_table_options(source) == NIL ||
-		(!has_mark(id) &&
-		 strcmp(make.name, makeObjectName(get_rel_name(source), NULL, period_names[period])) != 0))
+		(!has_mark(id) && strcmp(get_rel_name(id), makeObjectName(get_rel_name(source), NULL,
+																  period_names[period])) != 0))
 		return;
 	LockRelationOid(source, AccessShareLock);
-	make.source = describe_table(source);
-	make.view = weather_view(current_arena(), make.source->schema, period);
-	if (make.view != NULL)
-		make_view(&make);
+	rebuild_view(id, describe_table(source), period, awaits_owner);
+	restored_view = awaits_owner ? id : InvalidOid;
+}
+
+/* Which columns it may gain depends on its owner, whom a dump names before its comment. */
+static void
+complete_restored_view(Oid id)
+{
+	ListCell *cell;
+
+	restored_view = InvalidOid;
+	foreach(cell, tables_behind(id))
+	{
+		const Table *table;
+
+		LockRelationOid(lfirst_oid(cell), AccessShareLock);
+		table = describe_table(lfirst_oid(cell));
+		rebuild_view(id, table->source, table->view->period, false);
+	}
 }
 
 SQL_FUNCTION(ncdc_rebuild_view);
@@ -384,7 +433,7 @@ ncdc_rebuild_view(PG_FUNCTION_ARGS)
 	PG_TRY();
 	{
 		creating_extension = false;
-		rebuild_if_old(PG_GETARG_OID(0));
+		rebuild_if_old(PG_GETARG_OID(0), false);
 	}
 	PG_FINALLY();
 	{
@@ -407,18 +456,26 @@ target_of(Node *statement)
 	return IsA(statement, AlterTableStmt) ? ((AlterTableStmt *) statement)->relation : NULL;
 }
 
-/* A view that was made for a table takes it along to a new owner.  Others just read it. */
+/* A table follows the owner and the options of the view that it was made for.  Others just read it.
+ */
 static void
-follow_owner(Oid view)
+follow_view(Oid view)
 {
 	ListCell *cell;
 
 	foreach(cell, tables_behind(view))
-		if (relation_owner(lfirst_oid(cell)) != relation_owner(view) &&
-			owns_relation(lfirst_oid(cell), GetUserId()) &&
+	{
+		Oid table = lfirst_oid(cell);
+
+		if (!owns_relation(table, GetUserId()) ||
 			catalog_sql("SELECT DISTINCT r.oid FROM " RULES_AND_TABLES " WHERE f.ftrelid = $1",
-						ARGUMENTS(OID_ARGUMENT(lfirst_oid(cell)))) == 1)
-			set_owner(lfirst_oid(cell), relation_owner(view));
+						ARGUMENTS(OID_ARGUMENT(table))) != 1)
+			continue;
+		if (relation_owner(table) != relation_owner(view))
+			set_owner(table, relation_owner(view));
+		if (has_security_invoker(view))
+			open_to_invokers(table);
+	}
 }
 
 static void
@@ -450,9 +507,14 @@ ncdc_follow_views(PG_FUNCTION_ARGS)
 
 	SPI_connect();
 	if (get_rel_relkind(id) == RELKIND_VIEW && IsA(statement, AlterTableStmt))
-		follow_owner(id);
-	else if (get_rel_relkind(id) == RELKIND_VIEW && owns_relation(id, GetUserId()))
-		rebuild_if_old(id);
+		follow_view(id);
+	if (get_rel_relkind(id) == RELKIND_VIEW && owns_relation(id, GetUserId()))
+	{
+		if (id == restored_view && !IsA(statement, ViewStmt))
+			complete_restored_view(id);
+		else if (!IsA(statement, AlterTableStmt))
+			rebuild_if_old(id, IsA(statement, ViewStmt) && !((ViewStmt *) statement)->replace);
+	}
 	else if (IsA(statement, CreateForeignTableStmt) && OidIsValid(id))
 		tie_restored_table(id);
 	SPI_finish();

@@ -83,7 +83,8 @@ ncdcBeginForeignScan(ForeignScanState *node, int flags)
 	execution->files = execution->scan;
 	find_used_columns(execution);
 	if (is_view(execution))
-		view_scan_begin(execution);
+		view_scan_begin(execution,
+						OidIsValid(lsecond_oid(table)) ? lsecond_oid(table) : GetUserId());
 	if (top != NIL)
 	{
 		execution->top_place = list_nth_int(top, TOP_PLACE);

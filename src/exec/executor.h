@@ -45,7 +45,7 @@ extern bool aggregate_scan_next(Execution *execution, TupleTableSlot *slot);
 extern void aggregate_scan_end(Execution *execution);
 
 /* view_scan.c.  A start follows that of a pass, and an end must come before the next. */
-extern void view_scan_begin(Execution *execution);
+extern void view_scan_begin(Execution *execution, Oid role); /* whose rights read the source */
 extern void view_scan_start(Execution *execution);
 extern Batch *view_scan_next(Execution *execution); /* filtered; NULL at the end */
 extern void view_scan_end(Execution *execution);

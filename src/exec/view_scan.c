@@ -5,38 +5,40 @@
 #include "exec/executor.h"
 
 #include "optimizer/optimizer.h"
-#include "utils/lsyscache.h"
 
-#include "pg/sql.h"
+#include "exec/bounds.h"
 #include "pg/view_table.h"
 #include "scan/workers.h"
 
 static void
-require_column_rights(const Table *table, ColumnSet columns)
+keep_within_bounds(void *test, FileSource *reader, Batch *batch)
 {
-	for (int id = 0; id < FIRST_HEADER_COLUMN; id++)
-		if (column_set_has(columns, id) &&
-			!may_read_view_column(table->source, table->view, id, relation_owner(table->id)))
-			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-					errmsg("permission denied for column \"%s\" of a view on \"%s\"",
-						   table->schema->columns[id]->name, get_rel_name(table->source->id)),
-					errdetail(
-						"That table lacks the column that it is made of, and has another owner."));
+	uint8_t within[BATCH_ROWS];
+	int count = batch->count;
+
+	bounds_test_rows(test, batch, within);
+	batch_keep(batch, within);
+	reader->counters.counts[ROWS_OUT_OF_BOUNDS] += count - batch->count;
+	if (reader->file->sibling_reads)
+		reader->counters.counts[ROWS_FOR_SIBLINGS] += count - batch->count;
 }
 
 void
-view_scan_begin(Execution *execution)
+view_scan_begin(Execution *execution, Oid role)
 {
 	const Table *table = execution->scan->table;
-	FileScan *files = execution->files = scan_create(table->source->id);
+	FileScan *files;
+	ListCell *cell;
 
-	require_column_rights(table, execution->scan->columns);
-	scan_read_as(files, relation_owner(table->id));
-	if (files->other_bounds != NIL)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("partition \"%s\" has bounds that its views cannot test",
-					   get_rel_name(files->table->id)),
-				errhint("Partition by ranges or lists of columns."));
+	require_view_rights(table, execution->scan->columns, role);
+	files = execution->files = scan_create(table->source->id);
+	scan_read_as(files, role);
+	if (files->other_bounds == NIL)
+		return;
+	files->drop_rows = keep_within_bounds;
+	files->drop_context = bounds_test_create(files->table, files->other_bounds);
+	foreach(cell, attributes_of_bounds(files->other_bounds))
+		scan_use_attribute(files, lfirst_int(cell));
 }
 
 /* Whether it is a column that is NULL in a period without a report. */

@@ -1,7 +1,6 @@
 /*
  * weather.c
- *		The weather rules that need one report only: its kind, its days, calms, ceiling and
- *humidity.
+ *		The weather rules that need only one report: kind, days, calms, ceiling and humidity.
  */
 #include "format/weather.h"
 

@@ -58,8 +58,6 @@ describe_view_table(Table *table, Relation relation, Period period)
 				errhint(MAKE_AGAIN));
 	LockRelationOid(source, AccessShareLock);
 	require_our_table(source);
-	if (pg_class_aclcheck(source, relation->rd_rel->relowner, ACL_SELECT) != ACLCHECK_OK)
-		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE, get_rel_name(source));
 	if (find_inheritance_children(source, NoLock) != NIL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("the views of \"%s\" cannot read the tables that inherit from it",
@@ -76,12 +74,75 @@ describe_view_table(Table *table, Relation relation, Period period)
 	table->reading = table->source->reading;
 }
 
+void
+require_source_rights(Oid source, Oid role)
+{
+	if (pg_class_aclcheck(source, role, ACL_SELECT) != ACLCHECK_OK &&
+		pg_attribute_aclcheck_all(source, role, ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE, get_rel_name(source));
+}
+
 bool
-may_read_view_column(const Table *source, const WeatherView *view, int column, Oid role)
+is_declared_in_source(const Table *source, const WeatherView *view, int column)
 {
 	for (int i = 0; i < source->attribute_count; i++)
 		if (source->attributes[i].column != NULL &&
 			source->attributes[i].column->id == view->columns[column].reveals)
 			return true;
-	return owns_relation(source->id, role);
+	return false;
+}
+
+/* An attribute of the source that those columns need and the role may not read, or else 0. */
+static AttrNumber
+find_forbidden_input(const Table *source, const WeatherView *view, ColumnSet columns, Oid role)
+{
+	ColumnSet inputs = {0};
+
+	if (pg_class_aclcheck(source->id, role, ACL_SELECT) == ACLCHECK_OK)
+		return InvalidAttrNumber;
+	add_view_inputs(current_arena(), view, columns, &inputs);
+	for (AttrNumber number = 1; number <= source->attribute_count; number++)
+	{
+		const Column *column = source->attributes[number - 1].column;
+
+		if (column != NULL && column_set_has(inputs, column->id) &&
+			pg_attribute_aclcheck(source->id, number, role, ACL_SELECT) != ACLCHECK_OK)
+			return number;
+	}
+	return InvalidAttrNumber;
+}
+
+static bool
+is_hidden_from(const Table *source, const WeatherView *view, int column, Oid role)
+{
+	return !is_declared_in_source(source, view, column) && !owns_relation(source->id, role);
+}
+
+bool
+may_read_view_column(const Table *source, const WeatherView *view, int column, Oid role)
+{
+	ColumnSet columns = {0};
+
+	column_set_add(&columns, column);
+	return !is_hidden_from(source, view, column, role) &&
+		   find_forbidden_input(source, view, columns, role) == InvalidAttrNumber;
+}
+
+void
+require_view_rights(const Table *table, ColumnSet columns, Oid role)
+{
+	const Table *source = table->source;
+	AttrNumber forbidden = find_forbidden_input(source, table->view, columns, role);
+
+	require_source_rights(source->id, role);
+	if (forbidden != InvalidAttrNumber)
+		aclcheck_error_col(ACLCHECK_NO_PRIV, OBJECT_COLUMN, get_rel_name(source->id),
+						   get_attname(source->id, forbidden, false));
+	for (int id = 0; id < FIRST_HEADER_COLUMN; id++)
+		if (column_set_has(columns, id) && is_hidden_from(source, table->view, id, role))
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("permission denied for column \"%s\" of a view on \"%s\"",
+						   table->schema->columns[id]->name, get_rel_name(source->id)),
+					errdetail(
+						"That table lacks the column that it is made of, and has another owner."));
 }

@@ -38,6 +38,11 @@ typedef struct FileScan
 	Arena *activity_arena;
 
 	List *other_bounds; /* of a partition, which the engine cannot test */
+
+	/* If set, workers_read reads alone, and this drops the rows outside those bounds. */
+	void (*drop_rows)(void *context, FileSource *reader, Batch *batch);
+	void *drop_context;
+
 	IndexStore *memory_store;
 	Counters counters;
 	Counters left_out; /* the most that any earlier pass passed over or left out */

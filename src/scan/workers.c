@@ -450,6 +450,8 @@ take_part(Workers *workers, const ScanJob *job)
 	while ((batch = table_source_next(source)) != NULL)
 	{
 		call_workers_if_slow(workers, job, source);
+		if (scan->drop_rows != NULL)
+			scan->drop_rows(scan->drop_context, source->files, batch);
 		if (workers->groups != NULL)
 			groups_add_batch(workers->groups, batch);
 		if (shuffler != NULL)
@@ -467,8 +469,8 @@ take_part(Workers *workers, const ScanJob *job)
 static bool
 read_work(Workers *workers, const ScanJob *job, Work *work)
 {
-	bool may_launch = workers->scan->learner == NULL && !IsParallelWorker() && IsUnderPostmaster &&
-					  ActiveSnapshotSet();
+	bool may_launch = workers->scan->learner == NULL && workers->scan->drop_rows == NULL &&
+					  !IsParallelWorker() && IsUnderPostmaster && ActiveSnapshotSet();
 	int wanted = may_launch ? workers_for_work(work) : 0;
 	bool held;
 

@@ -74,3 +74,43 @@ def test_the_update_names_a_view_that_it_cannot_rebuild(old):
     (warning,) = old.warnings
     assert "t_daily" in warning
     assert "ncdc.create_views" in warning
+
+
+@pytest.fixture
+def role(old):
+    name = f"{old.name}_role"
+    old.execute(f"CREATE ROLE {name}")
+    yield name
+    old.execute(f"RESET ROLE; DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
+
+
+@pytest.fixture(params=["update", "restore"])
+def upgrade(old, request):
+    if request.param == "update":
+        return lambda: old.execute("ALTER EXTENSION ncdc_fdw UPDATE")
+    return lambda: restore(old)
+
+
+@pytest.mark.parametrize(
+    "columns", ["", "(station, observed_at, date, year, month, local_date, temp_c, precip_mm)"]
+)
+def test_an_owner_who_may_only_read_the_source(old, role, upgrade, columns):
+    old.execute("ALTER FOREIGN TABLE t ADD dew_point_c numeric")
+    old.execute(f"GRANT SELECT {columns} ON t TO {role}; ALTER VIEW t_daily OWNER TO {role}")
+    upgrade()
+    (day,) = old.column("SELECT to_jsonb(t_daily) FROM t_daily")
+    assert (day["precip_mm"], day["hours"]) == (1.5, 2)
+    assert "fog" not in day
+    assert not columns or "dew_point_c" not in day
+    old.execute(f"REVOKE SELECT ON t FROM {role}")
+    assert old.error("SELECT count(*) FROM t_daily")[0] == "42501"
+
+
+def test_a_view_with_the_invokers_rights(old, role, upgrade):
+    old.execute(f"ALTER VIEW t_hourly SET (security_invoker); GRANT SELECT ON t TO {role}")
+    upgrade()
+    old.execute(f"SET ROLE {role}")
+    assert old.value("SELECT sum((to_jsonb(h) ->> 'precip_mm')::float8) FROM t_hourly h") == 1.5
+    old.execute(f"RESET ROLE; REVOKE SELECT ON t FROM {role}; SET ROLE {role}")
+    for relation in "t_hourly", "t_hourly_rows":
+        assert old.error(f"SELECT count(*) FROM {relation}")[0] == "42501"

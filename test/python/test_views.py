@@ -2,6 +2,7 @@
 
 import gzip
 import random
+from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -121,6 +122,71 @@ def test_hours_that_have_only_rain(db, folder):
     ]:
         got, wanted = (db.rows(query.format(view)) for view in ("t_hourly", "rules.hourly"))
         assert sorted(got) == sorted(wanted), query
+
+
+@pytest.mark.parametrize("route", ["files", "workers", "index", "cache"])
+def test_expressions_sets_and_joins(db, folder, route):
+    """The sparse files have hours and days that exist only for their rain."""
+    chance = random.Random(4)
+    for number, start in enumerate([datetime(2010, 12, 30), datetime(2011, 2, 27)] * 2):
+        write(folder / f"{number}", *random_reports(chance, start, 9 if number else 300))
+    write(folder / "rain", isd_line(datetime(2012, 1, 1), tail="ADDAA106003091"))
+    write(folder / "more", isd_line(datetime(2012, 5, 1), tail="ADDAA101000591"))
+    db.attach(folder, timezone="America/Denver")
+    views = create_views(db, "America/Denver")
+    db.use_workers(2 if route == "workers" else 0)
+    if route in ("index", "cache"):
+        call = "summarize" if route == "index" else "cache"
+        db.execute(f"SELECT ncdc.{call}('t', every => NULL); SELECT ncdc.refresh('t')")
+    db.execute("CREATE TABLE days AS SELECT date '2010-12-29' + n AS taken, n % 3 AS kind"
+               " FROM generate_series(0, 500) AS n; ANALYZE days")  # fmt: skip
+    for view in views:
+        for query in [
+            "SELECT year, month, count(DISTINCT temp_c) FROM {} GROUP BY 1, 2",
+            "SELECT station, count(DISTINCT date), count(DISTINCT month) FROM {} GROUP BY 1",
+            "SELECT date, sum(coalesce(temp_c, 1)), max(temp_c * 1.8 + 32) FROM {} GROUP BY 1",
+            "SELECT extract(isodow FROM date), min(temp_c) FROM {} GROUP BY 1",
+            "SELECT date_trunc('quarter', date), max(temp_c) FROM {} GROUP BY 1",
+            "SELECT year % 2, max(temp_c) FILTER (WHERE month = 12) FROM {} GROUP BY 1",
+            "SELECT temp_c IS NULL, max(temp_c) FROM {} GROUP BY 1",
+            "SELECT year, month, grouping(month), max(temp_c) FROM {} GROUP BY CUBE (1, 2)",
+            "SELECT station, date, sum(temp_c) FROM {} GROUP BY GROUPING SETS ((1), (2))",
+            "SELECT month, percentile_disc(0.5) WITHIN GROUP (ORDER BY temp_c) FROM {} GROUP BY 1",
+            "SELECT date, regr_count(temp_c, precip_mm), regr_count(year, month) FROM {} GROUP BY 1",
+            "SELECT date FROM {} GROUP BY 1 HAVING max(temp_c) IS NULL",
+            "SELECT date, temp_c FROM {} WHERE coalesce(temp_c, 99) > 20",
+            "SELECT date, precip_mm FROM {} WHERE temp_c IS DISTINCT FROM 0.1 AND precip_mm > 0",
+            "SELECT date, temp_c FROM {} WHERE date + 1 = '2012-01-01' OR year - 1 = 2009",
+            "SELECT date, temp_c FROM {} WHERE extract(year FROM date) = 2011 AND month <> 1",
+            "SELECT date, temp_c FROM {} WHERE date < timestamp '2012-04-30 00:00:01'",
+            "SELECT count(*) FROM {} WHERE lower(station) LIKE '5432_0%' AND year >= 2011.5",
+            "SELECT taken, max(temp_c) FROM {} JOIN days ON taken = date GROUP BY 1",
+            "SELECT kind, sum(kind), sum(temp_c) FROM {} JOIN days ON taken = date GROUP BY 1",
+            "SELECT kind, count(*), max(temp_c) FROM {} RIGHT JOIN days ON taken = date GROUP BY 1",
+            "SELECT count(*) FROM days WHERE taken IN (SELECT date FROM {})",
+            "SELECT date, max(temp_c) FROM (TABLE {0} UNION ALL TABLE {0}) AS two GROUP BY 1",
+            "SELECT date FROM {} WHERE year = 2011 ORDER BY date DESC LIMIT 2",
+        ]:
+            names = view, view.replace("t_", "rules.")
+            got, wanted = (Counter(db.rows(query.format(name))) for name in names)
+            assert got == wanted, (view, query)
+
+
+def test_a_hash_partition(db, folder):
+    db.attach(write_overlapping_files(folder), name="whole")
+    db.execute("CREATE TABLE parent (LIKE whole) PARTITION BY HASH (temp_c)")
+    db.execute(
+        "CREATE FOREIGN TABLE t PARTITION OF parent FOR VALUES WITH (MODULUS 2, REMAINDER 1)"
+        f" SERVER ncdc OPTIONS (format 'isd', path '{folder}')"
+    )
+    db.use_workers(2)
+    for view in create_views(db):
+        assert_as_rules(db, view)
+        assert_as_rules(db, view, "year = 2011", "station, date")
+    outside = db.value("SELECT count(*) FROM whole") - db.value("SELECT count(*) FROM t")
+    db.execute("SELECT count(*) FROM t_daily")
+    (warning,) = db.warnings
+    assert f"{outside} rows" in warning
 
 
 def test_the_ends_of_the_calendar_and_of_the_globe(db, folder):
