@@ -175,7 +175,8 @@ def test_weather(page, world):
 def test_pushdown(page):
     plan = page.plan("EXPLAIN")
     assert (plan["Files Read"], plan["Files Skipped"]) == ("2", "4")
-    assert page.plan("JOIN shops")["Pushed Aggregate"] == "avg(temp_c) by station, year"
+    assert "count(DISTINCT station) by" in page.plan("ncdc.median")["Pushed Aggregate"]
+    assert page.plan("JOIN shops")["Pushed Aggregate"] == "avg(temp_c) by year, station"
 
 
 def test_summaries(page, db, world):
