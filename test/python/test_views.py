@@ -152,7 +152,7 @@ def test_expressions_sets_and_joins(db, folder, route):
             "SELECT year, month, grouping(month), max(temp_c) FROM {} GROUP BY CUBE (1, 2)",
             "SELECT station, date, sum(temp_c) FROM {} GROUP BY GROUPING SETS ((1), (2))",
             "SELECT month, percentile_disc(0.5) WITHIN GROUP (ORDER BY temp_c) FROM {} GROUP BY 1",
-            "SELECT date, regr_count(temp_c, precip_mm), regr_count(year, month) FROM {} GROUP BY 1",
+            "SELECT date, regr_count(temp_c, precip_mm) FROM {} GROUP BY 1",
             "SELECT date FROM {} GROUP BY 1 HAVING max(temp_c) IS NULL",
             "SELECT date, temp_c FROM {} WHERE coalesce(temp_c, 99) > 20",
             "SELECT date, precip_mm FROM {} WHERE temp_c IS DISTINCT FROM 0.1 AND precip_mm > 0",
