@@ -79,14 +79,14 @@ HEADLINE = [
     )
     # ClickHouse's times on the two large text files swing by a third, hence the rounds.
     for name, data, query, speed, rounds in [
-        ("isd-gz", "isd-gz", YEARLY, 1.5, 1),
-        ("isd-text", "isd-text", YEARLY, 3, 5),
-        ("gsod-gz", "gsod-gz", YEARLY, 3.5, 1),
-        ("gsod-text", "gsod-text", YEARLY, 3, 5),
-        ("bike-duration", "bike-classic", MINUTES, 5, 1),
-        ("bike-timestamps", "bike-lyft", MINUTES, 3, 1),
-        ("readings", "readings", DAILY, 5, 1),
-        ("words", "words", COMMONEST, 2, 1),
+        ("isd-gz", "isd-gz", YEARLY, 1.8, 1),
+        ("isd-text", "isd-text", YEARLY, 5.3, 5),
+        ("gsod-gz", "gsod-gz", YEARLY, 4.3, 1),
+        ("gsod-text", "gsod-text", YEARLY, 7, 5),
+        ("bike-duration", "bike-classic", MINUTES, 10, 1),
+        ("bike-timestamps", "bike-lyft", MINUTES, 6, 1),
+        ("readings", "readings", DAILY, 8, 1),
+        ("words", "words", COMMONEST, 5, 1),
     ]
 ]
 

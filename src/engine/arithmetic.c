@@ -19,7 +19,7 @@
 		int64_t a = left[row];                                                                     \
 		int64_t b = right[row];                                                                    \
                                                                                                    \
-		out[row] = (a == NULL_VALUE) | (b == NULL_VALUE) ? NULL_VALUE : (int64_t) (result);        \
+		out[row] = ((a == NULL_VALUE) | (b == NULL_VALUE)) ? NULL_VALUE : (int64_t) (result);      \
 	}
 
 /* Multiplying by a reciprocal takes a fraction of a division's time. */

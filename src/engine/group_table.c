@@ -11,7 +11,8 @@
 /* Up to here a table of single numbers has few collisions, and needs no front. */
 #define CACHED_BYTES ((size_t) 512 * 1024)
 #define MAX_FRONT_WORDS (1 << 18)
-#define PREFETCH_ROWS 12
+#define PREFETCH_ROWS 24
+#define CACHE_LINE 64
 
 /* An entry of the front.  An offset of 0 marks a free one. */
 enum
@@ -180,8 +181,11 @@ prepare_front(GroupTable *table)
 	if (bits == table->front_bits)
 		return;
 	group_table_settle(table);
-	table->front =
-		arena_resize(table->rows.arena, table->front, (entry_words << bits) * sizeof(int64_t));
+
+	/* An entry that straddles two cache lines would miss twice. */
+	table->front_room = arena_resize(table->rows.arena, table->front_room,
+									 (entry_words << bits) * sizeof(int64_t) + CACHE_LINE);
+	table->front = (int64_t *) (table->front_room + -(uintptr_t) table->front_room % CACHE_LINE);
 	table->front_bits = bits;
 	memset(table->front, 0, (entry_words << bits) * sizeof(int64_t));
 

@@ -28,6 +28,7 @@ typedef struct GroupTable
 
 	/* A cache of common groups, which counts their rows until it is dropped. */
 	int64_t *front;
+	char *front_room;
 	bool all_were_new; /* in the last batch, so the front would be no help */
 	int front_bits;	   /* 0 while there is none */
 } GroupTable;

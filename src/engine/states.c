@@ -120,7 +120,7 @@ add_products(Wide *sum, const Arguments *arguments, int row, int64_t weight)
 	int64_t a = arguments->first.values[row];
 	int64_t b = arguments->second.values[row];
 
-	*sum += (Wide) ((a == NULL_VALUE) | (b == NULL_VALUE) ? 0 : a) * b * weight;
+	*sum += (Wide) (((a == NULL_VALUE) | (b == NULL_VALUE)) ? 0 : a) * b * weight;
 }
 
 DEFINE_STATE_LOOPS(products, Wide)

@@ -53,7 +53,7 @@ compare_codes(const TextPairs *pairs, const Vector *const *sides, int count, int
 				   for (int row = 0; row < count; row++) numbers[side][row] = known[CODE(row)]);
 	}
 	for (int row = 0; row < count; row++)
-		out[row] = (numbers[0][row] == 0) | (numbers[1][row] == 0) ?
+		out[row] = ((numbers[0][row] == 0) | (numbers[1][row] == 0)) ?
 					   NULL_VALUE :
 					   numbers[0][row] != numbers[1][row];
 }

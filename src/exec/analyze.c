@@ -15,7 +15,11 @@
 #include "exec/rows.h"
 #include "scan/scan.h"
 
-/* What is read for each row that ANALYZE wants: 120 MB of text by default. */
+/* Sorting the sample once for each of some forty columns takes most of the time. */
+#define ROWS_OFFERED_FOR_ONE 4
+#define USUAL_SAMPLE_ROWS 7500
+
+/* What is read for each row of the sample: 30 MB of text by default. */
 #define EFFORT_OF_SAMPLE_ROW 4000.0
 #define LEAST_FILES 30
 
@@ -116,9 +120,10 @@ choose_rows(Batch *batch, double seen, int wanted, int *places)
 
 /* Bad input is for queries to report; statistics just do without it. */
 static int
-acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, double *total_rows,
+acquire_sample(Relation relation, int level, HeapTuple *sample, int room, double *total_rows,
 			   double *dead_rows)
 {
+	int wanted = Max(room / ROWS_OFFERED_FOR_ONE, Min(room, USUAL_SAMPLE_ROWS));
 	MemoryContext caller = CurrentMemoryContext;
 	TupleDesc descriptor = RelationGetDescr(relation);
 	Arena *arena = arena_create(current_arena());
@@ -140,7 +145,7 @@ acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, doub
 	scan = scan_create(RelationGetRelid(relation));
 	scan_start_pass(scan, NULL, NIL);
 	all = scan_all_files(scan);
-	work = choose_files(scan, all, Max(wanted, 30000) * EFFORT_OF_SAMPLE_ROW, &sampler);
+	work = choose_files(scan, all, Max(wanted, USUAL_SAMPLE_ROWS) * EFFORT_OF_SAMPLE_ROW, &sampler);
 	rows_init(&rows, scan->table, all_attribute_numbers(scan->table), context);
 	setup = scan_reader_setup(scan);
 	setup.observer = &sampler.observer;
