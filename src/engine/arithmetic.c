@@ -167,7 +167,9 @@ static VECTORIZED bool
 find_near_buckets(Bucket bucket, const int64_t *values, int count, int64_t *restrict out)
 {
 	uint64_t cycle = bucket.width * GREATER(bucket.period, 1);
-	uint64_t first = (uint64_t) values[0] + bucket.offset;
+
+	/* The first row may be NULL or masked, and so below zero. */
+	uint64_t first = GREATER((int64_t) ((uint64_t) values[0] + bucket.offset), 0);
 	uint64_t cycles = first > NEAR / 2 ? (first - NEAR / 2) / cycle : 0;
 	uint64_t shift = bucket.offset - cycles * cycle;
 	uint64_t plus = bucket.plus + (bucket.period > 0 ? 0 : cycles * bucket.times);
