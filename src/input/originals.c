@@ -17,12 +17,31 @@
 /* A member's path, the longest there is, with room for a suffix. */
 typedef char Path[(MAX_NESTING + 1) * (MAX_PATH_BYTES + 1) + 2 * TEXT_PADDING];
 
+/* How one program marks copies.  In the pattern, "#" is a number. */
+typedef struct Shape
+{
+	const char *pattern;
+	const char *first; /* the mark of its first copy in that pattern */
+} Shape;
+
+/* Of equal copies, the one with the earliest shape is read. */
+static const Shape shapes[] = {{" (#)", " (1)"},
+							   {"(#)", "(1)"},
+							   {" copy", " copy"},
+							   {" copy #", " copy 2"},
+							   {" - copy", " - Copy"},
+							   {" - copy (#)", " - Copy (2)"},
+							   {" (copy)", " (copy)"},
+							   {" (copy #)", " (copy 1)"},
+							   {".#", ".1"}};
+
 /* The part of a name that tells a second download from the first. */
 typedef struct Mark
 {
 	const char *start; /* NULL if there is none */
 	const char *end;
 	Text number; /* may be empty */
+	const Shape *shape;
 } Mark;
 
 static void
@@ -76,22 +95,22 @@ visit_packings(const char *path, bool earlier_only, Kinship kinship, OriginalVis
 	return false;
 }
 
-/* In a shape, "#" is a number.  A mark ends the name, or stands before a suffix. */
+/* A mark ends the name, or stands before a suffix. */
 static Mark
-match_mark(const char *start, const char *shape)
+match_mark(const char *start, const Shape *shape)
 {
-	Mark mark = {start, start, {start, 0}};
+	Mark mark = {start, start, {start, 0}, shape};
 
-	for (; *shape != '\0'; shape++)
+	for (const char *next = shape->pattern; *next != '\0'; next++)
 	{
-		if (*shape == '#')
+		if (*next == '#')
 		{
 			mark.number = (Text){mark.end, strspn(mark.end, "0123456789")};
 			if (mark.number.length == 0 || mark.number.length > MARK_DIGITS || *mark.end == '0')
 				return (Mark){NULL};
 			mark.end += mark.number.length;
 		}
-		else if (*shape == *mark.end || (is_letter(*shape) && *shape == (*mark.end | 0x20)))
+		else if (*next == *mark.end || (is_letter(*next) && *next == (*mark.end | 0x20)))
 			mark.end++;
 		else
 			return (Mark){NULL};
@@ -102,15 +121,13 @@ match_mark(const char *start, const char *shape)
 static Mark
 find_mark(const char *path)
 {
-	static const char *const shapes[] = {
-		" (#)", "(#)", " copy", " copy #", " - copy", " - copy (#)", " (copy)", " (copy #)", ".#"};
 	const char *name = path_base(path);
 
 	for (const char *next = name + (*name != '\0'); (next = strpbrk(next, " (.")) != NULL; next++)
 		for (int i = 0; i < COUNT_OF(shapes); i++)
-			if (shapes[i][0] == *next)
+			if (shapes[i].pattern[0] == *next)
 			{
-				Mark mark = match_mark(next, shapes[i]);
+				Mark mark = match_mark(next, &shapes[i]);
 
 				if (mark.start != NULL)
 					return mark;
@@ -122,6 +139,25 @@ bool
 name_is_second_download(const char *path)
 {
 	return find_mark(path).start != NULL;
+}
+
+/* Those marks stand before the suffix, also where the path's own stands behind it. */
+static bool
+visit_earlier_shapes(const char *path, Mark mark, OriginalVisitor visit, void *context)
+{
+	const char *name = path_base(path);
+	const char *dot = *mark.start == '.' ? memrchr(name + 1, '.', mark.start - name - 1) : NULL;
+	Text suffix = dot != NULL ? (Text){dot, mark.start - dot} : text_of(mark.end);
+	Path other;
+
+	for (const Shape *shape = shapes; shape < mark.shape; shape++)
+	{
+		join(other, (Text){path, (dot != NULL ? dot : mark.start) - path}, text_of(shape->first),
+			 suffix);
+		if (visit(context, other, EARLIER_DOWNLOAD))
+			return true;
+	}
+	return false;
 }
 
 bool
@@ -140,6 +176,8 @@ visit_originals(const char *path, OriginalVisitor visit, void *context)
 		return true;
 
 	/* The first download may have gone, or have been of an older version. */
+	if (visit_earlier_shapes(path, mark, visit, context))
+		return true;
 	number = mark.number.length > 0 ? strtol(mark.number.bytes, NULL, 10) : 0;
 	for (long other = GREATER(1, number - EARLIER_DOWNLOADS); other < number; other++)
 	{

@@ -231,6 +231,17 @@ DUPLICATES = {
         ),
         ["y.zip/a"],
     ),
+    "second downloads whose first has gone": (
+        dict.fromkeys(
+            ["y (1).zip", "y(1).zip", "y copy.zip", "y - Copy (2).zip", "y.zip.1"],
+            zipped({"a": REPORT}),
+        ),
+        ["y (1).zip/a"],
+    ),
+    "a file manager's copies whose first has gone": (
+        dict.fromkeys(["a copy", "a copy 3", "b - Copy.txt", "b - Copy (2).txt"], REPORT),
+        ["a copy", "b - Copy.txt"],
+    ),
     "second downloads of a newer version": (
         {"a.txt": REPORT, "a (1).txt": OTHER, "a (2).txt": OTHER},
         ["a (1).txt", "a.txt"],
