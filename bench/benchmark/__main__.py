@@ -112,11 +112,9 @@ def main() -> int:
             report.print_result(results[-1])
     report.print_totals(results)
 
-    if any(result.failures for result in results):
-        return 1
     if options.report:
-        report.write_markdown(options.report, results, data.values())
-    return 0
+        report.write_markdown(options.report, results)
+    return any(result.failures for result in results)
 
 
 sys.exit(main())

@@ -33,10 +33,33 @@ WIDTHS = [-32, 9, 10, 10, 9, 9, 17, 8, 15, 8, -1]
 INPUT_HEADINGS = ["input", "files", "text MB", "lines", "bytes a line", "compression"]
 INPUT_WIDTHS = [-20, 8, 8, 12, 12, 11]
 
+MAIN_GROUPS = {
+    "headline": "Simple aggregates, with nothing stored",
+    "questions": "Analysts' questions, with nothing stored",
+    "cached": "The same questions, from the cache",
+}
+GROUPS = {
+    "filling": "Filling the cache",
+    "summary": "Summaries and refreshes",
+    "views": "Hourly, daily and monthly views",
+    "client": "Cursors, JDBC, postgres_fdw",
+    "rows": "Returning rows",
+    "small": "One small file",
+    "limits": "LIMIT, and millions of keys",
+    "noaa": "Each NOAA layout",
+    "files": "Archives, codecs, a cold disk",
+    "remote": "A bucket",
+    "survey": "Everyday statements",
+}
+
 NOTES = """\
+The files are generated, with the line lengths and compression of real ones. `bench/run` prints their
+sizes and every figure, also of what this page only counts.
+
 A time is the best of three runs with a warm page cache and no start-up. Small inputs get 30 runs,
 and isd-text and gsod-text take the median of five such rounds. A run is not repeated if it takes
-over 3 s (1.5 s for file_fdw), or if it is a peer's and far behind the other's. The answers agreed.
+over 3 s (1.5 s for file_fdw), or if it is a peer's and far behind the other's. Answers that differ
+mark a workload as FAILED.
 
 "vs peer" is the faster peer's time over ours. The floor only reads, inflates and counts lines.
 "plain" is the same query on a table with no summary, and "heap" on a copy in an ordinary table.
@@ -197,24 +220,43 @@ def setting() -> str:
     )
 
 
-def write_markdown(path: Path, results: list[Result], inputs: Iterable[Input]) -> None:
+def group_cells(group: str, results: list[Result]) -> list[str]:
+    """How many of a group's goals are met, and what the others reach."""
+    verdicts = [(result.met, result_cells(result)) for result in results if result.met is not None]
+    missed = [f"{cells[0].split('/')[1]} {cells[-2]}" for met, cells in verdicts if not met]
+    goals = sorted({cells[-3] for _, cells in verdicts})
+    met = f"{len(verdicts) - len(missed)} of {len(verdicts)}"
+    return [GROUPS.get(group, group), ", ".join(goals), met, ", ".join(missed)]
+
+
+def write_markdown(path: Path, results: list[Result]) -> None:
+    """The main groups in full and the others in a line each. The terminal gets every figure."""
     parts = ["# Benchmark results\n", setting(), NOTES]
     headline = [result for result in results if result.workload.group == "headline"]
     if headline:
         picture = path.with_suffix(".svg")
         picture.write_text(chart.draw(headline, duration))
         parts.append(f"![The headline workloads' times]({picture.name})\n")
+    others = []
     for group, members in groupby(results, lambda result: result.workload.group):
+        if group not in MAIN_GROUPS:
+            others.append(group_cells(group, list(members)))
+            continue
         rows = [result_cells(result) for result in members]
-        parts += [f"## {group.capitalize()}\n", markdown_table(HEADINGS, rows)]
+        parts += [f"## {MAIN_GROUPS[group]}\n", markdown_table(HEADINGS, rows)]
         parts += [f"{sentence}\n" for name, sentence, _ in means(results) if name == group]
 
-    figures = [[r.workload.name, *figure_cells(figure)] for r in results for figure in r.figures]
-    slower = [result_cells(result) for result in results if (result.speed("peer") or 1) < 1]
+    figures = [
+        [result.workload.name, *figure_cells(figure)]
+        for result in results
+        for figure in result.figures
+        if figure.met is False
+    ]
+    slower = [result_cells(result)[:-3] for result in results if (result.speed("peer") or 1) < 1]
     for title, headings, rows in [
-        ("Other figures", ["workload", "figure", "value", "goal", "verdict"], figures),
-        ("Where a peer is faster", HEADINGS, slower),
-        ("Inputs", INPUT_HEADINGS, [input_cells(data) for data in inputs]),
+        ("Other goals", ["group", "goals", "met", "the others reach"], others),
+        ("Bounds that are passed", ["workload", "figure", "value", "goal", "verdict"], figures),
+        ("Where a peer is faster", HEADINGS[:-3], slower),
     ]:
         if rows:
             parts += [f"## {title}\n", markdown_table(headings, rows)]

@@ -73,7 +73,7 @@ HEADLINE = [
         data,
         query,
         Goal("peer", speed),
-        ("floor", *PEERS, "file_fdw"),
+        ("floor", *PEERS),
         probes=(probes.memory,),
         rounds=rounds,
     )
