@@ -16,6 +16,7 @@
 	"started_at|start date|start time|trip_start_time|start_time_ms|Departure|Fecha_Retiro|"       \
 	"rent_time|Inicio_del_viaje|Checkout Datetime|Checkout Date|CheckoutDateLocal|unlock_date|"    \
 	"fecha_origen_recorrido|fecha_origen|origin_date|대여일시|" DIVVY_2018 "Local Start Time"
+#define START_TIME_NAMES "Hora_Retiro|start time|Checkout Time|CheckoutTimeLocal"
 #define END_NAMES                                                                                  \
 	"ended_at|end date|stop time|end time|trip_stop_time|end_time_ms|Return|Fecha_Arribo|"         \
 	"return_time|Fin_del_viaje|Return Datetime|ReturnDateLocal|lock_date|fecha_destino_recorrido|" \
@@ -66,10 +67,16 @@
 	"end_lng|end_lon|end station longitude|end_longitude|end_location_x|lon_lock|"                 \
 	"long_estacion_destino|destination_lon"
 
+#define BIKE_NAMES                                                                                 \
+	"bike_id|Bike number|Bike#|Bicycle ID|Bici|idBike|자전거번호|" DIVVY_2018 "Bike ID"
 #define RIDER_NAMES                                                                                \
 	"member_casual|user_type|Member type|Rider type|Subscriber Type|Subscription Type|"            \
 	"passholder_type|Account type|Membership type|Memebership type|Membership or Pass Type|"       \
 	"PaymentPlan|Formula|Bike Key|is_member|Type"
+
+#define ONLY_TRIPS_NAMES                                                                           \
+	"started_at|" START_TIME_NAMES "|" MOSTLY_SECOND_NAMES "|" START_ID_NAMES                      \
+	"|" START_PLACE_NAMES "|" START_STATION_NAMES "|" BIKE_NAMES "|" RIDER_NAMES
 
 #define COORDINATE(id, name, comment) COLUMN(id, name, TYPE_FLOAT, 0, comment)
 
@@ -121,7 +128,8 @@ static const Column columns[] = {
 		LABEL(COLUMN_##end##_STATION_NAME, end##_PLACE_NAMES),                                     \
 		FIELD(COLUMN_##end##_STATION_NAME, decode_station_name, HEADER(end##_STATION_NAMES),       \
 			  HEADER(end##_ID_NAMES)),                                                             \
-		FIELD(COLUMN_##end##_LATITUDE, decode_trip_coordinate, HEADER(end##_LATITUDE_NAMES)),      \
+		FIELD(COLUMN_##end##_LATITUDE, decode_trip_coordinate, HEADER(end##_LATITUDE_NAMES),       \
+			  .respell = first_of_pair),                                                           \
 		FIELD(COLUMN_##end##_LATITUDE, decode_point, HEADER(point_names)),                         \
 		FIELD(COLUMN_##end##_LONGITUDE, decode_trip_coordinate, HEADER(end##_LONGITUDE_NAMES),     \
 			  HEADER(end##_LATITUDE_NAMES)),                                                       \
@@ -138,8 +146,7 @@ static const Field headed_fields[] = {
 	{COLUMN_DURATION, decode_duration, HEADER(MINUTE_NAMES), .times = MINUTE_US},
 	{COLUMN_DURATION, decode_duration, HEADER(UNITLESS_NAMES)},
 
-	{COLUMN_START_CLOCK, decode_trip_clock, HEADER(START_NAMES),
-	 HEADER("Hora_Retiro|start time|Checkout Time|CheckoutTimeLocal")},
+	{COLUMN_START_CLOCK, decode_trip_clock, HEADER(START_NAMES), HEADER(START_TIME_NAMES)},
 	{COLUMN_END_CLOCK, decode_trip_clock, HEADER("Return Date"), HEADER("Return Time")},
 	/* One of Ecobici's files gives both its times the same name. */
 	{COLUMN_END_CLOCK,
@@ -152,12 +159,12 @@ static const Field headed_fields[] = {
 	PLACE_FIELDS(START, "Start Location|geolocation_unlock"),
 	PLACE_FIELDS(END, "End Location|geolocation_lock"),
 
-	ID(COLUMN_BIKE_ID,
-	   "bike_id|Bike number|Bike#|Bicycle ID|Bici|idBike|자전거번호|" DIVVY_2018 "Bike ID"),
+	ID(COLUMN_BIKE_ID, BIKE_NAMES),
 	ID(COLUMN_RIDE_ID,
 	   "ride_id|trip_id|Rental Id|Number|Viaje_Id|orderid|RouteID|id_recorrido|idTrip|id|" DIVVY_2018
 	   "Rental ID"),
-	LABEL(COLUMN_RIDEABLE_TYPE, "rideable_type|bike_type|Bike model|Model|modelo_bicicleta"),
+	LABEL(COLUMN_RIDEABLE_TYPE,
+		  "rideable_type|bike_type|Bike model|Model|modelo_bicicleta|자전거구분"),
 	{COLUMN_RIDER_TYPE, decode_rider_type, HEADER(RIDER_NAMES)},
 	{COLUMN_BIRTH_YEAR, decode_birth_year,
 	 HEADER("birth year|birthday|member_birth_year|year of birth|Año_de_nacimiento|"
@@ -223,15 +230,25 @@ is_timestamp(Text cell)
 	return parse_moment(cell, &moment) && moment.has_time;
 }
 
-/* Unless they are asked for, trips are not read without the times that they have. */
+/* Unless trips are asked for, they must be more than periods, and have their times read. */
 static const char *
 object_to_headed(Preview *preview)
 {
+	Moment start;
 	Line row;
 
-	if (preview->is_expected || line_has(preview->header, START_NAMES) ||
-		!preview_next(preview, &row))
+	if (preview->is_expected || !preview_next(preview, &row))
 		return NULL;
+	if (line_has(preview->header, START_NAMES))
+		return parse_moment(preview_cell(preview, &row, START_NAMES), &start) && !start.has_time &&
+					   !line_has(preview->header, ONLY_TRIPS_NAMES) ?
+				   "it has periods of whole days, and nothing that only trips have" :
+				   NULL;
+
+	/* Spacing does not count in a header, which makes this plural the same as duration_s. */
+	if (text_mentions(preview->header->text, "durations") &&
+		!text_mentions(preview->header->text, "durationsec"))
+		return "";
 	for (int i = 0; i < LESSER(row.count, MAX_FIELDS); i++)
 		if (!text_all_digits(row.cells[i]) && is_timestamp(row.cells[i]))
 			return "it may hold trips, but no known header names their start";

@@ -87,4 +87,7 @@ extern void decode_trip_coordinate(Batch *batch, Vector *out);
 /* The same from "POINT (longitude latitude)", GeoJSON or "(latitude, longitude)". */
 extern void decode_point(Batch *batch, Vector *out);
 
+/* Respells a latitude that has its longitude after it, as in some years of Buenos Aires. */
+extern Text first_of_pair(Text cell, bool all_quality);
+
 #endif

@@ -46,7 +46,7 @@ take_while(Text *text, bool (*fits)(char))
 	return taken;
 }
 
-/* "14h 26min. 2sec.", "02:03:04" or "1 days 02:03:04". */
+/* "14h 26min. 2sec.", "02:03:04" or "1 days 02:03:04.000". */
 static bool
 parse_worded(Text text, int64_t *seconds)
 {
@@ -61,7 +61,8 @@ parse_worded(Text text, int64_t *seconds)
 
 		if (digits.length > 7 || !parse_decimal(digits, 0, ROUND_NEVER, &number))
 			return false;
-		if (word.length == 0 && text.length == 6 && text_has_shape(text, ":99:99"))
+		if (word.length == 0 && text_has_shape(text, ":99:99") &&
+			(text.length == 6 || (text.bytes[6] == '.' && text_all_digits(text_from(text, 7)))))
 		{
 			*seconds += number * 3600 +
 						((text.bytes[1] - '0') * 10 + text.bytes[2] - '0') * INT64_C(60) +
@@ -283,6 +284,7 @@ stated_seconds(Batch *batch, int row, const Vector *out, Text cell, int64_t thou
 {
 	int64_t unit = stated_unit(batch, out);
 	int64_t microseconds;
+	double minutes;
 
 	if (unit == 0)
 	{
@@ -294,8 +296,10 @@ stated_seconds(Batch *batch, int row, const Vector *out, Text cell, int64_t thou
 	}
 	if (__builtin_mul_overflow(thousandths, unit / STATED_SCALE, &microseconds))
 		microseconds = INT64_MAX;
-	else if (unit == MINUTE_US && cell.length > 12)
-		microseconds += unit / STATED_SCALE - 1; /* 1.0333333333333334 minutes are 62 seconds */
+	else if (unit == MINUTE_US && cell.length > strlen("9.999") && parse_float(cell, &minutes) &&
+			 fabs(minutes * STATED_SCALE - (double) thousandths) <= 1 && fabs(minutes) < INT32_MAX)
+		microseconds =
+			llround(minutes * MINUTE_US); /* 29.349999999999998 minutes are 1761 seconds */
 	return trip_seconds(batch, row, out, microseconds);
 }
 

@@ -75,6 +75,15 @@ decode_id_in_name(Batch *batch, Vector *out)
 		out->texts[row] = id_in_name(out->texts[row]);
 }
 
+Text
+first_of_pair(Text cell, bool all_quality)
+{
+	const char *comma = memchr(cell.bytes, ',', cell.length);
+	Text first = comma != NULL ? text_slice(cell, 0, comma - cell.bytes) : cell;
+
+	return memchr(first.bytes, '.', first.length) != NULL ? first : cell;
+}
+
 static bool
 is_latitude(const Vector *out)
 {

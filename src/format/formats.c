@@ -93,7 +93,7 @@ schema_create(Arena *arena, Settings settings, const HeaderColumn *headers, int 
 
 		columns[i] = (Column){id, headers[i].header, type, .comment = ""};
 		fields[i] = (Field){id, header_decoder(headers[i].type), {headers[i].header}};
-		if (format->named_decoder != NULL)
+		if (format->named_decoder != NULL && format->named_decoder(headers[i].header) != NULL)
 			fields[i] = (Field){id, format->named_decoder(headers[i].header)};
 		schema->columns[id] = &columns[i];
 	}

@@ -1,7 +1,7 @@
 /*
  * ghcn_daily.c
  *		GHCN-Daily's columns and layouts: .dly with a month a line, CSV by year or by station, and
- *exports.
+ *		exports.
  */
 #include "format/ghcn_daily.h"
 
@@ -218,9 +218,9 @@ static const Field dly_fields[] = {
 		FIELD(COLUMN_ELEMENT_CODE, decode_element_code, X(3, "ELEMENT")),                          \
 		FIELD(COLUMN_WRITTEN_VALUE, decode_whole_number, X(4, "DATA_VALUE|VALUE"), X(6, "Q_FLAG"), \
 			  .missing = GHCN_MISSING, .rejects = ANY_LETTER),                                     \
-		FIELD(COLUMN_MEASUREMENT_FLAG, decode_text, X(5, "M_FLAG")),                               \
-		FIELD(COLUMN_QUALITY_FLAG, decode_text, X(6, "Q_FLAG")),                                   \
-		FIELD(COLUMN_SOURCE_FLAG, decode_text, X(7, "S_FLAG")), ELEMENT_FIELDS
+		FIELD(COLUMN_MEASUREMENT_FLAG, decode_text_or_null_word, X(5, "M_FLAG")),                  \
+		FIELD(COLUMN_QUALITY_FLAG, decode_text_or_null_word, X(6, "Q_FLAG")),                      \
+		FIELD(COLUMN_SOURCE_FLAG, decode_text_or_null_word, X(7, "S_FLAG")), ELEMENT_FIELDS
 
 static const Field bare_fields[] = {CSV_FIELDS(BY_PLACE)};
 static const Field headed_fields[] = {CSV_FIELDS(BY_NAME)};
@@ -308,6 +308,7 @@ static const Layout layouts[] = {
 	 .objection = object_to_export, FIELDS(long_fields)},
 };
 
-const Format ghcn_daily_format = {"ghcn_daily",		"one element of a station's day",
-								  COLUMNS(columns), LAYOUTS(layouts),
-								  SUMMARY_YEARLY,	.row_bytes = 25};
+const Format ghcn_daily_format = {"ghcn_daily",			 "one element of a station's day",
+								  COLUMNS(columns),		 LAYOUTS(layouts),
+								  SUMMARY_YEARLY,		 .row_bytes = 25,
+								  .header_columns = true};

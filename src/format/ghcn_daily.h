@@ -68,8 +68,8 @@ extern void decode_slot_element(Batch *batch, Vector *out); /* as text, or as it
 /* In tenths of the element's metric unit.  A detail names the one element that is wanted. */
 extern void decode_export_value(Batch *batch, Vector *out);
 
-#define EXPORT_VALUE_DECIMALS 3
-#define ONE INT64_C(1000) /* at that scale */
+#define EXPORT_VALUE_DECIMALS 2
+#define ONE INT64_C(100) /* at that scale */
 #define EXPORT_ID_NAMES "STATION_ID|GHCN_ID|ID"
 #define EXPORT_STATION_NAMES "STATION|" EXPORT_ID_NAMES
 

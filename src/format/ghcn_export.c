@@ -12,8 +12,12 @@
 #define ID_PREFIX "GHCND:"
 #define FLAG_COUNT (CELLS_IN_SLOT - 1)
 
-/* So many dates in a row that are a month's first day stand for those months. */
-#define MONTHS_IN_A_ROW 12
+/*
+ * Dates that are all a month's first day stand for those months.  Twelve such as 2/1/19 could
+ * still be days of January.
+ */
+#define LEAST_MONTHS 3
+#define LEAST_UNORDERED_MONTHS 13
 #define MONTHLY_OBJECTION                                                                          \
 	"its rows are months or years (NOAA's GSOM or GSOY), and ghcn_daily reads only days"
 
@@ -102,18 +106,27 @@ is_month_or_year(Text date)
 		   ((date.length == 4 || date.length == 6) && text_all_digits(date));
 }
 
+static bool
+may_start_month(const Moment *date)
+{
+	return (date->second == 1 && date->first <= 12) ||
+		   (!date->is_ordered && date->first == 1 && date->second <= 12);
+}
+
 const char *
 object_to_export(Preview *preview)
 {
-	Text previous = text_of("");
-	Moment moment;
+	Text dates[PREVIEW_ROWS];
+	Moment moment = {0};
+	int months = 0;
 	Line row;
 
 	if (preview->header->ruler != NULL && !is_wide(preview->header))
 		return "";
-	for (int months = 0; preview_next(preview, &row);)
+	while (preview_next(preview, &row))
 	{
 		Text date = preview_cell(preview, &row, "DATE");
+		int known = 0;
 
 		/* A broken record is reported when it is read. */
 		if (row.count != preview->header->count || date.length == 0 || is_one_of(date, "DATE"))
@@ -125,14 +138,18 @@ object_to_export(Preview *preview)
 			names_element(preview->header, QUANTITY_MONTHLY, QUANTITY_MONTHLY) ||
 			quantity_named(preview_cell(preview, &row, "datatype")) == QUANTITY_MONTHLY)
 			return MONTHLY_OBJECTION;
-		if (!parse_moment(date, &moment) || !moment.is_ordered || moment.second != 1)
-			break;
-		months += !text_equal(date, previous);
-		previous = date;
-		if (months == MONTHS_IN_A_ROW)
-			return MONTHLY_OBJECTION;
+		if (!parse_moment(date, &moment) || !may_start_month(&moment))
+			return NULL;
+
+		/* Several stations repeat the same dates. */
+		while (known < months && !text_equal(date, dates[known]))
+			known++;
+		if (known == months)
+			dates[months++] = date;
 	}
-	return NULL;
+	return months >= (moment.is_ordered ? LEAST_MONTHS : LEAST_UNORDERED_MONTHS) ?
+			   MONTHLY_OBJECTION :
+			   NULL;
 }
 
 /* Programs number a header that is repeated, as in "Quality Flag.1". */

@@ -3,7 +3,7 @@
  *		Settling the units of an export of GHCN-Daily, whose header never names them.
  *
  * The search starts at the top and ends after the same value in every worker, so
- * all of them find the same.  docs/formats.md lists the signs.
+ * all of them find the same.  docs/exports.md lists the signs.
  */
 #include "format/ghcn_daily.h"
 #include "text/records.h"
@@ -11,6 +11,7 @@
 /* No air is outside these in either scale, so whole numbers beyond them are tenths. */
 #define COLDEST (-130)
 #define HOTTEST 135
+#define HOTTEST_CELSIUS 60
 #define RAIN_ONLY_IN_TENTHS 50
 #define LEAST_TEMPERATURES 12
 
@@ -21,10 +22,12 @@
 typedef struct Signs
 {
 	int64_t values;
-	bool hundredths;	 /* in rain or mean wind */
-	bool tenths_of_heat; /* a reading of a thermometer has a fraction */
-	bool padded;		 /* a temperature or rain is */
-	bool beyond_air;	 /* a temperature is */
+	int64_t readings;		/* of a thermometer */
+	int64_t fractions;		/* among those */
+	int64_t beyond_celsius; /* likewise */
+	bool hundredths;		/* in rain or mean wind */
+	bool padded;			/* a temperature or rain is */
+	bool beyond_air;		/* a temperature is */
 	bool rain_has_point;
 	bool heavy_rain;
 	bool rain_lacks_tenths; /* some amount has not exactly one decimal */
@@ -38,7 +41,9 @@ typedef struct Signs
 static int
 decimals_written(Text cell)
 {
-	cell = text_trim(cell);
+	char room[MAX_GROUPED_LENGTH];
+
+	cell = without_thousands_marks(cell, COMMA_THOUSANDS, room);
 	for (size_t at = 0; at < cell.length; at++)
 		if (cell.bytes[at] == '.' || cell.bytes[at] == ',')
 			return (int) (cell.length - at - 1);
@@ -65,7 +70,9 @@ note_value(Signs *signs, int64_t code, Text cell, int64_t value, Text station)
 
 		signs->padded |= is_padded(cell);
 		signs->beyond_air |= !is_air;
-		signs->tenths_of_heat |= is_reading && value % ONE != 0;
+		signs->readings += is_reading;
+		signs->fractions += is_reading && value % ONE != 0;
+		signs->beyond_celsius += is_reading && is_air && value > HOTTEST_CELSIUS * ONE;
 		signs->mean_fraction |= is_quoted && value % (ONE / 2) != 0;
 		if (is_reading && is_air && reads_fahrenheit(station))
 			signs->seen[value / ONE - COLDEST] = true;
@@ -93,12 +100,23 @@ note_value(Signs *signs, int64_t code, Text cell, int64_t value, Text station)
 	}
 }
 
+/* Someone has converted the values: to Celsius with two decimals, or to Fahrenheit with one. */
+static bool
+signs_conflict(const Signs *signs)
+{
+	if (signs->hundredths)
+		return 2 * signs->fractions > signs->readings && signs->beyond_celsius == 0;
+	return signs->fractions > 0 && 10 * signs->beyond_celsius > signs->readings;
+}
+
 static Units
 by_sure_signs(const Signs *signs)
 {
+	if (signs_conflict(signs))
+		return UNITS_UNKNOWN;
 	if (signs->hundredths)
 		return UNITS_STANDARD;
-	if (signs->tenths_of_heat)
+	if (signs->fractions > 0)
 		return UNITS_METRIC;
 	return signs->padded || signs->beyond_air ? UNITS_TENTHS : UNITS_UNKNOWN;
 }
@@ -130,6 +148,8 @@ by_all_signs(const Signs *signs)
 {
 	Units units = by_sure_signs(signs);
 
+	if (signs_conflict(signs))
+		return UNITS_UNKNOWN;
 	if (units == UNITS_UNKNOWN && !signs->rain_has_point && signs->heavy_rain)
 		units = UNITS_TENTHS;
 	if (units == UNITS_UNKNOWN)

@@ -269,7 +269,7 @@ static const Field csv_fields[] = {
 	{COLUMN_STATION_PRESSURE, decode_csv_pressure, HEADER("STP"), AS_WRITTEN},
 	{COLUMN_PRESSURE_COUNT, decode_whole_number, HEADER("STP_ATTRIBUTES")},
 	{COLUMN_PRECIP, decode_decimal, HEADER("PRCP"), HEADER("PRCP_ATTRIBUTES"), RAIN_INCHES},
-	{COLUMN_PRECIP_FLAG, decode_text, HEADER("PRCP_ATTRIBUTES")},
+	{COLUMN_PRECIP_FLAG, decode_text_or_null_word, HEADER("PRCP_ATTRIBUTES")},
 	{COLUMN_WEATHER_FLAGS, decode_indicators, HEADER("FRSHTT")},
 	LATITUDE_FIELD(HEADER("LATITUDE")),
 	LONGITUDE_FIELD(HEADER("LONGITUDE")),
@@ -281,7 +281,7 @@ static const Field comma_fields[] = {
 	{COLUMN_STATION, decode_usaf_wban, HEADER("STN"), HEADER("WBAN")},
 	{COLUMN_DAY, decode_day, HEADER("YEARMODA")},
 	MEASUREMENTS(WITH_FLAG),
-	{COLUMN_HOURS, decode_whole_number, CELL(5)},
+	{COLUMN_HOURS, decode_whole_number, {"TEMP", .is_next = true}, .note = "the count after TEMP"},
 	NUMBER(COLUMN_STATION_PRESSURE, "STP", AS_WRITTEN),
 	NUMBER(COLUMN_PRECIP, "PRCP", RAIN_INCHES, .respell = without_flag),
 	{COLUMN_PRECIP_FLAG, decode_final_flag, HEADER("PRCP")},
@@ -427,8 +427,8 @@ object_to_subset(Preview *preview)
 static Match
 match_commas(Line *line)
 {
-	return line->count > 4 && is_one_of(line->cells[0], "STN") &&
-				   is_one_of(line->cells[2], "YEARMODA") && is_one_of(line->cells[3], "TEMP") ?
+	return line_has(line, "STN") && line_has(line, "WBAN") && line_has(line, "YEARMODA") &&
+				   line_has(line, "TEMP") ?
 			   MATCH_HEADER :
 			   MATCH_NONE;
 }
@@ -514,5 +514,6 @@ static const Layout layouts[] = {
 	 .match = match_headed_uscrn, FIELDS(headed_uscrn_fields)},
 };
 
-const Format gsod_format = {"gsod",			  "a station's day", COLUMNS(columns),
-							LAYOUTS(layouts), SUMMARY_YEARLY,	 .row_bytes = 139};
+const Format gsod_format = {
+	"gsod",			"a station's day", COLUMNS(columns),	  LAYOUTS(layouts),
+	SUMMARY_YEARLY, .row_bytes = 139,  .header_columns = true};

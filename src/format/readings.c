@@ -7,6 +7,7 @@
 
 #define DECIMALS 6
 #define DAY_NAMES "day|date"
+#define GSOD_NAMES "DEWP|SLP|STP|VISIB|WDSP|MXSPD|GUST|MAX|MIN|PRCP|SNDP|FRSHTT"
 #define TEMPERATURE_NAMES                                                                          \
 	"temp_c|temp|temperature|temperature (C)|temp (\xc2\xb0"                                       \
 	"C)|temperature (\xc2\xb0"                                                                     \
@@ -105,19 +106,32 @@ object_to_bare(Preview *preview)
 	return NULL;
 }
 
+/* To six places, inside the quotes. */
+static bool
+is_padded_as_in_gsod(Text line, Text cell)
+{
+	const char shape[] = "\" ???.9\"";
+	size_t end = cell.length > 0 ? (size_t) (cell.bytes - line.bytes) + cell.length + 1 : 0;
+
+	return end >= strlen(shape) && text_has_shape(text_from(line, end - strlen(shape)), shape);
+}
+
 /* NOAA's exports can be cut to the same three columns, but have units of their own. */
 static const char *
 object_to_headed(Preview *preview)
 {
-	bool is_noaa = line_has(preview->header, "TEMP_ATTRIBUTES|datatype|element");
+	bool is_noaa = line_has(preview->header, "TEMP_ATTRIBUTES|datatype|element") ||
+				   (!preview->is_expected && line_has(preview->header, "TEMP") &&
+					line_has(preview->header, GSOD_NAMES));
 	Line row;
 
-	if (preview->header->count == 3 && preview_next(preview, &row))
+	if (preview_next(preview, &row))
 	{
 		Text station = preview_cell(preview, &row, "station|station_id|id|stn");
 
 		is_noaa |= text_begins(station, "GHCND:") || text_has_shape(station, "A99999-99999") ||
 				   (station.length == 11 && text_has_shape(station, "AAAAAA99999"));
+		is_noaa |= is_padded_as_in_gsod(row.text, preview_cell(preview, &row, "TEMP"));
 	}
 	return is_noaa ? "it is part of a NOAA data set, whose unit need not be degrees Celsius" : NULL;
 }

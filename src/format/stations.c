@@ -5,6 +5,7 @@
 #include "format/common.h"
 
 #define ICAO_LENGTH 4
+#define STATE_LENGTH 2
 #define NUMBER_LENGTH 5 /* of a WBAN or WMO number */
 #define GHCN_ID_LENGTH 11
 
@@ -159,16 +160,17 @@ static const Column columns[] = {
 	FIELD(COLUMN_STATION, decode_usaf_wban, X(1, "USAF"), X(2, "WBAN")),                           \
 		FIELD(COLUMN_NAME, decode_text, X(3, "STATION NAME|name")),                                \
 		FIELD(COLUMN_COUNTRY, decode_text, X(4, "CTRY|country")),                                  \
-		FIELD(COLUMN_STATE, decode_text, X(5, "STATE|ST")),                                        \
-		FIELD(COLUMN_ICAO, decode_text, X(6, "ICAO|CALL")), LATITUDE_FIELD(X(7, LATITUDE_NAMES)),  \
-		LONGITUDE_FIELD(X(8, LONGITUDE_NAMES)), ELEVATION_FIELD(X(9, ELEVATION_NAMES)),            \
+		FIELD(COLUMN_STATE, decode_text_or_null_word, X(5, "STATE|ST")),                           \
+		FIELD(COLUMN_ICAO, decode_text_or_null_word, X(6, "ICAO|CALL")),                           \
+		LATITUDE_FIELD(X(7, LATITUDE_NAMES)), LONGITUDE_FIELD(X(8, LONGITUDE_NAMES)),              \
+		ELEVATION_FIELD(X(9, ELEVATION_NAMES)),                                                    \
 		FIELD(COLUMN_FIRST_DATE, decode_date, X(10, "BEGIN")),                                     \
 		FIELD(COLUMN_LAST_DATE, decode_date, X(11, "END"))
 
 #define GHCN_CSV_FIELDS(X)                                                                         \
 	FIELD(COLUMN_STATION, decode_listed_id, X(1, ID_NAMES)), LATITUDE_FIELD(X(2, LATITUDE_NAMES)), \
 		LONGITUDE_FIELD(X(3, LONGITUDE_NAMES)), ELEVATION_FIELD(X(4, ELEVATION_NAMES)),            \
-		FIELD(COLUMN_STATE, decode_text, X(5, "STATE|ST")),                                        \
+		FIELD(COLUMN_STATE, decode_text_or_null_word, X(5, "STATE|ST")),                           \
 		FIELD(COLUMN_NAME, decode_text, X(6, NAME_NAMES)),                                         \
 		FIELD(COLUMN_WMO, decode_wmo, X(9, "WMO_ID|WMO")),                                         \
 		FIELD(COLUMN_ICAO, decode_icao, X(10, "ICAO"))
@@ -371,7 +373,7 @@ match_ghcn_bare(Line *line)
 
 	return line->count >= 6 && line->cells[0].length == 11 && starts_with_ghcn_id(line->cells[0]) &&
 				   parse_float(line->cells[1], &degrees) && degrees <= 90 &&
-				   parse_float(line->cells[2], &degrees) ?
+				   parse_float(line->cells[2], &degrees) && line->cells[4].length <= STATE_LENGTH ?
 			   MATCH_DATA :
 			   MATCH_NONE;
 }
@@ -398,4 +400,5 @@ static const Layout layouts[] = {
 };
 
 const Format stations_format = {"stations",		  "a station",	   COLUMNS(columns),
-								LAYOUTS(layouts), .row_bytes = 95, .companion = true};
+								LAYOUTS(layouts), .row_bytes = 95, .header_columns = true,
+								.companion = true};

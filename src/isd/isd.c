@@ -273,10 +273,6 @@ static const Layout layouts[] = {
 	 .field_count = LCD_FIELD_COUNT},
 };
 
-const Format isd_format = {"isd",
-						   "a report",
-						   COLUMNS(columns),
-						   LAYOUTS(layouts),
-						   SUMMARY_YEARLY,
-						   .row_bytes = 350,
-						   .named_decoder = group_decoder};
+const Format isd_format = {
+	"isd",			"a report",		  COLUMNS(columns),		  LAYOUTS(layouts),
+	SUMMARY_YEARLY, .row_bytes = 350, .header_columns = true, .named_decoder = group_decoder};

@@ -562,9 +562,12 @@ match_lcd(Line *line)
 				   (line_has(line, TEMPERATURE_NAMES "|HOURLYDRYBULBTEMPC|" DEW_POINT_NAMES
 													 "|" HIGH_NAMES "|" LOW_NAMES) ||
 					(line_has(line, "STATION|REPORT_TYPE|REPORTTPYE") &&
-					 line_has(line, HOURLY_RAIN_NAMES
-							  "|" DAILY_RAIN_NAMES
-							  "|HourlyWindSpeed|HourlyVisibility|DailySnowfall"))) ?
+					 line_has(
+						 line, HOURLY_RAIN_NAMES
+						 "|" DAILY_RAIN_NAMES
+						 "|HourlyWindSpeed|HourlyWindGustSpeed|HourlyWindDirection|HourlyVisibility|"
+						 "HourlySeaLevelPressure|HourlyStationPressure|HourlySkyConditions|"
+						 "HourlyPresentWeatherType|DailySnowfall|DailySnowDepth"))) ?
 			   MATCH_HEADER :
 			   MATCH_NONE;
 }

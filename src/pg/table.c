@@ -128,8 +128,7 @@ find_column(Table *table, Form_pg_attribute attribute)
 
 	if (column != NULL && (options == NIL || !field_means_header(format, name)))
 		return column->id;
-	if (options != NIL && (format->header_columns ||
-						   (format->named_decoder != NULL && format->named_decoder(name) != NULL)))
+	if (options != NIL && format->header_columns)
 	{
 		HeaderColumn *header = &reading->headers[reading->header_count];
 

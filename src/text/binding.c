@@ -7,6 +7,14 @@
 #include "input/names.h"
 #include "text/slots.h"
 
+/* Also as pandas and R rename it. */
+static bool
+is_nameless(Text header)
+{
+	return header.length == 0 || text_begins(header, "Unnamed") || text_begins(header, ".") ||
+		   text_is(header, "X") || text_begins(header, "X.");
+}
+
 static Place
 locate(const Line *line, const FieldLocation *source)
 {
@@ -15,7 +23,9 @@ locate(const Line *line, const FieldLocation *source)
 
 	if (source->header != NULL && (cell = line_find(line, source->header, source->repeat)) < 0)
 		return absent;
-	if (cell >= line->count && cell >= 0)
+	cell += source->is_next;
+	if ((cell >= line->count && cell >= 0) ||
+		(source->is_next && (cell >= MAX_FIELDS || !is_nameless(line->cells[cell]))))
 		return absent;
 	return (Place){source, cell};
 }

@@ -136,8 +136,9 @@ reject_flagged(Batch *batch, Vector *out)
 	{
 		Text flag = {text + flags[row].start, flags[row].end - flags[row].start};
 
+		/* R writes NA for no flag. */
 		if (RARELY(flag.length != 1))
-			flag = text_trim(flag);
+			flag = flag.length > 1 && is_null_word(flag) ? NULL_TEXT : text_trim(flag);
 		if (RARELY(flag.length > 0 && rejected[(unsigned char) flag.bytes[0]]))
 			values[row] = NULL_VALUE;
 	}
@@ -225,6 +226,9 @@ decode_float(Batch *batch, Vector *out)
 		if (out->values[row] != NOT_PARSED)
 			continue;
 		cell = batch_text(batch, cells[row]);
+		if (out->binding->field->respell != NULL)
+			cell =
+				out->binding->field->respell(text_trim(cell), batch->schema->settings.all_quality);
 		out->values[row] = NULL_VALUE;
 		plain = without_thousands_marks(cell, lone_comma(batch, out), room);
 		if (parse_float(plain, &number))

@@ -10,7 +10,7 @@
 #include "simd/simd.h"
 
 /* Raise this with any change to what a file reads as; it outdates every index. */
-#define PARSER_VERSION 3
+#define PARSER_VERSION 4
 
 typedef struct Line Line;
 typedef struct Preview Preview;
@@ -25,6 +25,7 @@ typedef struct FieldLocation
 	short part;			/* from 1, among the commas inside the cell */
 	short position;		/* from 1, in the cell or line */
 	short width;
+	bool is_next; /* the column after the header's, if it has no name of its own */
 	bool in_slot; /* the position is that of a line's first slot; see slots.h */
 } FieldLocation;
 

@@ -97,12 +97,14 @@ static bool
 holds_value(const Frame *frame, const Slot *slot, Span cell)
 {
 	Text text;
+	char room[MAX_GROUPED_LENGTH];
 	int64_t number;
 
 	if (frame->dialect.framing == FRAME_SEPARATED)
 		frame_unquote_cells(frame, &cell, 1);
 	text = text_trim((Text){frame->text + cell.start, cell.end - cell.start});
-	if (parse_decimal(text, 0, ROUND_NEVER, &number))
+	if (parse_decimal(without_thousands_marks(text, COMMA_THOUSANDS, room), 0, ROUND_NEVER,
+					  &number))
 		return number != -9999 && (number != 9999 || !slot->nines_are_missing);
 
 	/* Dashes stand under a header that is repeated. */
@@ -111,7 +113,7 @@ holds_value(const Frame *frame, const Slot *slot, Span cell)
 
 /* The end is a literal, which is padded here so that the comparison needs no memory. */
 #define ENDS_WITH(last_bytes, end)                                                                 \
-	((last_bytes) >> 8 * (sizeof(uint64_t) - strlen(end)) == load_word(end "\0\0\0"))
+	((last_bytes) >> 8 * (sizeof(uint64_t) - strlen(end)) == load_word(end "\0\0\0\0"))
 
 /* Most cells are empty, the sentinel, or a number that does not end as it does. */
 static ALWAYS_INLINE bool
@@ -126,7 +128,7 @@ is_in_use(const Frame *frame, const char *text, const Slot *slot, const uint32_t
 	last_bytes = load_word(text + end - (text[end - 1] == '"') - sizeof(uint64_t));
 	if (ENDS_WITH(last_bytes, "-9999"))
 		return false;
-	if (RARELY(!is_digit((char) (last_bytes >> 56)) || ENDS_WITH(last_bytes, "9999") ||
+	if (RARELY(!is_digit((char) (last_bytes >> 56)) || ENDS_WITH(last_bytes, "999") ||
 			   ENDS_WITH(last_bytes, "9999.0")))
 		return holds_value(frame, slot, (Span){before + 1, end});
 	return true;
