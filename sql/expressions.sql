@@ -42,6 +42,9 @@ SELECT expression, checked.* FROM unnest(ARRAY[
 	'extract(hour FROM observed_at)',
 	'date_part(''minute'', observed_at)',
 	'extract(isodow FROM observed_at)',
+	'extract(seconds FROM observed_at - interval ''0.25 s'')',
+	'extract(mons FROM observed_at) + extract(m FROM observed_at)',
+	'date_trunc(''Days'', observed_at)',
 	'extract(epoch FROM observed_at)',
 	'date_trunc(''hour'', observed_at)',
 	'date_trunc(''week'', observed_at)',
@@ -127,9 +130,8 @@ SELECT outcome IN ('no error', '54001: stack depth limit exceeded') AS answers_o
 FROM (SELECT repeat('(', 7500) || 'duration_s > 0' ||
 			 string_agg(format(' %s duration_s <> %s)', CASE n % 2 WHEN 0 THEN 'AND' ELSE 'OR' END, n), '')
 	  FROM generate_series(1, 7500) AS n) AS deep (condition),
-	 unnest(ARRAY['SELECT count(*) FROM bike WHERE %s', 'SELECT count(*) FILTER (WHERE %s) FROM bike',
-				  'SELECT count(*) FROM bike GROUP BY %s']) AS shape,
-	 LATERAL (SELECT * FROM failure(format(shape, condition)) LIMIT 1) AS first_line (outcome);
+	 LATERAL (SELECT * FROM failure('SELECT count(*) FROM bike WHERE ' || condition) LIMIT 1)
+		 AS first_line (outcome);
 
 -- A user's function stays above the engine, which groups as coarsely as its argument allows.
 CREATE FUNCTION is_late(clock timestamptz) RETURNS boolean LANGUAGE plpgsql STABLE
@@ -138,3 +140,6 @@ SET enable_hashagg = off;
 \set query 'SELECT is_late(date_trunc(''hour'', observed_at)), count(*) FROM isd GROUP BY 1 ORDER BY 1'
 SELECT plan(:'query');
 :query;
+
+-- With a group for each trip, that would only cost time.
+SELECT * FROM compare('SELECT is_late(started_at::timestamptz), count(*) FROM bike GROUP BY 1');

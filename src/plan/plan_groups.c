@@ -127,6 +127,17 @@ take_keys(Node *node, void *context)
 	return node;
 }
 
+/* A trip has a time of its own, where the reports of many stations share theirs. */
+static bool
+makes_a_group_of_each_row(const Table *table, const Var *var, Grain grain)
+{
+	const Column *column = table->attributes[var->varattno - 1].column;
+
+	return column->mostly_distinct ||
+		   ((column->type == TYPE_TIMESTAMP || column->type == TYPE_TIMESTAMPTZ) &&
+			grain.seconds == GRAIN_EXACT && table->schema->columns[COLUMN_STATION] == NULL);
+}
+
 bool
 add_partial_keys(GroupsPlan *plan, List *expressions, List *join_conditions, bool may_fail)
 {
@@ -141,10 +152,16 @@ add_partial_keys(GroupsPlan *plan, List *expressions, List *join_conditions, boo
 	search.takes_expressions = false;
 	rest = list_concat(rest, (List *) take_keys((Node *) join_conditions, &search));
 	foreach(cell, search.columns)
-		search.is_refused |= !add_key(plan, lfirst(cell),
-									  scope_attribute(scope_of(plan), lfirst(cell)) != NULL ?
-										  find_grain((Node *) rest, lfirst(cell)) :
-										  (Grain){GRAIN_EXACT});
+	{
+		Grain grain = scope_attribute(scope_of(plan), lfirst(cell)) != NULL ?
+						  find_grain((Node *) rest, lfirst(cell)) :
+						  (Grain){GRAIN_EXACT};
+
+		if (search.is_refused ||
+			makes_a_group_of_each_row(scope_of(plan)->table, lfirst(cell), grain) ||
+			!add_key(plan, lfirst(cell), grain))
+			return false;
+	}
 	return !search.is_refused;
 }
 

@@ -8,7 +8,9 @@
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/scansup.h"
 #include "utils/builtins.h"
+#include "utils/datetime.h"
 #include "utils/lsyscache.h"
 #include "utils/pg_locale.h"
 
@@ -155,8 +157,15 @@ bool
 is_unit(Node *node, const char *unit)
 {
 	const char *given = constant_text(node);
+	char *lowered =
+		given != NULL ? downcase_truncate_identifier(given, (int) strlen(given), false) : "";
+	int meant;
+	int wanted;
 
-	return given != NULL && pg_strcasecmp(given, unit) == 0;
+	/* Most units have several spellings, such as "mon" and "months". */
+	return strcmp(lowered, unit) == 0 ||
+		   (DecodeUnits(0, lowered, &meant) == UNITS &&
+			DecodeUnits(0, pstrdup(unit), &wanted) == UNITS && meant == wanted);
 }
 
 bool

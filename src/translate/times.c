@@ -82,6 +82,11 @@ translate_extract(Node *unit, const Translated *time, bool as_float)
 										is_unit(unit, "hour") ? (Bucket){0, HOUR_US, 24, 1} :
 																(Bucket){0, MINUTE_US, 60, 1},
 										NUMERICOID);
+	else if (time->as.type != INTERVALOID && is_unit(unit, "second") && !as_float)
+	{
+		part = (Translated *) bucket_of(as_clock(time), (Bucket){0, 1, MINUTE_US, 1}, NUMERICOID);
+		part->as.scale = part->as.shown = 6;
+	}
 	else
 		return NULL;
 	return as_float && part != NULL ? float_of(part) : part;

@@ -165,7 +165,9 @@ def test_the_status_views_leak_nothing_to_a_cheap_function(db):
 
 
 @pytest.mark.parametrize("partitionwise", ["on", "off"])
-@pytest.mark.parametrize("policy", ["temp_c < 11", "abs(temp_c) < 11", "temp_c < (SELECT 11)"])
+@pytest.mark.parametrize(
+    "policy", ["temp_c < 11", "abs(temp_c) < 11", "temp_c < (SELECT 11)", "temp_c < 11 - random()"]
+)
 def test_row_security_on_a_partitioned_parent(db, policy, partitionwise):
     db.execute(
         f"""CREATE TABLE p (LIKE t) PARTITION BY RANGE (year);
@@ -183,7 +185,7 @@ def test_row_security_on_a_partitioned_parent(db, policy, partitionwise):
         assert db.column("SELECT temp_c FROM p ORDER BY 1 DESC LIMIT 2") == [10, 2]
         assert db.value("SELECT count(*) FROM p WHERE 1 / (temp_c - 12) < 0") == 4
         assert db.error("SELECT count(*) FROM t")[0] == DENIED
-        if policy.startswith("abs"):
+        if "random" in policy:
             assert "Pushed Aggregate" not in scans(db, by_year)[0]
 
 
