@@ -56,7 +56,6 @@ buffer_put_text(ByteBuffer *buffer, Text text)
 	buffer_append(buffer, text.bytes, text.length);
 }
 
-/* The text must be padded. */
 uint64_t
 text_hash(Text text)
 {

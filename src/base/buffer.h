@@ -18,6 +18,7 @@ typedef struct ByteBuffer
 extern void *arena_zalloc(Arena *arena, size_t size);
 extern char *arena_text(Arena *arena, Text text); /* a padded, terminated copy */
 
+/* For buffer_extend: raises the capacity to at least that. */
 extern void buffer_grow(ByteBuffer *buffer, size_t needed);
 
 /* Adds uncleared bytes to the end, which may move the others. */
@@ -32,6 +33,7 @@ buffer_extend(ByteBuffer *buffer, size_t size)
 	return buffer->bytes + buffer->length - size;
 }
 
+/* These may move the buffer, so what they add must lie outside it.  A NULL text stays one. */
 extern void buffer_append(ByteBuffer *buffer, const void *bytes, size_t size);
 extern void buffer_put_number(ByteBuffer *buffer, int64_t number);
 extern void buffer_put_text(ByteBuffer *buffer, Text text);
@@ -88,6 +90,7 @@ take_scalar(Text *input, bool is_text)
 /* Multiplying by it spreads a number over the high bits. */
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
+/* The text must be padded. */
 extern uint64_t text_hash(Text text);
 
 #endif

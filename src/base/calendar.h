@@ -77,7 +77,7 @@ days_to_civil(int64_t days)
 #define DAY_TEXT_LENGTH 10
 extern Text write_civil_day(char *out, int64_t civil);
 
-/* A stretch of time with one offset from UTC. */
+/* A span of time with one offset from UTC. */
 typedef struct ZonePeriod
 {
 	int64_t until;	/* the first instant after it */
@@ -95,6 +95,7 @@ typedef struct TimeZone
 	int recent; /* where the last look-up ended */
 } TimeZone;
 
+/* The period that holds the instant.  It is fastest for one near the last that was asked for. */
 extern ZonePeriod zone_period(TimeZone *zone, int64_t instant);
 
 /* The first and last instant at which clocks show this reading; they differ in autumn. */

@@ -63,6 +63,7 @@ typedef enum ArithmeticError
 	FLOAT_UNDERFLOW
 } ArithmeticError;
 
+/* Raises the error that the host's own operator would. */
 extern void host_arithmetic_error(ArithmeticError error) __attribute__((noreturn));
 
 #endif

@@ -78,7 +78,7 @@ first_bytes(size_t count)
 	return ((UINT64_C(1) << (count * 8 & 63)) - 1) | -(uint64_t) (count >= 8);
 }
 
-/* The part that exists of a stretch of the text. */
+/* As much of that range as the text has. */
 static inline Text
 text_slice(Text text, size_t from, size_t length)
 {

@@ -51,6 +51,7 @@ typedef enum CatalogState
 	CATALOG_CURRENT
 } CatalogState;
 
+/* Needs a transaction.  It reads none of the extension's tables, so it is safe in any state. */
 extern CatalogState catalog_state(void);
 
 #define UPDATE_NEEDED "a newer ncdc_fdw is installed: run ALTER EXTENSION ncdc_fdw UPDATE"
@@ -88,6 +89,7 @@ extern List *find_tables(const char *sql);
 		OIDOID, ObjectIdGetDatum(id)                                                               \
 	}
 
+/* The advisory lock that lock_source takes, for a caller that holds it past the transaction. */
 extern LOCKTAG source_lock_tag(Oid source, SourceLock lock);
 
 /* Until the transaction ends.  Returns false only if it must not wait. */

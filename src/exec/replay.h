@@ -13,6 +13,7 @@
 
 typedef struct Replay Replay;
 
+/* What outgrows work_mem goes to a temporary file, which replay_end closes. */
 extern Replay *replay_create(TupleDesc descriptor);
 extern void replay_rewind(Replay *replay);
 

@@ -43,6 +43,7 @@ extern Datum partial_state(const Finisher *finisher, void *const *terms, bool *i
 /* ordered_sets.c */
 typedef struct SortedValues SortedValues;
 
+/* Moves a group's values to the finisher's sort, which can spill.  The second discards the sort. */
 extern void drain_values(Finisher *finisher, Groups *groups, const GroupEntry *group);
 extern void forget_drained_values(Finisher *finisher);
 

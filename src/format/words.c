@@ -27,7 +27,7 @@ decode_word(Batch *batch, Vector *out)
 	const Span *words = record_batch(batch)->records;
 	int count = batch->count;
 
-	/* White space is ASCII, so if the whole stretch needs no conversion, no word does. */
+	/* White space is ASCII, so if the whole span needs no conversion, no word does. */
 	if (count > 0 &&
 		is_database_text(batch, batch_text(batch, (Span){words[0].start, words[count - 1].end})))
 		point_at_words(record_batch(batch)->frame->text, words, count, out->texts);

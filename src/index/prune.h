@@ -55,6 +55,7 @@ struct IndexStore
 	bool (*next_segment)(IndexStore *store, Text *segment);
 };
 
+/* All arguments must outlive it.  Skipped files are counted in the counters. */
 extern Pruner *pruner_create(Arena *arena, const Schema *schema, const Listing *listing,
 							 const Filter *filter, Counters *counters);
 

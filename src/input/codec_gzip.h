@@ -14,6 +14,7 @@ extern bool inflater_restart_bare(void *context);
 extern uint32_t inflater_checksum(const void *inflater);
 extern size_t inflater_surplus(const void *inflater);
 
+/* The CRC-32 of gzip and zip, by the faster library. */
 extern uint32_t crc32_of(Text bytes);
 
 #endif

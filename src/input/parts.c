@@ -52,7 +52,7 @@ count_records(Stream *stream, Text head)
 }
 
 static void
-count_piece(Search *search, int number)
+count_member(Search *search, int number)
 {
 	Unpacker *unpacker = search->unpacker;
 	Text head = unpacker_decode(unpacker);
@@ -75,12 +75,12 @@ count_piece(Search *search, int number)
 }
 
 static PartFamily *
-note_piece(Search *search, Text name, int number)
+note_member(Search *search, Text name, int number)
 {
 	PartFamily *family = members_add(&search->families->by_name, name, sizeof(PartFamily));
 
-	if (family->pieces++ == 0)
-		*family = (PartFamily){.pieces = 1, .first_part = INT_MAX, .is_settled = true};
+	if (family->found++ == 0)
+		*family = (PartFamily){.found = 1, .first_part = INT_MAX, .is_settled = true};
 	if (number == THE_WHOLE)
 		family->has_whole = true;
 	else
@@ -118,9 +118,9 @@ search_current(Search *search)
 	else if (unpacker->member.size == 0)
 		return;
 	else if (search->counted.bytes == NULL)
-		note_piece(search, name, number)->may_hide_whole |= leaves;
+		note_member(search, name, number)->may_hide_whole |= leaves;
 	else if (text_equal(name, search->counted))
-		count_piece(search, number);
+		count_member(search, number);
 	if (leaves)
 		unpacker_leave_archive(unpacker);
 }
@@ -170,7 +170,7 @@ find_families(PartFamilies *families, bool is_thorough)
 	arena_delete(search.arena);
 }
 
-/* A whole that lies behind parts in their archive matters to pieces elsewhere. */
+/* A whole that lies behind parts in their archive matters to parts elsewhere. */
 static bool
 has_doubt(const PartFamilies *families)
 {
@@ -178,7 +178,7 @@ has_doubt(const PartFamilies *families)
 	{
 		const PartFamily *family = members_at(&families->by_name, i).value;
 
-		if (family->may_hide_whole && !family->has_whole && family->pieces > 1)
+		if (family->may_hide_whole && !family->has_whole && family->found > 1)
 			return true;
 	}
 	return false;
@@ -200,7 +200,7 @@ family_of_part(PartFamilies *families, const char *path)
 			find_families(families, true);
 	}
 	family = members_add(&families->by_name, name, sizeof(PartFamily));
-	family->may_hide_whole |= family->pieces == 0; /* it lies behind another family's part */
+	family->may_hide_whole |= family->found == 0; /* it lies behind another family's part */
 	return family;
 }
 
@@ -213,10 +213,10 @@ require_full_whole(PartFamilies *families, const char *path, Problem *fault)
 
 	NCDC_ASSERT(family != NULL);
 	search.counted = families->rule(path, &number);
-	if (family->was_counted || (number > family->first_part && family->pieces > 0))
+	if (family->was_counted || (number > family->first_part && family->found > 0))
 		return;
 	search.arena = search.parts.arena = arena_create(families->arena);
-	search.is_thorough = family->pieces == 0;
+	search.is_thorough = family->found == 0;
 	search_all(&search);
 	arena_delete(search.arena);
 	family->was_counted = search.in_whole >= search.in_parts;

@@ -11,7 +11,7 @@
 
 /*
  * A format's way to tell these by name.  Returns the name that a whole shares with its parts,
- * as a piece of the path, and sets the part's number or THE_WHOLE.  NULL_TEXT for any other file.
+ * as a slice of the path, and sets the part's number or THE_WHOLE.  NULL_TEXT for any other file.
  */
 typedef Text (*PartRule)(const char *path, int *number);
 
@@ -20,9 +20,9 @@ typedef struct PartFamily
 {
 	bool has_whole;
 	bool may_hide_whole; /* in an inner archive of parts, which was not searched to its end */
-	int pieces;
+	int found;			 /* wholes and parts */
 	int first_part;
-	uint64_t stamps; /* a digest of those of the files that hold its pieces */
+	uint64_t stamps; /* a digest of those of the files that hold its wholes and parts */
 	bool is_settled; /* all of them are proof */
 	bool was_counted;
 } PartFamily;

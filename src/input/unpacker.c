@@ -352,16 +352,16 @@ unpacker_clean_pages(Unpacker *unpacker)
 
 #ifdef __linux__
 	struct statfs mount;
-	struct fiemap extents = {.fm_length = 1, .fm_flags = FIEMAP_FLAG_SYNC};
+	struct fiemap regions = {.fm_length = 1, .fm_flags = FIEMAP_FLAG_SYNC};
 
 	/*
 	 * An overlay does not pass sync_file_range on to the file beneath, but it does a request for
-	 * extents.  Either spares the flush of the device that fsync makes even for a clean file.
+	 * regions.  Either spares the flush of the device that fsync makes even for a clean file.
 	 */
 	if (fstatfs(descriptor, &mount) == 0 && mount.f_type != OVERLAYFS_SUPER_MAGIC)
 		return sync_file_range(descriptor, 0, 0,
 							   SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0;
-	if (ioctl(descriptor, FS_IOC_FIEMAP, &extents) == 0)
+	if (ioctl(descriptor, FS_IOC_FIEMAP, &regions) == 0)
 		return true;
 #endif
 	return fsync(descriptor) == 0;

@@ -1,6 +1,6 @@
 /*
  * window.c
- *		The stretch of a stream that is in memory.
+ *		The part of a stream that is in memory.
  */
 #include "input/window.h"
 

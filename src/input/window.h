@@ -1,6 +1,6 @@
 /*
  * window.h
- *		The stretch of a stream that is in memory.
+ *		The part of a stream that is in memory.
  */
 #ifndef NCDC_WINDOW_H
 #define NCDC_WINDOW_H

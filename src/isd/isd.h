@@ -129,6 +129,7 @@ typedef struct GroupTable
 	const GroupShape *shapes;
 } GroupTable;
 
+/* Built on first use, and kept for the life of the process. */
 extern const GroupTable *group_table(void);
 
 /* The letters of the family's groups that come last in a line. */

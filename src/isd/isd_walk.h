@@ -73,14 +73,18 @@ typedef struct Group
 	Text written;
 } Group;
 
+/* For one batch, of either layout.  Each row then starts with before_groups. */
 extern void walk_init(GroupWalk *walk, Batch *batch, const Vector *out, Family family,
 					  WalkedRows rows);
 
 /* Narrows a walk over ALL_FAMILIES: it may leave out all groups but this one. */
 extern void walk_only(GroupWalk *walk, const char *identifier);
 
+/* The slow paths of before_groups and next_group, below. */
 extern void find_signposts(const Batch *batch, int row, Signposts *found);
 extern bool next_in_cells(GroupWalk *walk, Group *group);
+
+/* Reports the group as an unreadable value of the walk's column. */
 extern void reject_group(const GroupWalk *walk, const Group *group);
 
 /* For a damaged line.  Returns whether the damage can hide what the walk seeks. */

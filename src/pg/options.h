@@ -32,6 +32,7 @@ extern const char *option_value(List *options, const char *name);
 /* Raises an error unless the current user may set a path. */
 extern void require_file_privilege(void);
 
+/* C strings, in the order of formats[]. */
 extern List *format_names(void);
 
 /* A hint that names the closest of some strings, and lists them all. */

@@ -36,6 +36,7 @@ extern Scalar datum_to_scalar(Representation as, Datum datum, bool is_null, Byte
 extern void numeral_of_scaled(Wide value, int scale, int shown, ByteBuffer *out);
 extern Datum numeral_to_datum(Text numeral);
 
+/* Allocated in the current context.  The days must fit in 32 bits. */
 extern Datum interval_of(int64 days, int64 microseconds);
 
 /* For host_call_prepare.  The expression's arguments are Params of kind PARAM_EXEC, from 0. */

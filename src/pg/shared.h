@@ -50,7 +50,10 @@ typedef struct SharedState
 	Wakeup wakeups[MAX_WAKEUPS];
 } SharedState;
 
+/* Call it only while the library is being preloaded. */
 extern void request_shared_state(void);
+
+/* Made on first use, also without preloading.  Never NULL. */
 extern SharedState *shared_state(void);
 
 /* It lasts as long as the arena; NULL if no slot is free. */

@@ -9,7 +9,10 @@
 
 typedef struct Spill Spill;
 
+/* Belongs to the current memory context and resource owner. */
 extern Spill *spill_create(void);
+
+/* Copies the bytes, to a temporary file once work_mem is full.  Indexes count from 0. */
 extern void spill_put(Spill *spill, int64 label, Text bytes);
 extern size_t spill_count(const Spill *spill);
 extern int64 spill_label(const Spill *spill, size_t index);

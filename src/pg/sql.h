@@ -57,6 +57,7 @@ extern Datum result_value(uint64 row, int column, bool *is_null);
 /* Lets SQL read the rows as a table of that name. */
 extern void register_rows(const char *name, Tuplestorestate *rows, TupleDesc descriptor);
 
+/* Both raise an error if the relation is gone.  The name is quoted for use in SQL. */
 extern char *qualified_name(Oid relation);
 extern Oid relation_owner(Oid relation);
 

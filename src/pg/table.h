@@ -54,6 +54,7 @@ extern List *column_names(const Format *format);
 /* Tells our wrapper under any name.  The library sets it when it is loaded. */
 extern IterateForeignScan_function our_iterate_callback;
 
+/* Raises an error unless it is a foreign table of this wrapper with files of its own. */
 extern void require_our_table(Oid id);
 
 /* Its DefElems, or NIL if the relation is no foreign table of this wrapper. */

@@ -32,6 +32,7 @@ path_is_url(const char *path)
 extern const char *url_path_fault(const char *path);
 extern const char *url_prefix_fault(const char *prefix); /* an endpoint, or one of allowed_urls */
 
+/* Checks of what goes into a request: such a byte could end a header, and a region joins a host. */
 extern bool has_control_byte(const char *text);
 extern bool is_region_name(const char *name);
 

@@ -23,11 +23,13 @@ typedef struct Digits
 	int16 digits[MAX_NUMERIC_DIGITS];
 } Digits;
 
+/* Of the value divided by ten to the scale, without zeros at either end. */
 extern Digits decimal_digits(Wide value, int scale);
 
 #define NUMERIC_BASE_DECIMALS 4
 #define NUMERIC_BYTES INTALIGN(VARHDRSZ + sizeof(uint16) + DIGITS_IN_64_BITS * sizeof(int16))
 
+/* The same as a datum with so many decimals shown.  Needs NUMERIC_BYTES of aligned room. */
 extern void write_numeric(int64 value, int scale, int shown, char *datum);
 
 /* At most, as a line has a key and a line break, and needs two entries. */

@@ -37,6 +37,7 @@ extern List *store_sign(const Store *store, const char *host, const char *path, 
 /* As a signature wants it.  A path keeps its slashes. */
 extern char *percent_encode(const char *text, bool is_path);
 
+/* Of the text without its terminator. */
 extern void sha256(const char *text, uint8 digest[DIGEST_BYTES]);
 
 #endif

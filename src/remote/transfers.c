@@ -139,36 +139,10 @@ stated_length(const Slot *slot)
 	return length;
 }
 
-static void
-keep_header(Text line, const char *name, char value[HEADER_BYTES])
-{
-	size_t length = strlen(name);
-
-	if (line.length <= length || pg_strncasecmp(line.bytes, name, length) != 0)
-		return;
-	line = text_from(line, length);
-	while (line.length > 0 && is_line_break(line.bytes[line.length - 1]))
-		line.length--;
-	line = text_trim(line);
-	if (line.length >= HEADER_BYTES)
-		return;
-	memcpy(value, line.bytes, line.length);
-	value[line.length] = '\0';
-	if (has_control_byte(value))
-		value[0] = '\0';
-}
-
 static size_t
 take_header(char *bytes, size_t size, size_t count, void *slot)
 {
-	Response *response = &((Slot *) slot)->response;
-	Text line = {bytes, count};
-
-	keep_header(line, "etag:", response->etag);
-	keep_header(line, "last-modified:", response->last_modified);
-	keep_header(line, "x-amz-bucket-region:", response->region);
-	keep_header(line, "content-encoding:", response->content_encoding);
-	keep_header(line, "transfer-encoding:", response->transfer_encoding);
+	response_take_header(&((Slot *) slot)->response, (Text){bytes, count});
 	return count;
 }
 
@@ -472,30 +446,6 @@ start_what_is_due(Transfers *transfers)
 		start_attempt(slot);
 	}
 	return (int) wait;
-}
-
-/* The word in an element of an S3 error, such as "NoSuchKey", or "". */
-static char *
-error_word(const Response *response, const char *tag)
-{
-	const char *start = strstr(response->body.bytes, tag);
-	size_t length = 0;
-
-	if (start == NULL)
-		return "";
-	start += strlen(tag);
-	while (is_letter(start[length]) || is_digit(start[length]) || start[length] == '-')
-		length++;
-	return start[length] == '<' && length < NAMEDATALEN ? pnstrdup(start, length) : "";
-}
-
-static char *
-describe_status(const Response *response)
-{
-	const char *code = error_word(response, "<Code>");
-
-	return psprintf("the server answered %ld%s%s", response->status, code[0] != '\0' ? " " : "",
-					code);
 }
 
 static void

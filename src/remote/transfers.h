@@ -5,30 +5,11 @@
 #ifndef NCDC_TRANSFERS_H
 #define NCDC_TRANSFERS_H
 
+#include "remote/response.h"
 #include "remote/store.h"
 #include "source/counters.h"
 
-#include "port/pg_crc32c.h"
-
-#define HEADER_BYTES 96
-
 typedef struct Transfers Transfers;
-
-/* A header that is missing or too long is empty. */
-typedef struct Response
-{
-	long status;
-	char etag[HEADER_BYTES];
-	char last_modified[HEADER_BYTES];
-	char region[HEADER_BYTES];
-	char content_encoding[HEADER_BYTES];
-	char transfer_encoding[HEADER_BYTES];
-	bool is_framed; /* its length was stated, so a cut would have shown */
-	int64 size;
-	Text body;			/* only the start of one that went to a file */
-	pg_crc32c checksum; /* of what went to a file, not finalised */
-	int file;			/* its descriptor, or -1 */
-} Response;
 
 typedef struct Request
 {

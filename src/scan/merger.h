@@ -24,7 +24,10 @@ typedef struct Merger
 	ByteBuffer pending; /* partitions in the spill file */
 } Merger;
 
+/* Lives in the current memory context.  This process may add rows to its groups directly. */
 extern Merger *merger_create(FileScan *scan, const Grouping *grouping, Drain drain, void *context);
+
+/* A Receiver for workers_read.  The segment must be padded. */
 extern void merger_receive(void *merger, int partition, bool is_part, Text segment);
 
 /* Once all is received: the place of the next group among its groups, until the next call. */

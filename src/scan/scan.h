@@ -48,6 +48,7 @@ typedef struct FileScan
 	Counters left_out; /* the most that any earlier pass passed over or left out */
 } FileScan;
 
+/* The caller holds a lock on the table.  It lives in the current context, and lists nothing yet. */
 extern FileScan *scan_create(Oid table);
 
 /* Chooses whose user mapping a remote path is read with.  At first it is the current user's. */
@@ -65,7 +66,10 @@ extern const Listing *scan_listing(FileScan *scan);
 /* The same for a scan that will plan its work, and whose cache may save the listing. */
 extern const Listing *scan_listing_or_cached(FileScan *scan);
 
+/* For the pass's filter, in the current context.  It lists the files if nothing has yet. */
 extern Pruner *scan_pruner(FileScan *scan);
+
+/* The pass's work if neither an index nor a cache is to be used. */
 extern Work *scan_all_files(FileScan *scan);
 
 /*
@@ -78,8 +82,11 @@ extern Work *scan_plan_work(FileScan *scan, Groups *groups, const Grouping *want
 /* After work that had a listing to check: NULL if that held, else new work in its place. */
 extern Work *scan_confirm_work(FileScan *scan, bool held);
 
+/* Others see the scan between these calls.  The work is NULL while it is not known. */
 extern void scan_show_progress(FileScan *scan, const Work *work, bool is_refresh);
 extern void scan_end_progress(FileScan *scan);
+
+/* For a file source of the pass.  It points into the filters, which must not grow afterwards. */
 extern FileSourceSetup scan_reader_setup(FileScan *scan);
 
 /* Call when a pass has read all its files and has their counts.  Raises a misspelt header. */

@@ -42,6 +42,7 @@ typedef struct ScanJob
 /* The label is the indexer's file, or an aggregate's partition. */
 typedef void (*Receiver)(void *context, int label, bool is_part, Text body);
 
+/* In the current context.  They go to the sink whenever they outgrow a process's memory. */
 extern Groups *workers_create_groups(FileScan *scan, const Grouping *grouping, SegmentSink sink,
 									 void *context);
 
@@ -52,6 +53,7 @@ extern Groups *workers_create_groups(FileScan *scan, const Grouping *grouping, S
 extern int workers_read(FileScan *scan, const ScanJob *job, Work *work, Groups *groups,
 						Receiver receive, void *context);
 
+/* How many workers that effort pays for, up to max_parallel_workers_per_gather. */
 extern int workers_for(double effort);
 
 #endif

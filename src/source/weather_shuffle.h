@@ -34,6 +34,7 @@ typedef struct ChunkRouter
 	ByteBuffer partitions[CHUNK_PARTITIONS];
 } ChunkRouter;
 
+/* A chunk is copied, and may reach the sink at any later add.  After a flush all have. */
 extern void router_init(ChunkRouter *router, Arena *arena, ChunkSink sink, void *context);
 extern void router_add(ChunkRouter *router, const Chunk *chunk);
 extern void router_flush(ChunkRouter *router);
@@ -46,6 +47,7 @@ extern bool lane_take(Text *lanes, int count, int64_t *values);
 
 typedef struct Shuffler Shuffler;
 
+/* The source's format must have the requested view.  The request is copied. */
 extern Shuffler *shuffler_create(Arena *arena, const Schema *source, const ViewRequest *request,
 								 ChunkSink sink, void *context);
 

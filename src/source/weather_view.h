@@ -156,6 +156,7 @@ extern WeatherView *weather_view(Arena *arena, const Schema *source, Period peri
 /* The column of that name must exist. */
 extern int view_column_id(const WeatherView *view, const char *name);
 
+/* What must be sent on and added up to give those columns of the view. */
 extern ViewPlan *view_plan(Arena *arena, const WeatherView *view, ColumnSet columns);
 
 /* Whether the column is NULL in a period that holds no report. */

@@ -16,6 +16,7 @@ extern void require_plain_summary(Oid id);
 /* Whether logical replication writes the table, in which case nothing else may. */
 extern bool is_subscribed(Oid id);
 
+/* Neither looks at tables that inherit from the summary. */
 extern bool summary_has_rows(Oid id);
 extern void empty_summary(Oid id);
 

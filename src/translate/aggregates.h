@@ -71,8 +71,11 @@ typedef struct GroupingBuilder
 	List *translations;
 } GroupingBuilder;
 
+/* The scope is copied.  The grouping and the filters must outlive the builder. */
 extern GroupingBuilder *grouping_builder(const Scope *scope, Grouping *grouping,
 										 ByteBuffer *filters);
+
+/* A bare column, or else the expression's place among the filters, which may move them. */
 extern Input input_for(GroupingBuilder *builder, const VecExpr *expr);
 
 /*

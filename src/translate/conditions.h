@@ -9,6 +9,7 @@
 
 #include "engine/filter.h"
 
+/* Whether the engine tests it exactly as PostgreSQL would.  No parameter is evaluated. */
 extern bool condition_is_pushable(const Scope *scope, Expr *condition);
 
 /*

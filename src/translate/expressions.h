@@ -41,6 +41,7 @@ extern const Translated *translate_as_numeral(const Scope *scope, Node *node);
 /* The value where a pushable condition is true, and NULL elsewhere. */
 extern const Translated *only_where(const Scope *scope, Expr *condition, const Translated *value);
 
+/* A column in its natural type, with the range that its type allows; and a bigint. */
 extern const Translated *column_value(const Column *column);
 extern const Translated *integer_constant(int64 value);
 

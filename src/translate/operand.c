@@ -295,7 +295,7 @@ probe_bounds(Prober *prober, Datum other, int wanted, ByteBuffer *intervals)
 {
 	MemoryContext caller = MemoryContextSwitchTo(prober->scratch);
 	Interval64 equal = equal_values(prober, prober->domain, other);
-	Interval64 piece = {.until = prober->domain.from};
+	Interval64 range = {.until = prober->domain.from};
 	int64 cuts[MAX_CUTS];
 	int count = 0;
 
@@ -306,15 +306,15 @@ probe_bounds(Prober *prober, Datum other, int wanted, ByteBuffer *intervals)
 	cuts[count++] = prober->domain.until;
 	for (int i = 0; i < count; i++)
 	{
-		piece = (Interval64){piece.until, Max(piece.until, Min(cuts[i], prober->domain.until))};
+		range = (Interval64){range.until, Max(range.until, Min(cuts[i], prober->domain.until))};
 		if (count > 1)
-			equal = equal_values(prober, piece, other);
+			equal = equal_values(prober, range, other);
 		if (wanted & BELOW)
-			buffer_append(intervals, &(Interval64){piece.from, equal.from}, sizeof(Interval64));
+			buffer_append(intervals, &(Interval64){range.from, equal.from}, sizeof(Interval64));
 		if (wanted & EQUAL)
 			buffer_append(intervals, &equal, sizeof(Interval64));
 		if (wanted & ABOVE)
-			buffer_append(intervals, &(Interval64){equal.until, piece.until}, sizeof(Interval64));
+			buffer_append(intervals, &(Interval64){equal.until, range.until}, sizeof(Interval64));
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(prober->scratch);

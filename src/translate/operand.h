@@ -36,6 +36,7 @@ extern bool find_operand(const Scope *scope, Expr *expression, Operand *operand)
 /* The comparison function of a built-in operator, or InvalidOid if probing would not be exact. */
 extern Oid operand_comparison(Operand *operand, Oid operator_id);
 
+/* The comparison is operand_comparison's.  The scope must have an expression context. */
 extern Prober *prober_create(const Scope *scope, const Operand *operand, Oid comparison,
 							 bool column_is_left);
 

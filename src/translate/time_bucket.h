@@ -7,7 +7,7 @@
 
 #include "translate/expressions.h"
 
-/* Every use is constant over a stretch of so many seconds, or over one of these. */
+/* Every use is constant over a span of so many seconds, or over one of these. */
 #define GRAIN_EXACT 0
 #define GRAIN_HOUR 3600
 #define GRAIN_DAY 86400

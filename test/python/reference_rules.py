@@ -1,4 +1,4 @@
-"""The rules of docs/weather.md for single reports, in the plainest form, to compare columns with."""
+"""The rules of docs/weather.md for single reports, in the plainest form, as a reference."""
 
 import math
 from collections import defaultdict

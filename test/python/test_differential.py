@@ -158,7 +158,9 @@ def cache(db, table):
     db.execute("SELECT ncdc.cache(%s, every => NULL), ncdc.refresh(%s)", (table, table))
 
 
-def compare_routes(db, folder, format, random, count, *, retyped=False, queries=Generator, **options):
+def compare_routes(
+    db, folder, format, random, count, *, retyped=False, queries=Generator, **options
+):
     options["timezone"] = random.choice(ZONES)
     db.attach(folder, format, **options)
     if retyped:

@@ -1,4 +1,4 @@
-"""More groups or values than fit in memory spill to disk, and each still comes out once and whole."""
+"""More groups or values than fit in memory spill to disk, and each comes out once and whole."""
 
 from collections import Counter, defaultdict
 from random import Random

@@ -167,7 +167,8 @@ def test_denver_daily_extremes_exceed_the_hourly_ones(db, real_data):
 def test_denver_has_one_daily_report_for_each_local_day(db, real_data, options):
     db.attach(real_data / "noaa/isd/725650-03017-2015.gz", **options)
     reports = db.rows(
-        "SELECT observed_at::date - local_date, count(*) FROM t WHERE report_type = 'SOD' GROUP BY 1"
+        "SELECT observed_at::date - local_date, count(*) FROM t"
+        " WHERE report_type = 'SOD' GROUP BY 1"
     )
     assert [days_behind for days_behind, _ in reports] == [1]
 

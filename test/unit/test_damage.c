@@ -28,14 +28,14 @@ damaged(Arena *arena, Text whole)
 		case 1: /* a download that broke off */
 			at = whole.length;
 			break;
-		case 2: /* a lost stretch */
+		case 2: /* a lost range */
 			at += length;
 			break;
 		case 3: /* a hole */
 			put_run(&out, '\0', text_slice(whole, at, length).length);
 			at += length;
 			break;
-		case 4: /* a stretch overwritten */
+		case 4: /* a range overwritten */
 			put_text(&out, noise(arena, length));
 			at += length;
 			break;
