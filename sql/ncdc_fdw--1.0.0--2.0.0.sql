@@ -56,7 +56,12 @@ ALTER TABLE ncdc.states
 	-- For a query's choice between the stored groups and the rows.
 	ADD group_bytes float8,
 	ADD rows_read float8,
-	ADD reading_effort float8;
+	ADD reading_effort float8,
+	-- True for the one whose last refresh still counts, while the other makes the state pending.
+	ADD summary_holds boolean NOT NULL DEFAULT false,
+	ADD cache_holds boolean NOT NULL DEFAULT false,
+	-- Why the last refresh left the cache incomplete.
+	ADD shortfall text;
 UPDATE ncdc.states SET signature = NULL;
 
 -- No entry of the old index is current.  Tables may have been dropped since the library changed.
@@ -105,7 +110,8 @@ SELECT s.source::regclass,
 	   coalesce(CASE WHEN s.every IS NOT NULL AND NOT a.is_running
 					  AND coalesce(t.next_refresh_at <= clock_timestamp(), true) THEN p.problem END,
 				t.last_error) AS last_error,
-	   t.rows_rejected, t.values_rejected, t.files_rejected
+	   t.rows_rejected, t.values_rejected, t.files_rejected,
+	   t.summary_holds, t.cache_holds, t.shortfall
 FROM ncdc.sources s LEFT JOIN ncdc.states t ON t.source = s.source,
 	 LATERAL (SELECT s.source::regclass IN
 				  (SELECT source FROM ncdc.activities() WHERE activity = 'refresh')) AS a (is_running),
@@ -113,7 +119,9 @@ FROM ncdc.sources s LEFT JOIN ncdc.states t ON t.source = s.source,
 WHERE has_table_privilege(s.source, 'SELECT');
 
 CREATE OR REPLACE VIEW ncdc.summaries WITH (security_barrier) AS
-SELECT t.source, s.summary::regclass, s.every, t.state, t.refreshed_at, t.next_refresh_at,
+SELECT t.source, s.summary::regclass, s.every,
+	   CASE WHEN t.state = 'pending' AND t.summary_holds THEN 'ok' ELSE t.state END AS state,
+	   t.refreshed_at, t.next_refresh_at,
 	   t.last_error, t.rows_rejected, t.values_rejected, t.files_rejected,
 	   s.bucket_s, s.overflow_s, s.group_by
 FROM ncdc.schedules s JOIN ncdc.statuses t ON t.source = s.source;
@@ -202,7 +210,9 @@ CREATE FUNCTION ncdc.cache_usage(source regclass, OUT files bigint, OUT bytes bi
 	LANGUAGE C STRICT AS 'MODULE_PATHNAME', 'ncdc_cache_usage';
 
 CREATE VIEW ncdc.caches WITH (security_barrier) AS
-SELECT t.source, s.columns, s.every, t.state, t.refreshed_at, t.last_error,
+SELECT t.source, s.columns, s.every,
+	   CASE WHEN t.state = 'pending' AND t.cache_holds THEN 'ok' ELSE t.state END AS state,
+	   t.refreshed_at, coalesce(t.last_error, t.shortfall) AS last_error,
 	   u.files, u.bytes, u.directory, t.next_refresh_at
 FROM ncdc.cache_schedules s JOIN ncdc.statuses t ON t.source = s.source,
 	 ncdc.cache_usage(t.source) AS u;

@@ -34,11 +34,23 @@ cached_effort(double rows, int columns)
 	return rows * (1 + columns) * EFFORT_OF_CACHED_VALUE;
 }
 
+/*
+ * A file or member that a condition on the name leaves unread reports nothing.  A bad value that
+ * is counted here was met by a partition's bounds or a summary, and a query may not meet it.
+ */
+static bool
+can_stand_for_text(const CacheEntryPart *part, ColumnSet columns, bool chooses_by_name)
+{
+	return column_set_outside(columns, part->unreadable) == column_set_count(columns) &&
+		   part->counts[BAD_VALUES] == 0 && !(chooses_by_name && cache_entry_has_messages(part));
+}
+
 void
 cache_offer_files(const Manifest *manifest, Pruner *pruner, ColumnSet columns)
 {
 	bool chooses_by_name = pruner->filter != NULL && filter_uses(pruner->filter, COLUMN_FILE);
 	int count = pruner->listing->count;
+	uint64_t headers = 0;
 	CacheUse *uses = pruner->cache_uses =
 		arena_alloc(pruner->work.tasks.arena, count * sizeof(CacheUse));
 
@@ -52,12 +64,16 @@ cache_offer_files(const Manifest *manifest, Pruner *pruner, ColumnSet columns)
 		{
 			CacheEntryPart part = cache_entry_read(&entry);
 
-			/* A file or member that a condition on the name leaves unread reports nothing. */
-			if (column_set_outside(columns, part.unreadable) < column_set_count(columns) ||
-				(chooses_by_name && cache_entry_has_messages(&part)))
+			headers |= part.header_columns;
+			if (!can_stand_for_text(&part, columns, chooses_by_name))
 				uses[file] = CACHE_LACKS;
 		}
 	}
+
+	/* Whether a header that no file has is an error depends on which files a query opens. */
+	if (__builtin_popcountll(headers) < pruner->schema->header_field_count)
+		for (int file = 0; file < count; file++)
+			uses[file] = CACHE_LACKS;
 }
 
 static bool
@@ -221,8 +237,6 @@ cache_plan_work(const Manifest *manifest, Pruner *pruner, Work *work, ColumnSet 
 			count_file(manifest, file,
 					   planner.fates[file] == HAS_ROWS ? FILES_SKIPPED : FILES_FROM_CACHE,
 					   pruner->counters, work);
-	pruner->counters->chose_by_name |=
-		pruner->filter != NULL && filter_uses(pruner->filter, COLUMN_FILE);
 	return work;
 }
 

@@ -169,6 +169,17 @@ manifest_parse(Arena *arena, Text bytes, const Schema *schema)
 	return manifest;
 }
 
+/* A file that has grown must not decide how much memory is taken. */
+static bool
+has_size_for(const ManifestHead *head, off_t size)
+{
+	uint64_t sections = head->listing_bytes + head->entry_bytes + head->pack_bytes;
+
+	/* The entries' offsets take less room than the listing. */
+	return size >= (off_t) sizeof(*head) && size <= UINT32_MAX &&
+		   (uint64_t) size <= sizeof(*head) + sections + head->listing_bytes;
+}
+
 Manifest *
 manifest_open(Arena *arena, const char *folder, const Schema *schema, uint64_t signature,
 			  ColumnSet columns)
@@ -182,7 +193,7 @@ manifest_open(Arena *arena, const char *folder, const Schema *schema, uint64_t s
 	if (*descriptor >= 0 && head.signature == signature &&
 		column_set_outside(columns, head.offered) == 0 &&
 		flock(*descriptor, LOCK_SH | LOCK_NB) == 0 && fstat(*descriptor, &status) == 0 &&
-		status.st_size >= (off_t) sizeof(head) && status.st_size <= UINT32_MAX)
+		has_size_for(&head, status.st_size))
 	{
 		char *bytes = arena_alloc(arena, status.st_size + TEXT_PADDING);
 		Extent checked = {sizeof(head), status.st_size - sizeof(head), head.checksum};

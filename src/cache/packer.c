@@ -68,6 +68,7 @@ start_file(Observer *observer, FileSource *reader)
 	packer->unreadable = (ColumnSet){0};
 	packer->bad_values_of_index = 0;
 	move_examples(&reader->counters, &packer->earlier);
+	reader->sink.wants_lines = true;
 	packer->indexer->file_start(packer->indexer, reader);
 }
 
@@ -79,19 +80,36 @@ add_member(Observer *observer, FileSource *reader)
 	indexer->member(indexer, reader);
 }
 
+/* The index's bad values are the refresh's to tell of, and must not become the file's example. */
+static void
+index_batch(Packer *packer, FileSource *reader, Batch *batch)
+{
+	char *example = reader->counters.examples[FIRST_PROBLEM];
+	int64_t bad_values = reader->counters.counts[BAD_VALUES];
+	bool lacks_example = reader->setup.ignores_problems && example[0] == '\0';
+
+	if (lacks_example)
+		reader->sink.wants_lines = packer->earlier.examples[FIRST_PROBLEM][0] == '\0';
+	packer->indexer->batch(packer->indexer, reader, batch);
+	packer->bad_values_of_index += reader->counters.counts[BAD_VALUES] - bad_values;
+	if (!lacks_example)
+		return;
+	counters_note(&packer->earlier, FIRST_PROBLEM, "%s", example);
+	example[0] = '\0';
+	reader->sink.wants_lines = true;
+}
+
 /* The cache goes first, as it could not tell a NULL that the index has left for a bad value. */
 static void
 add_batch(Observer *observer, FileSource *reader, Batch *batch)
 {
 	Packer *packer = (Packer *) observer;
-	int64_t bad_values = reader->counters.counts[BAD_VALUES];
 
 	pack_writer_add(packer->writer, batch, reader->task->file,
 					reader->shares_parts ? reader->part : 0, &packer->unreadable);
 	send_packs(packer);
 	if (packer->setup.grouping != NULL)
-		packer->indexer->batch(packer->indexer, reader, batch);
-	packer->bad_values_of_index += reader->counters.counts[BAD_VALUES] - bad_values;
+		index_batch(packer, reader, batch);
 }
 
 static void
@@ -117,19 +135,11 @@ send_entry(Packer *packer, int file, EntryPart indexed)
 	CacheEntryPart part = {.header_columns = reader->counters.header_columns,
 						   .unreadable = packer->unreadable};
 	ByteBuffer *message = start_message(packer, CACHE_ENTRY);
-	bool has_problem;
 
 	memcpy(part.counts, indexed.counts, sizeof(part.counts));
 	part.counts[BAD_VALUES] -= packer->bad_values_of_index;
-	has_problem =
-		part.counts[BROKEN_RECORDS] + part.counts[BAD_VALUES] + part.counts[BAD_FILES] > 0;
 	for (int i = 0; i < EXAMPLE_COUNT; i++)
-		part.examples[i] =
-			text_of(i != FIRST_PROBLEM || has_problem ? reader->counters.examples[i] : "");
-
-	/* A partition's bounds have left a NULL in some column, and a query would count that again. */
-	if (part.counts[BAD_VALUES] > 0)
-		memset(&part.unreadable, UINT8_MAX, sizeof(ColumnSet));
+		part.examples[i] = text_of(reader->counters.examples[i]);
 	if (indexed.is_archive)
 	{
 		indexed.zone_maps = indexed.block_ranges = indexed.groups = NULL_TEXT;

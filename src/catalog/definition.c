@@ -346,19 +346,34 @@ add_to_hash(uint64 hash, const void *bytes, size_t size)
 	return hash_bytes_extended(bytes, (int) size, hash);
 }
 
+/* A zone's rules change with updates of the time zone database. */
+static uint64
+add_zone_rules(uint64 hash, const Schema *schema)
+{
+	List *zones = schema->zone != NULL ? list_make1(schema->zone) : NIL;
+	ListCell *cell;
+
+	for (int i = 0; i < schema->station_zone_count; i++)
+		zones = list_append_unique_ptr(zones, schema->station_zones[i].zone);
+	foreach(cell, zones)
+	{
+		const TimeZone *zone = lfirst(cell);
+
+		hash = add_to_hash(hash, zone->periods, zone->count * sizeof(ZonePeriod));
+	}
+	return hash;
+}
+
 uint64
 reading_signature(const Table *table)
 {
 	const ReadOptions *reading = &table->reading;
-	const TimeZone *zone = table->schema->zone;
 	const char *bounds = nodeToString(table->bounds);
 	uint64 hash = add_to_hash(PARSER_VERSION, &reading->options, sizeof(Options));
 
 	hash = add_to_hash(hash, reading->headers, reading->header_count * sizeof(HeaderColumn));
 	hash = add_to_hash(hash, bounds, strlen(bounds));
-
-	/* A zone's rules change with updates of the time zone database. */
-	return zone != NULL ? add_to_hash(hash, zone->periods, zone->count * sizeof(ZonePeriod)) : hash;
+	return add_zone_rules(hash, table->schema);
 }
 
 static uint64

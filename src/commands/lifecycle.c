@@ -89,7 +89,7 @@ follow_alter(Node *statement)
 						ARGUMENTS(OID_ARGUMENT(source),
 								  TEXT_ARGUMENT(((RenameStmt *) statement)->subname),
 								  TEXT_ARGUMENT(((RenameStmt *) statement)->newname)));
-		record_request(source, false);
+		record_request(source, NOTHING_OUTDATED);
 		call_worker_at_commit();
 	}
 }

@@ -178,7 +178,7 @@ ncdc_update_summary(PG_FUNCTION_ARGS)
 		conform_summary(schedule.summary, schedule.group_by, &definition);
 		restore_identity(identity);
 	}
-	record_request(source, true);
+	record_request(source, SUMMARY_OUTDATED);
 	SPI_finish();
 	if (schedule.is_periodic)
 		call_worker_at_commit();

@@ -111,7 +111,7 @@ record_interruption(Oid source, const char *error, bool backs_off)
 		if (error != NULL)
 			record_failure(source, error, backs_off);
 		else if (load_schedule(source, &schedule))
-			record_request(source, false);
+			record_request(source, NOTHING_OUTDATED);
 		PopActiveSnapshot();
 	}
 	commit_sql();

@@ -59,7 +59,7 @@ schedule_summary(const Schedule *schedule, Datum group_by, NullableDatum every, 
 						  {INT4OID, Int32GetDatum(schedule->bucket_s)},
 						  {INT4OID, Int32GetDatum(schedule->overflow_s)},
 						  {TEXTARRAYOID, group_by}));
-	record_request(schedule->source, is_outdated);
+	record_request(schedule->source, is_outdated ? SUMMARY_OUTDATED : NOTHING_OUTDATED);
 }
 
 void
@@ -77,7 +77,7 @@ schedule_cache(Oid source, NullableDatum columns, NullableDatum every)
 	catalog_sql("INSERT INTO ncdc.cache_schedules VALUES ($1, $2, $3)"
 				"  ON CONFLICT (source) DO UPDATE SET (columns, every) = ($2, $3)",
 				arguments);
-	record_request(source, is_outdated);
+	record_request(source, is_outdated ? CACHE_OUTDATED : NOTHING_OUTDATED);
 }
 
 /* A drop under an old snapshot must also remove what has been added since. */

@@ -17,16 +17,21 @@
 	}
 
 void
-record_request(Oid source, bool is_outdated)
+record_request(Oid source, Outdated outdated)
 {
-	catalog_sql(
-		"INSERT INTO ncdc.states AS old (source, state, next_refresh_at) "
-		"SELECT $1, 'pending', CASE WHEN " REFRESH_INTERVAL_SQL
-		" IS NOT NULL THEN clock_timestamp() END "
-		"ON CONFLICT (source) DO UPDATE"
-		"  SET state = CASE WHEN $2 OR old.state = 'running' THEN 'pending' ELSE old.state END,"
-		"      failures = 0, next_refresh_at = excluded.next_refresh_at",
-		ARGUMENTS(OID_ARGUMENT(source), {BOOLOID, BoolGetDatum(is_outdated)}));
+	catalog_sql("INSERT INTO ncdc.states AS old (source, state, next_refresh_at) "
+				"SELECT $1, 'pending', CASE WHEN " REFRESH_INTERVAL_SQL
+				" IS NOT NULL THEN clock_timestamp() END "
+				"ON CONFLICT (source) DO UPDATE"
+				"  SET state = CASE WHEN $2 OR $3 OR old.state = 'running' THEN 'pending'"
+				"                   ELSE old.state END,"
+				"      summary_holds = NOT $2 AND (old.state = 'ok' OR old.summary_holds),"
+				"      cache_holds = NOT $3 AND (old.state = 'ok' OR old.cache_holds),"
+				"      shortfall = CASE WHEN NOT $3 THEN old.shortfall END,"
+				"      failures = 0, next_refresh_at = excluded.next_refresh_at",
+				ARGUMENTS(OID_ARGUMENT(source),
+						  {BOOLOID, BoolGetDatum(outdated == SUMMARY_OUTDATED)},
+						  {BOOLOID, BoolGetDatum(outdated == CACHE_OUTDATED)}));
 }
 
 void
@@ -34,7 +39,8 @@ record_start(Oid source)
 {
 	catalog_sql("INSERT INTO ncdc.states (source, state, started_at) "
 				"VALUES ($1, 'running', clock_timestamp()) ON CONFLICT (source) DO UPDATE"
-				"  SET state = excluded.state, started_at = excluded.started_at",
+				"  SET state = excluded.state, started_at = excluded.started_at,"
+				"      summary_holds = false, cache_holds = false",
 				ARGUMENTS(OID_ARGUMENT(source)));
 }
 
@@ -94,8 +100,8 @@ is_published(Oid source, uint64 digest)
 void
 record_success(Oid source, const RefreshCounts *counts, const char *shortfall)
 {
-	catalog_sql("UPDATE ncdc.states SET state = 'ok', failures = 0, last_error = $2,"
-				"  refreshed_at = clock_timestamp(),"
+	catalog_sql("UPDATE ncdc.states SET state = 'ok', failures = 0, last_error = NULL,"
+				"  shortfall = $2, refreshed_at = clock_timestamp(),"
 				"  next_refresh_at = clock_timestamp() + " REFRESH_INTERVAL_SQL
 				" WHERE source = $1",
 				ARGUMENTS(OID_ARGUMENT(source), TEXT_ARGUMENT(shortfall)));

@@ -20,8 +20,16 @@ typedef struct RefreshCounts
 	int64 rows_read;
 } RefreshCounts;
 
-/* Makes it due now, if it is periodic.  "is_outdated" says that the last one no longer counts. */
-extern void record_request(Oid source, bool is_outdated);
+/* The part of the last refresh that no longer counts. */
+typedef enum Outdated
+{
+	NOTHING_OUTDATED,
+	SUMMARY_OUTDATED,
+	CACHE_OUTDATED
+} Outdated;
+
+/* Makes a refresh due now, if it is periodic. */
+extern void record_request(Oid source, Outdated outdated);
 
 /* Under REPEATABLE READ this raises 40001 if another refresh has done anything since the snapshot.
  */

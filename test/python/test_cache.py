@@ -261,6 +261,53 @@ def test_notices_and_warnings_stay(db, folder, query, has_summary):
     assert refresh(db).read == 0
 
 
+BAD_TEMP = isd_line(temp=777).replace("+0777", "+07x7")
+
+
+@pytest.mark.parametrize("has_summary", [False, True])
+def test_each_file_keeps_its_own_example(db, folder, has_summary):
+    for name in "ab":
+        write(folder / name, isd_line(), BAD_TEMP, isd_line() * 9000, "cut short\n", isd_line())
+    db.attach(folder, "isd", on_error="ignore")
+    db.execute("SET ncdc_fdw.use_summaries = off; SET max_parallel_workers_per_gather = 0")
+    if has_summary:
+        db.execute("SELECT ncdc.summarize('t', NULL)")
+    cache(db)
+    for name in "ab":
+        assert f'{name}", line 9003' in same_outcome(db, "SELECT max(year) FROM t")[2][0]
+        assert files_used(db, "SELECT max(year) FROM t").read == 0
+        (folder / name).unlink()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [BAD_TEMP, isd_line(tail="ADDKA1240M+0x111"), isd_line().replace("+008500", "+00x500")],
+    ids=["temperature", "high", "longitude"],
+)
+def test_bad_values_that_only_the_summary_met(db, folder, line):
+    write(folder / "a", isd_line(), line)
+    db.attach(folder, "isd", on_error="ignore")
+    db.execute("SET ncdc_fdw.use_summaries = off")
+    db.execute("SELECT ncdc.summarize('t', NULL)")
+    cache(db)
+    assert same_outcome(db, "SELECT count(*) FROM t") == ({(2,): 1}, [], [])
+
+
+def test_values_that_no_row_has_raise_nothing(db, folder):
+    write(folder / "a", isd_line(temp=-10), isd_line(temp=10), isd_line(temp=20))
+    write(folder / "b", isd_line(temp=0, station="111111-99999"))
+    db.attach(folder)
+    cache(db)
+    (folder / "b").unlink()
+    for query in [
+        "SELECT sum(1 / temp_c), min(station), count(DISTINCT station) FROM t",
+        "SELECT 1 / temp_c, count(*) FROM t GROUP BY 1",
+        "SELECT count(*) FROM t WHERE 1 / temp_c > 0",
+        "SELECT count(*) FROM t WHERE 1 / (left(station, 1)::integer - 1) = 0",
+    ]:
+        assert isinstance(same_outcome(db, query)[0], Counter)
+
+
 def test_an_archive_counts_only_while_it_is_not_unpacked(db, folder):
     write(folder / "both.zip", zipped({"a": isd_line(temp=1), "b": isd_line(temp=2)}))
     db.attach(folder)
@@ -297,7 +344,30 @@ def test_headers_as_columns(db, folder):
     assert files_used(db, "SELECT kind FROM t") == (0, 0, 1)
     db.execute("ALTER FOREIGN TABLE t ALTER kind OPTIONS (SET field 'user typo')")
     refresh(db)
-    assert "no file" in same_outcome(db, "SELECT kind FROM t")[0][1]
+    for condition in ["true", "kind = 'Subscriber'", "file LIKE '%.csv'"]:
+        assert "no file" in same_outcome(db, f"SELECT kind FROM t WHERE {condition}")[0][1]
+
+
+def test_columns_that_come_and_go(db, years):
+    cache(db, ["temp_c", "wind_dir_deg"])
+    db.execute("ALTER FOREIGN TABLE t ALTER temp_c OPTIONS (field 'dew_point_c')")
+    assert files_used(db, "SELECT temp_c FROM t") == (3, 0, 0)
+    refresh(db)
+    assert files_used(db, "SELECT temp_c FROM t") == (0, 0, 3)
+    db.execute("ALTER FOREIGN TABLE t DROP temp_c, DROP wind_dir_deg")
+    refresh(db)
+    assert files_used(db, "SELECT count(*) FROM t") == (0, 0, 3)
+
+
+@pytest.mark.parametrize("path", ["*/sub/*.txt", "{a,b,c}/sub/1953.txt", "*/sub"])
+def test_a_folder_that_comes_to_match_a_glob(db, folder, path):
+    write(folder / "a/sub/1953.txt", isd_line())
+    (folder / "b").mkdir()
+    db.attach(folder / path, "isd")
+    settle()
+    cache(db)
+    write(folder / "b/sub/1953.txt", isd_line(temp=1))
+    assert files_used(db) == (1, 0, 1)
 
 
 def test_the_views_read_it(db, years):
@@ -318,6 +388,7 @@ DAMAGES = {
     "removed": Path.unlink,
     "emptied": lambda path: os.truncate(path, 0),
     "cut": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "grown": lambda path: os.truncate(path, 3 << 30),
     "zeroed": lambda path: path.write_bytes(bytes(path.stat().st_size)),
     "changed": lambda path: flip(path, path.stat().st_size - 20),
     # As a manifest of another version of the cache, or of the parser, would be.
@@ -410,6 +481,28 @@ def test_a_file_that_changes_during_a_fill(db, folder):
 
 def state(db):
     return db.value("SELECT state FROM ncdc.caches")
+
+
+def test_a_summary_and_a_cache_each_have_their_state(db, folder):
+    def states():
+        return db.row(
+            "SELECT s.state, s.last_error IS NULL, c.state, c.last_error IS NULL"
+            "  FROM ncdc.summaries s, ncdc.caches c"
+        )
+
+    write_years(folder)
+    db.attach(folder)
+    db.execute("SELECT ncdc.summarize('t', NULL), ncdc.refresh('t'), ncdc.cache('t', NULL, NULL)")
+    assert states() == ("ok", True, "pending", True)
+    db.execute("SET ncdc_fdw.max_disk_size = 0")
+    refresh(db)
+    assert states() == ("ok", True, "ok", False)
+    db.execute("RESET ncdc_fdw.max_disk_size")
+    refresh(db)
+    db.execute("SELECT ncdc.summarize('t', NULL, group_by => '{station}')")
+    assert states() == ("pending", True, "ok", True)
+    refresh(db)
+    assert states() == ("ok", True, "ok", True)
 
 
 def test_the_size_bound(db, folder):
