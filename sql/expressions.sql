@@ -142,4 +142,4 @@ SELECT plan(:'query');
 :query;
 
 -- With a group for each trip, that would only cost time.
-SELECT * FROM compare('SELECT is_late(started_at::timestamptz), count(*) FROM bike GROUP BY 1');
+SELECT * FROM compare('SELECT files.is_late(started_at::timestamptz), count(*) FROM bike GROUP BY 1');

@@ -151,6 +151,8 @@ add_partial_keys(GroupsPlan *plan, List *expressions, List *join_conditions, boo
 	rest = (List *) take_keys((Node *) expressions, &search);
 	search.takes_expressions = false;
 	rest = list_concat(rest, (List *) take_keys((Node *) join_conditions, &search));
+
+	/* Such groups are only worth making if the query itself asks for them. */
 	foreach(cell, search.columns)
 	{
 		Grain grain = scope_attribute(scope_of(plan), lfirst(cell)) != NULL ?
@@ -158,7 +160,8 @@ add_partial_keys(GroupsPlan *plan, List *expressions, List *join_conditions, boo
 						  (Grain){GRAIN_EXACT};
 
 		if (search.is_refused ||
-			makes_a_group_of_each_row(scope_of(plan)->table, lfirst(cell), grain) ||
+			(!list_member(expressions, lfirst(cell)) &&
+			 makes_a_group_of_each_row(scope_of(plan)->table, lfirst(cell), grain)) ||
 			!add_key(plan, lfirst(cell), grain))
 			return false;
 	}

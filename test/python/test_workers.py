@@ -90,8 +90,7 @@ def test_aggregate_inside_a_worker_starts_none(db, expected):
 
 def test_shared_scan_is_repeated_in_a_loop(db, expected):
     query = """SELECT * FROM (VALUES (1), (2), (3)) AS turns (n)
-               LEFT JOIN (SELECT count(DISTINCT (year, temp_c)) AS kinds FROM {}) AS s
-               ON kinds > n"""
+               LEFT JOIN (SELECT bit_or(year) AS bits FROM {}) AS s ON bits > n"""
     db.execute("SET enable_material = off")
     (gather,) = (n for n in plan_nodes(db, query.format("t"), True) if n["Node Type"] == "Gather")
     assert gather["Actual Loops"] == 3
