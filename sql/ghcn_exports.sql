@@ -92,3 +92,15 @@ CALL write_file('other/elements', E'STATION,DATE,EMXT,TMAX\nUSW00099001,1/1/97,1
 CALL write_file('other/long', E'date,datatype,station,value\n1997-01-01T00:00:00,DT32,GHCND:USW00099001,20\n');
 CALL write_file('other/no-id', E'STATION,DATE,TMAX\nMill,1997-01-14,4.2\n');
 SELECT without_folder(file), status, reason FROM ncdc.inspect(in_folder('other')) ORDER BY 1;
+
+-- Many batches, of which each element's column decodes only some rows.
+SELECT E'date,datatype,station,attributes,value\n' ||
+	   string_agg(format(E'%s,%s,GHCND:GME00099001,",,E,",%s.5\n',
+						 to_char(date '2000-01-02' + day, 'YYYY-MM-DD'), element, day % 20 + more),
+				  '' ORDER BY day, element) AS long_export
+FROM generate_series(0, 2999) AS day, (VALUES ('TAVG', 5), ('TMAX', 9), ('TMIN', 0)) AS e (element, more) \gset
+CALL write_file('batches', :'long_export');
+SELECT ncdc.attach('batches', in_folder('batches'));
+SELECT count(*), count(*) FILTER (WHERE source_flag = 'E' AND station = 'GME00099001' AND
+		   coalesce(temp_c - 5, high_c - 9, low_c) = (date - date '2000-01-02') % 20 + 0.5) AS as_written
+FROM (SELECT * FROM batches OFFSET 0) AS all_columns;

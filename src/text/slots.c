@@ -205,15 +205,18 @@ decode_some_rows(Batch *batch, Vector *out, Decoder decode, const uint32_t *kept
 	bool was_regular = rows->is_regular;
 	Span records[BATCH_ROWS];
 	uint32_t slots[BATCH_ROWS];
+	uint32_t first_separators[BATCH_ROWS];
 
 	/* The rows come in order, so only the first "count" are overwritten. */
 	memcpy(records, rows->records, count * sizeof(Span));
 	memcpy(slots, rows->slots, count * sizeof(uint32_t));
+	memcpy(first_separators, rows->first_separators, count * sizeof(uint32_t));
 	batch->ops->keep(batch, kept, count);
 	batch->count = count;
 	decode(batch, out);
 	memcpy(rows->records, records, count * sizeof(Span));
 	memcpy(rows->slots, slots, count * sizeof(uint32_t));
+	memcpy(rows->first_separators, first_separators, count * sizeof(uint32_t));
 	batch->count = all;
 	rows->is_regular = was_regular;
 }
