@@ -222,7 +222,7 @@ translate_choice(const Scope *scope, Oid type, List *conditions, List *results)
 	{
 		int outcomes = MAY_MATCH | MAY_FAIL;
 
-		if (i < list_length(conditions))
+		if (conditions != NIL && i < list_length(conditions))
 		{
 			tests[i] = test_of(is_settled ? unreached_scope(scope) : scope, list_nth(conditions, i),
 							   false);
@@ -339,7 +339,8 @@ is_better_called(const Scope *scope, const Translated *value)
 	int id = column_set_next(value->expr->columns, -1);
 	const Column *column = id >= 0 ? scope->table->schema->columns[id] : NULL;
 
-	return value->as.kind == VEC_TEXTS && column_set_count(value->expr->columns) == 1 &&
+	return column != NULL && value->as.kind == VEC_TEXTS &&
+		   column_set_count(value->expr->columns) == 1 &&
 		   (column->type <= TYPE_DECIMAL || column->type == TYPE_BOOLEAN);
 }
 
