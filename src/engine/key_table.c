@@ -148,6 +148,7 @@ run_end(KeyWords words, int key_words, int start, int until)
 {
 	for (int w = 0; w < key_words; w++)
 	{
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): find_words sets them all */
 		const int64_t *word = words[w];
 		int end = start + 1;
 
@@ -469,6 +470,7 @@ key_table_find_keys(KeyTable *table, const Scalar *keys, int count, uint32_t *of
 
 		for (int i = 0; i < count; i++, next += table->key_count)
 		{
+			/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): each row has all keys */
 			words[0][i] = next->value;
 			texts[i] = next->text;
 		}

@@ -265,7 +265,7 @@ describe_numeric(const Scope *scope, Node *node, Translated *call)
 	}
 	else if ((function == F_ROUND_NUMERIC_INT4 || function == F_TRUNC_NUMERIC_INT4 ||
 			  function == F_NUMERIC_NUMERIC_INT4) &&
-			 is_integer_constant(lsecond(arguments), &given) &&
+			 arguments != NIL && is_integer_constant(lsecond(arguments), &given) &&
 			 (function != F_NUMERIC_NUMERIC_INT4 || given >= VARHDRSZ))
 	{
 		shown = Max(function == F_NUMERIC_NUMERIC_INT4 ? typmod_scale(given) : given, 0);

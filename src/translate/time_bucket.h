@@ -35,7 +35,7 @@ extern const Translated *time_bucket(const Scope *scope, const Translated *time,
 extern const Translated *own_date(const Scope *scope, const Translated *time, const char *zone);
 
 extern bool is_extraction(Node *node);
-extern int unit_seconds(Node *unit); /* the grain of a unit of date_trunc or extract */
+extern int unit_seconds(Node *node); /* the grain of a unit of date_trunc or extract */
 extern bool is_utc(const char *zone);
 
 #endif
