@@ -55,6 +55,20 @@ typedef struct Stats
 
 #define NO_STATS ((Stats){0, 0, INT64_MAX, INT64_MIN})
 
+/* The greatest; with 0 it is the other number. */
+static inline uint64_t
+common_divisor(uint64_t a, uint64_t b)
+{
+	while (b != 0)
+	{
+		uint64_t rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
 /* Of a number times ten to the scale, once trailing zeros are trimmed. */
 static inline int
 decimals_shown(int64_t value, int scale)

@@ -78,7 +78,7 @@ clear_room(ByteBuffer *buffer, size_t size)
 }
 
 static bool
-read_from_pack(CacheSource *source, const Pack *pack, Extent extent, void *bytes)
+read_from_pack(CacheSource *source, const Pack *pack, PackRegion region, void *bytes)
 {
 	char path[PATH_MAX];
 
@@ -89,7 +89,7 @@ read_from_pack(CacheSource *source, const Pack *pack, Extent extent, void *bytes
 			open(pack_path(source->work->place.folder, pack->id, path), O_RDONLY | O_CLOEXEC);
 		source->opened = pack;
 	}
-	return read_extent(*source->descriptor, extent, bytes);
+	return read_region(*source->descriptor, region, bytes);
 }
 
 static const ColumnChunk *
@@ -118,8 +118,8 @@ map_dictionary(CacheSource *source, ColumnReader *own, const Pack *pack)
 	for (map = own->maps; map != NULL; map = map->next)
 		if (map->pack == pack)
 			return map;
-	if (!read_from_pack(source, pack, written->extent,
-						clear_room(&source->scratch, written->extent.size)))
+	if (!read_from_pack(source, pack, written->region,
+						clear_room(&source->scratch, written->region.size)))
 		return NULL;
 	if (dictionary->bytes > PACK_DICTIONARY_BYTES / 2)
 	{
@@ -162,7 +162,7 @@ merge_dictionaries(CacheSource *source, ColumnReader *own)
 		if ((own->maps != NULL && pack == own->maps->pack) ||
 			chunk_of(source, own, task)->kind != CHUNK_DICTIONARY)
 			continue;
-		bytes += pack->dictionaries[own->slot].extent.size;
+		bytes += pack->dictionaries[own->slot].region.size;
 		if (bytes > EARLY_DICTIONARY_BYTES || map_dictionary(source, own, pack) == NULL)
 			return;
 	}
@@ -259,7 +259,7 @@ read_chunk(CacheSource *source, ColumnReader *own)
 
 	own->coding = NULL;
 	own->rows = stored;
-	if (chunk->extent.size > 0 && !read_from_pack(source, source->pack, chunk->extent, stored))
+	if (chunk->region.size > 0 && !read_from_pack(source, source->pack, chunk->region, stored))
 		return false;
 	if (chunk->kind == CHUNK_VALUES)
 		return true;

@@ -53,19 +53,6 @@ packed_size(int rows, uint32_t code_count)
 	return ((size_t) rows * code_bits(code_count) + 7) / 8;
 }
 
-uint64_t
-common_divisor(uint64_t a, uint64_t b)
-{
-	while (b != 0)
-	{
-		uint64_t rest = a % b;
-
-		a = b;
-		b = rest;
-	}
-	return a;
-}
-
 static VECTORIZED int
 count_runs(const uint32_t *codes, int rows)
 {
@@ -229,7 +216,7 @@ chunk_write_values(const int64_t *values, int rows, Dictionary *dictionary, uint
 bool
 chunk_is_sound(const ColumnChunk *chunk, int rows)
 {
-	size_t size = chunk->extent.size;
+	size_t size = chunk->region.size;
 	uint64_t range = (uint64_t) chunk->high - chunk->low;
 
 	if ((chunk->has_runs | chunk->has_null | chunk->has_value) > 1)
@@ -249,7 +236,7 @@ chunk_is_sound(const ColumnChunk *chunk, int rows)
 size_t
 chunk_stored_room(const ColumnChunk *chunk, int rows)
 {
-	return CHUNK_ROOM(GREATER(chunk->extent.size, (uint32_t) rows), 1);
+	return CHUNK_ROOM(GREATER(chunk->region.size, (uint32_t) rows), 1);
 }
 
 static inline uint32_t
@@ -364,7 +351,7 @@ chunk_read_codes(const ColumnChunk *chunk, int rows, const Recoding *recoding, v
 
 	NCDC_ASSERT(chunk->kind != CHUNK_VALUES && chunk_is_sound(chunk, rows));
 	if (chunk->has_runs)
-		return expand_runs(chunk, stored, chunk->extent.size / sizeof(Run), rows, recoding, room) ?
+		return expand_runs(chunk, stored, chunk->region.size / sizeof(Run), rows, recoding, room) ?
 				   room :
 				   NULL;
 	if (chunk->codes == 1)

@@ -16,12 +16,12 @@
 #define NARROW_CODES 65536
 
 /* Bytes of a pack. */
-typedef struct Extent
+typedef struct PackRegion
 {
 	uint64_t offset;
 	uint32_t size;
 	uint32_t checksum;
-} Extent;
+} PackRegion;
 
 typedef enum ChunkKind
 {
@@ -33,7 +33,7 @@ typedef enum ChunkKind
 
 typedef struct ColumnChunk
 {
-	Extent extent;
+	PackRegion region;
 	int64_t low; /* for text, these two are offsets among the pack's bounds, or -1 */
 	int64_t high;
 	int64_t step;
@@ -47,7 +47,7 @@ typedef struct ColumnChunk
 } ColumnChunk;
 
 /*
- * These append the rows' bytes, and describe them but for the extent.  "codes" is room
+ * These append the rows' bytes, and describe them but for the region.  "codes" is room
  * for a row group's.  A dictionary, which may be NULL, is used if the range is wide,
  * and gains entries even if it proves useless.
  */
@@ -87,7 +87,5 @@ code_bytes(uint64_t code_count)
 {
 	return code_count <= 256 ? 1 : code_count <= NARROW_CODES ? 2 : 4;
 }
-
-extern uint64_t common_divisor(uint64_t a, uint64_t b);
 
 #endif

@@ -16,6 +16,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "input/codec_gzip.h"
+
 #define MANIFEST "manifest"
 #define NEXT_MANIFEST MANIFEST ".next"
 #define OLD_MANIFEST MANIFEST ".old."
@@ -101,7 +103,7 @@ path_in(const char *folder, const char *name, char *path)
 static uint32_t
 checksum_of_head(const ManifestHead *head)
 {
-	return cache_checksum(
+	return crc32_of(
 		text_from((Text){(const char *) head, sizeof(*head)}, sizeof(head->own_checksum)));
 }
 
@@ -196,11 +198,11 @@ manifest_open(Arena *arena, const char *folder, const Schema *schema, uint64_t s
 		has_size_for(&head, status.st_size))
 	{
 		char *bytes = arena_alloc(arena, status.st_size + TEXT_PADDING);
-		Extent checked = {sizeof(head), status.st_size - sizeof(head), head.checksum};
+		PackRegion checked = {sizeof(head), status.st_size - sizeof(head), head.checksum};
 
 		memcpy(bytes, &head, sizeof(head));
 		memset(bytes + status.st_size, 0, TEXT_PADDING);
-		if (read_extent(*descriptor, checked, bytes + checked.offset))
+		if (read_region(*descriptor, checked, bytes + checked.offset))
 			manifest = manifest_parse(arena, (Text){bytes, status.st_size}, schema);
 	}
 	if (manifest == NULL)
@@ -362,7 +364,7 @@ manifest_serialize(Manifest *manifest, Arena *arena)
 	append_section(&out, offsets, count * sizeof(int64_t));
 	append_section(&out, entries.bytes, entries.length);
 	append_section(&out, manifest->packs.bytes, manifest->packs.length);
-	head->checksum = cache_checksum(text_from(buffer_text(&out), sizeof(ManifestHead)));
+	head->checksum = crc32_of(text_from(buffer_text(&out), sizeof(ManifestHead)));
 	head->own_checksum = checksum_of_head(head);
 	memcpy(out.bytes, head, sizeof(ManifestHead));
 	return buffer_text(&out);

@@ -22,6 +22,7 @@ typedef struct CacheEntryPart
 	Text index_part; /* of an archive, for its members; otherwise empty */
 } CacheEntryPart;
 
+/* The second takes off the entry's front what the first appended.  Its texts point into that. */
 extern void cache_entry_write(const CacheEntryPart *part, ByteBuffer *out);
 extern CacheEntryPart cache_entry_read(Text *entry);
 

@@ -9,22 +9,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Both give the CRC-32 of gzip. */
-#ifdef HAVE_ISAL
-#include <isa-l/crc.h>
-#define crc32_z crc32_gzip_refl
-#else
-#include <zlib.h>
-#endif
+#include "input/codec_gzip.h"
 
 /* A pack ends after the batch that passes its limit, and a batch's text is one block's. */
 #define LARGEST_DICTIONARY (4 * PACK_DICTIONARY_BYTES)
-
-uint32_t
-cache_checksum(Text bytes)
-{
-	return bytes.length > 0 ? crc32_z(0, (const unsigned char *) bytes.bytes, bytes.length) : 0;
-}
 
 int
 number_slots(ColumnSet columns, int *slots)
@@ -64,8 +52,8 @@ column_is_sound(const Pack *pack, int slot, const Column *column)
 {
 	const PackDictionary *dictionary = &pack->dictionaries[slot];
 
-	if (column == NULL || dictionary->extent.size > LARGEST_DICTIONARY ||
-		dictionary->count > dictionary->extent.size)
+	if (column == NULL || dictionary->region.size > LARGEST_DICTIONARY ||
+		dictionary->count > dictionary->region.size)
 		return false;
 	for (int group = 0; group < pack->group_count; group++)
 	{
@@ -154,18 +142,18 @@ pack_is_intact(const char *folder, const Pack *pack)
 }
 
 bool
-read_extent(int descriptor, Extent extent, void *bytes)
+read_region(int descriptor, PackRegion region, void *bytes)
 {
-	for (size_t done = 0; done < extent.size;)
+	for (size_t done = 0; done < region.size;)
 	{
-		ssize_t got = pread(descriptor, (char *) bytes + done, extent.size - done,
-							(off_t) (extent.offset + done));
+		ssize_t got = pread(descriptor, (char *) bytes + done, region.size - done,
+							(off_t) (region.offset + done));
 
 		if (got == 0 || (got < 0 && errno != EINTR))
 			return false;
 		done += GREATER(got, 0);
 	}
-	return cache_checksum((Text){bytes, extent.size}) == extent.checksum;
+	return crc32_of((Text){bytes, region.size}) == region.checksum;
 }
 
 bool

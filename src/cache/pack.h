@@ -39,7 +39,7 @@ typedef struct RowGroup
 
 typedef struct PackDictionary
 {
-	Extent extent;
+	PackRegion region;
 	uint64_t count;
 } PackDictionary;
 
@@ -93,6 +93,7 @@ typedef struct PackRows
 	int64_t masked;
 } PackRows;
 
+/* How many of its rows still count, and how many no longer do. */
 extern PackRows pack_rows(const Pack *pack);
 
 /* Gives each column's slot, or -1, and returns how many there are. */
@@ -111,13 +112,11 @@ extern const char *pack_path(const char *folder, uint64_t id, char *path);
 /* Whether the file is there, and is the one that was written. */
 extern bool pack_is_intact(const char *folder, const Pack *pack);
 
-/* False unless all of the extent is there and has its checksum. */
-extern bool read_extent(int descriptor, Extent extent, void *bytes);
+/* False unless all of the region is there and has its checksum. */
+extern bool read_region(int descriptor, PackRegion region, void *bytes);
 
 /* False, with errno set, unless all is written. */
 extern bool write_fully(int descriptor, Text bytes);
-
-extern uint32_t cache_checksum(Text bytes);
 
 /* A descriptor that is closed when its arena is reset; -1 stands for none. */
 extern int *descriptor_create(Arena *arena);

@@ -11,6 +11,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "input/codec_gzip.h"
+
 #define LONGEST_BOUND 256
 
 /* A file that gives a row group this many rows ends it, which keeps zone maps narrow. */
@@ -161,12 +163,12 @@ write_values(PackWriter *writer, ColumnWriter *own)
 }
 
 /* Of what has been appended to the output since it had that length. */
-static Extent
-extent_since(const PackWriter *writer, size_t start)
+static PackRegion
+region_since(const PackWriter *writer, size_t start)
 {
 	Text bytes = text_from(buffer_text(&writer->out), start);
 
-	return (Extent){writer->length + start, bytes.length, cache_checksum(bytes)};
+	return (PackRegion){writer->length + start, bytes.length, crc32_of(bytes)};
 }
 
 static bool
@@ -221,7 +223,7 @@ end_group(PackWriter *writer)
 			own->codes != NULL ? write_texts(writer, own) : write_values(writer, own);
 
 		host_check_interrupts();
-		chunk.extent = extent_since(writer, start);
+		chunk.region = region_since(writer, start);
 		buffer_append(&writer->chunks, &chunk, sizeof(chunk));
 	}
 	new_entries = dictionary_bytes(writer) - writer->dictionary_bytes;
@@ -280,7 +282,7 @@ pack_writer_finish(PackWriter *writer)
 
 		dictionary_write(&own->dictionary, own->entries_used, &writer->out);
 		writer->pack->dictionaries[slot] =
-			(PackDictionary){extent_since(writer, start), own->entries_used};
+			(PackDictionary){region_since(writer, start), own->entries_used};
 	}
 	if (writer->pack->group_count > 0 && write_out(writer) &&
 		fstat(*writer->descriptor, &status) == 0)

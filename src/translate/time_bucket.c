@@ -17,13 +17,6 @@ typedef struct Search
 	Grain grain;
 } Search;
 
-/* The grains are chosen so that the finer of any two is their common divisor. */
-static int
-common_divisor(int64 a, int64 b)
-{
-	return b == 0 ? (int) a : common_divisor(b, a % b);
-}
-
 int
 unit_seconds(Node *node)
 {
@@ -100,7 +93,7 @@ epoch_bucket_seconds(Node *node, Node *column)
 						   DirectFunctionCall1(numeric_float8_no_overflow, width->constvalue));
 	if (!(seconds >= 1 && seconds <= PG_INT32_MAX) || seconds != floor(seconds))
 		return GRAIN_EXACT;
-	return common_divisor((int64) seconds, GRAIN_DAY);
+	return (int) common_divisor((int64) seconds, GRAIN_DAY);
 }
 
 /* Letters that are no pattern can only make the answer finer than it need be. */
@@ -198,7 +191,9 @@ note_uses(Node *node, void *context)
 	if (search->found && ((known->zone == NULL) != (grain.zone == NULL) ||
 						  (known->zone != NULL && strcmp(known->zone, grain.zone) != 0)))
 		return true;
-	*known = (Grain){common_divisor(grain.seconds, known->seconds),
+
+	/* The grains are chosen so that the finer of any two is their common divisor. */
+	*known = (Grain){(int) common_divisor(grain.seconds, known->seconds),
 					 search->found && grain.period != known->period ? 0 : grain.period, grain.zone};
 	search->found = true;
 	return false;

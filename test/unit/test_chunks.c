@@ -43,7 +43,7 @@ round_trip(Arena *arena, const int64_t *values, int rows, bool has_dictionary)
 	dictionary_init(&dictionary, arena_create(arena), false);
 	chunk = chunk_write_values(values, rows, has_dictionary ? &dictionary : NULL,
 							   arena_alloc(arena, rows * sizeof(uint32_t)), &out);
-	chunk.extent.size = out.length;
+	chunk.region.size = out.length;
 	REQUIRE(chunk_is_sound(&chunk, rows));
 	stored = memcpy(arena_alloc(arena, chunk_stored_room(&chunk, rows)), buffer_text(&out).bytes,
 					out.length);
@@ -124,7 +124,7 @@ TEST(chunk_sizes_follow_the_values)
 	for (int i = 0; i < COUNT_OF(cases); i++)
 	{
 		invent_values(cases[i].shape, GROUP_ROWS, values);
-		REQUIRE_EQUAL(round_trip(arena, values, GROUP_ROWS, true).extent.size,
+		REQUIRE_EQUAL(round_trip(arena, values, GROUP_ROWS, true).region.size,
 					  GROUP_ROWS / 8 * cases[i].bits);
 	}
 }

@@ -11,6 +11,7 @@
 #include "cache/cache_update.h"
 #include "cache/cache_work.h"
 #include "cache/table_source.h"
+#include "input/codec_gzip.h"
 #include "targets.h"
 
 typedef struct Filled
@@ -148,9 +149,9 @@ change_bytes(Text changes, bool of_pack, Text bytes)
 }
 
 static void
-mend_checksum(Extent *extent, Text pack)
+mend_checksum(PackRegion *region, Text pack)
 {
-	extent->checksum = cache_checksum(text_slice(pack, extent->offset, extent->size));
+	region->checksum = crc32_of(text_slice(pack, region->offset, region->size));
 }
 
 static void
@@ -164,9 +165,9 @@ change_packs(Arena *arena, const Filled *filled, Text changes)
 		change_bytes(changes, true, bytes);
 		write_file(filled->folder, strrchr(path, '/') + 1, bytes);
 		for (int slot = 0; slot < pack->slot_count; slot++)
-			mend_checksum(&pack->dictionaries[slot].extent, bytes);
+			mend_checksum(&pack->dictionaries[slot].region, bytes);
 		for (int i = 0; i < pack->slot_count * pack->group_count; i++)
-			mend_checksum(&pack_chunks(pack, 0)[i].extent, bytes);
+			mend_checksum(&pack_chunks(pack, 0)[i].region, bytes);
 	}
 }
 
