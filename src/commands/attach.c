@@ -117,9 +117,9 @@ create_table(const char *name, const char *server, const Format *format, List *o
 		&sql, "COMMENT ON FOREIGN TABLE %s IS %s", name,
 		quote_literal_cstr(psprintf("Format %s: one row is %s", format->name, format->row)));
 	foreach(cell, column_names(format))
-		appendStringInfo(&sql, "; COMMENT ON COLUMN %s.%s IS %s", name,
-						 quote_identifier(lfirst(cell)),
-						 quote_literal_cstr(format_column(format, lfirst(cell))->comment));
+		appendStringInfo(
+			&sql, "; %s",
+			column_comment_sql(name, lfirst(cell), format_column(format, lfirst(cell))->comment));
 	run_sql(sql.data, NULL);
 }
 

@@ -207,8 +207,8 @@ define_view(const ViewToMake *make, Oid table, List *added, StringInfo targets)
 		const Column *column = lfirst(cell);
 
 		appendStringInfo(targets, ", %s", quote_identifier(column->name));
-		appendStringInfo(&comments, "; COMMENT ON COLUMN %s.%s IS %s", view,
-						 quote_identifier(column->name), quote_literal_cstr(column->comment));
+		appendStringInfo(&comments, "; %s",
+						 column_comment_sql(view, column->name, column->comment));
 	}
 	run_as(make->maker,
 		   psprintf("CREATE %s VIEW %s %s AS SELECT %s FROM %s WHERE '%u'::regclass IS NOT NULL%s",

@@ -137,4 +137,18 @@ without_point_zero(Text id)
 /* Whether the text starts with eleven characters that are shaped like USW00094789. */
 extern bool starts_with_ghcn_id(Text text);
 
+#define GHCN_ID_LENGTH 11
+
+static inline bool
+is_ghcn_id(Text id)
+{
+	return id.length == GHCN_ID_LENGTH && starts_with_ghcn_id(id);
+}
+
+static inline Text
+without_data_set(Text id)
+{
+	return text_begins(id, "GHCND:") ? text_from(id, strlen("GHCND:")) : id;
+}
+
 #endif

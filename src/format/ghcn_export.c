@@ -8,8 +8,6 @@
 #include "text/records.h"
 #include "text/slots.h"
 
-#define GHCN_ID_LENGTH 11
-#define ID_PREFIX "GHCND:"
 #define FLAG_COUNT (CELLS_IN_SLOT - 1)
 
 /*
@@ -21,17 +19,10 @@
 #define MONTHLY_OBJECTION                                                                          \
 	"its rows are months or years (NOAA's GSOM or GSOY), and ghcn_daily reads only days"
 
-static Text
-without_prefix(Text id)
-{
-	return text_begins(id, ID_PREFIX) ? text_from(id, strlen(ID_PREFIX)) : id;
-}
-
 static bool
-is_ghcn_id(Text id)
+holds_ghcn_id(Text id)
 {
-	id = without_prefix(text_trim(id));
-	return id.length == GHCN_ID_LENGTH && starts_with_ghcn_id(id);
+	return is_ghcn_id(without_data_set(text_trim(id)));
 }
 
 /* Of a header or a value that starts with four letters or digits, in any case. */
@@ -131,8 +122,8 @@ object_to_export(Preview *preview)
 		/* A broken record is reported when it is read. */
 		if (row.count != preview->header->count || date.length == 0 || is_one_of(date, "DATE"))
 			continue;
-		if (months == 0 && !is_ghcn_id(preview_cell(preview, &row, EXPORT_STATION_NAMES)) &&
-			!is_ghcn_id(preview_cell(preview, &row, EXPORT_ID_NAMES)))
+		if (months == 0 && !holds_ghcn_id(preview_cell(preview, &row, EXPORT_STATION_NAMES)) &&
+			!holds_ghcn_id(preview_cell(preview, &row, EXPORT_ID_NAMES)))
 			return "it has some of GHCN-Daily's headers, but its first station has no GHCN id";
 		if (is_month_or_year(date) ||
 			names_element(preview->header, QUANTITY_MONTHLY, QUANTITY_MONTHLY) ||
@@ -228,13 +219,13 @@ decode_id(Batch *batch, Vector *out)
 	{
 		batch_cells(batch, out->binding->flag, others);
 		for (int row = 0; row < batch->count; row++)
-			if (!is_ghcn_id(batch_text(batch, cells[row])))
+			if (!holds_ghcn_id(batch_text(batch, cells[row])))
 				cells[row] = others[row];
 	}
 	trim_cells(batch, out, cells);
 	for (int row = 0; row < batch->count; row++)
 		if (out->texts[row].length > GHCN_ID_LENGTH)
-			out->texts[row] = without_prefix(out->texts[row]);
+			out->texts[row] = without_data_set(out->texts[row]);
 }
 
 void

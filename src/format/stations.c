@@ -7,7 +7,6 @@
 #define ICAO_LENGTH 4
 #define STATE_LENGTH 2
 #define NUMBER_LENGTH 5 /* of a WBAN or WMO number */
-#define GHCN_ID_LENGTH 11
 
 #define ID_NAMES "GHCN_ID|station_id|id|station"
 #define DOCK_ID_NAMES "station_id|id|code|number|Terminal|TerminalName|Kiosk ID|pk|Station"
@@ -37,12 +36,6 @@ static bool
 is_usaf_wban(Text id)
 {
 	return id.length == strlen("999999-99999") && text_has_shape(id, "AAAAAA-99999");
-}
-
-static bool
-is_ghcn_id(Text id)
-{
-	return id.length == GHCN_ID_LENGTH && starts_with_ghcn_id(id);
 }
 
 static void
@@ -105,12 +98,6 @@ decode_icao(Batch *batch, Vector *out)
 			out->texts[row] = is_ghcn_id(ids[row]) && ids[row].bytes[2] == 'I' ?
 								  text_from(ids[row], GHCN_ID_LENGTH - ICAO_LENGTH) :
 								  NULL_TEXT;
-}
-
-static Text
-without_data_set(Text id)
-{
-	return text_begins(id, "GHCND:") ? text_from(id, strlen("GHCND:")) : id;
 }
 
 static void

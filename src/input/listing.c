@@ -68,22 +68,31 @@ stamp_is_settled(const Stamp *stamp)
 	return stamp->changed_ns + settling_time_ns(stamp) <= now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
+int
+listing_first_from(const Listing *listing, const char *prefix, size_t length)
+{
+	int low = 0;
+
+	for (int high = listing->count; low < high;)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (strncmp(listing_path(listing, &listing->files[middle]), prefix, length) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 const ListedFile *
 listing_find(const Listing *listing, const char *path)
 {
-	for (int low = 0, high = listing->count; low < high;)
-	{
-		int middle = low + (high - low) / 2;
-		int order = strcmp(path, listing_path(listing, &listing->files[middle]));
+	int at = listing_first_from(listing, path, strlen(path) + 1);
 
-		if (order == 0)
-			return &listing->files[middle];
-		if (order < 0)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return NULL;
+	return at < listing->count && strcmp(listing_path(listing, &listing->files[at]), path) == 0 ?
+			   &listing->files[at] :
+			   NULL;
 }
 
 const char *

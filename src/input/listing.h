@@ -93,6 +93,9 @@ listing_folders(const Listing *listing)
  */
 extern Listing *list_files(Arena *arena, const char *path, bool follow_links, Problem *fault);
 
+/* The first file whose path is not below the prefix in byte order, or else the count. */
+extern int listing_first_from(const Listing *listing, const char *prefix, size_t length);
+
 /* NULL if no file has this path. */
 extern const ListedFile *listing_find(const Listing *listing, const char *path);
 

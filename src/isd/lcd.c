@@ -28,7 +28,7 @@ respell(Text cell, bool all_quality)
 }
 
 static inline bool
-is_ghcn_id(Text id)
+looks_like_ghcn_id(Text id)
 {
 	return id.length == 11 && is_letter(id.bytes[0]) && is_letter(id.bytes[1]);
 }
@@ -45,7 +45,7 @@ decode_station(Batch *batch, Vector *out)
 		Text id = text_trim(batch_text(batch, cells[row]));
 
 		/* Having passed as a USAF id, it is plain letters and digits. */
-		if (is_ghcn_id(id) && out->texts[row].bytes != NULL)
+		if (looks_like_ghcn_id(id) && out->texts[row].bytes != NULL)
 			out->texts[row] = id;
 	}
 }
@@ -61,7 +61,7 @@ decode_units(Batch *batch, Vector *out)
 	{
 		Text id = text_trim(batch_text(batch, cells[row]));
 
-		if (is_ghcn_id(id))
+		if (looks_like_ghcn_id(id))
 			out->values[row] = UNITS_METRIC;
 		else if (id.length >= 9 && is_digit(id.bytes[id.length - 1]))
 			out->values[row] = UNITS_STANDARD;

@@ -94,6 +94,13 @@ register_rows(const char *name, Tuplestorestate *rows, TupleDesc descriptor)
 }
 
 char *
+column_comment_sql(const char *relation, const char *column, const char *comment)
+{
+	return psprintf("COMMENT ON COLUMN %s.%s IS %s", relation, quote_identifier(column),
+					quote_literal_cstr(comment));
+}
+
+char *
 qualified_name(Oid relation)
 {
 	const char *name = get_rel_name(relation);

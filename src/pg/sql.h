@@ -57,6 +57,9 @@ extern Datum result_value(uint64 row, int column, bool *is_null);
 /* Lets SQL read the rows as a table of that name. */
 extern void register_rows(const char *name, Tuplestorestate *rows, TupleDesc descriptor);
 
+/* The statement that sets a column's comment.  The relation's name must be quoted already. */
+extern char *column_comment_sql(const char *relation, const char *column, const char *comment);
+
 /* Both raise an error if the relation is gone.  The name is quoted for use in SQL. */
 extern char *qualified_name(Oid relation);
 extern Oid relation_owner(Oid relation);

@@ -9,24 +9,6 @@
 
 #include "input/glob.h"
 
-/* The first file whose path is not below the prefix, in byte order. */
-static int
-first_file_from(const Listing *listing, const char *prefix, size_t length)
-{
-	int low = 0;
-
-	for (int high = listing->count; low < high;)
-	{
-		int middle = low + (high - low) / 2;
-
-		if (strncmp(listing_path(listing, &listing->files[middle]), prefix, length) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static void
 mark_covered(Listing *listing, char *pattern)
 {
@@ -35,7 +17,7 @@ mark_covered(Listing *listing, char *pattern)
 	for (size_t length = strlen(pattern); length > 0 && pattern[length - 1] == '/';)
 		pattern[--length] = '\0';
 	literal = glob_literal_length(pattern);
-	for (ListedFile *file = listing->files + first_file_from(listing, pattern, literal);
+	for (ListedFile *file = listing->files + listing_first_from(listing, pattern, literal);
 		 file < listing->files + listing->count &&
 		 strncmp(listing_path(listing, file), pattern, literal) == 0;
 		 file++)

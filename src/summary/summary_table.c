@@ -42,9 +42,7 @@ column_clause(const SummaryColumn *column)
 static void
 comment_on(const char *summary, const SummaryColumn *column)
 {
-	run_sql(psprintf("COMMENT ON COLUMN %s.%s IS %s", summary, quote_identifier(column->name),
-					 quote_literal_cstr(column->comment)),
-			NULL);
+	run_sql(column_comment_sql(summary, column->name, column->comment), NULL);
 }
 
 static bool
