@@ -65,6 +65,7 @@ static void
 find_keys(StoredGroups *stored, const Schema *schema)
 {
 	int date = grouping_find_key(stored->stored, plain_input(COLUMN_DATE));
+	bool has_calendar = date >= 0 && schema->columns[COLUMN_DATE]->calendar;
 
 	for (int id = 0; id < MAX_COLUMNS; id++)
 	{
@@ -73,7 +74,7 @@ find_keys(StoredGroups *stored, const Schema *schema)
 
 		stored->keys[id] = grouping_find_key(stored->stored, plain_input(id));
 		stored->steps[id] = stored->keys[id] != NOT_STORED;
-		if (stored->keys[id] == NOT_STORED && date >= 0 && schema->columns[COLUMN_DATE]->calendar &&
+		if (stored->keys[id] == NOT_STORED && has_calendar &&
 			(id == COLUMN_YEAR || id == COLUMN_MONTH || is_clock))
 		{
 			stored->keys[id] = date;

@@ -12,9 +12,9 @@
 
 typedef struct StoredGroups StoredGroups;
 
-/* NULL if the stored groups lack something that is wanted.  The filter may be NULL. */
+/* NULL if groups stored by "grouping" lack something that is wanted.  The filter may be NULL. */
 extern StoredGroups *stored_groups_create(Arena *arena, Groups *groups, const Grouping *wanted,
-										  const Grouping *stored, const Filter *filter);
+										  const Grouping *grouping, const Filter *filter);
 
 /* Whether the column "file" is wanted, which only a file that is no archive can give. */
 extern bool stored_groups_need_file(const StoredGroups *stored);
