@@ -53,8 +53,8 @@ GROUPS = {
 }
 
 NOTES = """\
-The files are generated, with the line lengths and compression of real ones. `bench/run` prints their
-sizes and every figure, also of what this page only counts.
+The files are generated, with the line lengths and compression of real ones. `bench/run` prints
+their sizes and every figure, also of what this page only counts.
 
 A time is the best of three runs with a warm page cache and no start-up. Small inputs get 30 runs,
 and isd-text and gsod-text take the median of five such rounds. A run is not repeated if it takes
