@@ -143,3 +143,10 @@ SELECT plan(:'query');
 
 -- With a group for each trip, that would only cost time.
 SELECT * FROM compare('SELECT files.is_late(started_at::timestamptz), count(*) FROM bike GROUP BY 1');
+
+-- Where nearly every value is new, results are no longer remembered.
+CREATE TABLE heap.many AS SELECT 'w' || n AS word FROM generate_series(1, 40000) AS n;
+SELECT string_agg(word, E'\n') AS words FROM heap.many \gset
+CALL write_file('many', :'words');
+SELECT ncdc.attach('many', in_folder('many'), 'words');
+SELECT * FROM compare('SELECT right(word, 1), sum(CASE WHEN word ~ ''7'' THEN length(word) END) FROM many GROUP BY 1');

@@ -172,10 +172,36 @@ test_evaluate(Test *test, const uint8_t *mask, uint8_t *matches)
 	}
 }
 
+static bool
+tests_only_columns(const Test *test)
+{
+	for (const Test *child = test->first_child; child != NULL; child = child->next)
+		if (!tests_only_columns(child))
+			return false;
+	return test->operand == NULL;
+}
+
+/* Sets of a column's values go first: they cost least, and can neither fail nor leak a row. */
 Test *
 filter_prepare(Arena *arena, const Filter *filter)
 {
-	return filter != NULL ? test_create(evaluator_create(arena), filter, false) : NULL;
+	Test *test = filter != NULL ? test_create(evaluator_create(arena), filter, false) : NULL;
+	Test *others = NULL;
+	Test **ends[2] = {&others};
+
+	if (test == NULL || filter->kind != FILTER_ALL_OF)
+		return test;
+	ends[1] = &test->first_child;
+	for (Test *child = test->first_child; child != NULL; child = child->next)
+	{
+		Test ***end = &ends[tests_only_columns(child)];
+
+		**end = child;
+		*end = &child->next;
+	}
+	*ends[0] = NULL;
+	*ends[1] = others;
+	return test;
 }
 
 /* Whether a condition takes less time than dropping rows before it would. */
