@@ -174,7 +174,7 @@ load(Batch *batch, Vector *vector)
 static bool
 try_evaluate(Step *step, const uint8_t *mask, Values *result)
 {
-	jmp_buf error;
+	static jmp_buf error;
 
 	on_arithmetic_error = &error;
 	if (setjmp(error) != 0)
