@@ -42,6 +42,7 @@ typedef struct Step
 
 typedef struct Test Test;
 
+/* It and its steps go with the arena. */
 extern Evaluator *evaluator_create(Arena *arena);
 
 /* Call it for each batch, and again when rows were dropped. */
@@ -78,12 +79,14 @@ extern void compute(const Step *step, const Values *arguments, const uint8_t *ma
 /* text_pairs.c */
 typedef struct TextPairs TextPairs;
 
+/* For a step that compares two texts.  The result is 0 where they are equal, 1 or NULL. */
 extern TextPairs *text_pairs_create(const Step *step);
 extern void text_pairs_compare(TextPairs *pairs, const uint8_t *mask, int64_t *out);
 
 /* calls.c */
 typedef struct Call Call;
 
+/* For a step whose arguments are made.  It writes values or texts, by the step's kind. */
 extern Call *call_create(Step *step);
 extern void call_evaluate(Call *call, const uint8_t *mask, void *out);
 

@@ -85,6 +85,7 @@ typedef struct VecExpr
 	int32_t size;
 } VecExpr;
 
+/* These return a new expression, with copies of the arguments and the payload. */
 extern const VecExpr *vec_build(Arena *arena, VecExpr head, const VecExpr *const *arguments,
 								int count, Text payload);
 extern const VecExpr *vec_column(Arena *arena, const Column *column);

@@ -88,6 +88,7 @@ extern void filter_test_values(const Filter *filter, const int64_t *values, int 
 							   uint8_t *restrict matches);
 extern void filter_test_texts(const Filter *filter, const Text *texts, int count, uint8_t *matches);
 
+/* What its leaves read, expressions included, and whether one of those can raise an error. */
 extern ColumnSet filter_columns(const Filter *filter);
 extern bool filter_uses(const Filter *filter, int column);
 extern bool filter_may_fail(const Filter *filter);
@@ -96,6 +97,7 @@ extern bool filter_may_fail(const Filter *filter);
 #define MAY_MATCH 1
 #define MAY_FAIL 2
 
+/* The zone maps are by column, and any or all of them may be NULL. */
 extern int filter_judge(const Filter *filter, const ZoneMap *const *zone_maps);
 
 /*

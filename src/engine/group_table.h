@@ -33,6 +33,7 @@ typedef struct GroupTable
 	int front_bits;	   /* 0 while there is none */
 } GroupTable;
 
+/* The initial state must outlive the table. */
 extern void group_table_init(GroupTable *table, Arena *arena, int key_words, const int64_t *initial,
 							 int state_words);
 extern size_t group_table_bytes(const GroupTable *table);

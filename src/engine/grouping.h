@@ -71,6 +71,7 @@ extern int grouping_add_key(Grouping *grouping, Input key);
 extern int grouping_find_measure(const Grouping *grouping, Measure measure);
 extern int grouping_add_measure(Grouping *grouping, Measure measure);
 
+/* The columns that evaluating them may load. */
 extern ColumnSet input_columns(const char *filters, Input input);
 extern ColumnSet grouping_columns(const char *filters, const Grouping *grouping);
 

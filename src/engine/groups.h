@@ -47,6 +47,7 @@ extern void groups_partition(Groups *groups, int level);
  */
 extern void groups_drain_single(Groups *groups, void (*drain)(void *context));
 
+/* Loads the columns that it needs, so it raises their errors, and those of expressions. */
 extern void groups_add_batch(Groups *groups, Batch *batch);
 
 /* Each row stands for so many.  A measure's Stats are given for each row, or are NULL. */
@@ -59,6 +60,7 @@ extern void groups_add_segment(Groups *groups, Text segment);
 /* Adds a group without rows, unless it is there. */
 extern void groups_add_empty(Groups *groups, const Scalar *keys);
 
+/* Forgets all groups, and sends none on. */
 extern void groups_clear(Groups *groups);
 extern size_t groups_count(const Groups *groups);
 

@@ -57,6 +57,7 @@ numeral_digit(Text numeral, int place)
 	return digit;
 }
 
+/* Appends a numeral.  The head's fixed form must be zero. */
 extern void numeral_write(NumeralHead head, const int16_t *digits, int count, ByteBuffer *out);
 
 /* Appends the sum of the finite ones, as a numeral without zeros at its ends. */

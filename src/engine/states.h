@@ -108,11 +108,13 @@ extern const AggregateOps *const aggregate_ops[];
 
 #define STATE_LOOPS(name) name##_run, name##_rows, name##_weighted
 
+/* These write or read a part of a state, as buffer_put_number and take_number do. */
 extern void put_wide(ByteBuffer *out, Wide number);
 extern Wide take_wide(Text *input);
 extern Stats take_stats(Text *input);
 extern void stats_merge(Stats *stats, const Stats *other);
 
+/* Neither holds if a number is infinite. */
 extern DoubleDouble exact_product(double a, double b);
 extern DoubleDouble double_double_add(DoubleDouble a, DoubleDouble b);
 

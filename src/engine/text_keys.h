@@ -18,6 +18,7 @@ typedef struct TextKeys
 	HashSlots slots;
 } TextKeys;
 
+/* Clearing ends the meaning of every long text's words. */
 extern TextKeys text_keys(Arena *arena);
 extern size_t text_keys_bytes(const TextKeys *keys);
 extern void text_keys_clear(TextKeys *keys);

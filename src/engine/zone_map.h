@@ -31,9 +31,14 @@ typedef struct ZoneMaps
 	char texts[MAX_ZONE_MAPS][2][MAX_ZONE_MAP_TEXT];
 } ZoneMaps;
 
+/* They start empty, and only widen until they are cleared. */
 extern void zone_maps_init(ZoneMaps *zone_maps, const Schema *schema);
 extern void zone_maps_clear(ZoneMaps *zone_maps);
+
+/* Raises no error: a column with an unreadable value becomes unknown. */
 extern void zone_maps_add_batch(ZoneMaps *zone_maps, Batch *batch);
+
+/* The second takes what the first has put, for the same schema, and survives any input. */
 extern void zone_maps_write(const ZoneMaps *zone_maps, ByteBuffer *out);
 extern void zone_maps_add_written(ZoneMaps *zone_maps, Text *input);
 
