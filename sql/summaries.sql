@@ -17,6 +17,15 @@ SET ncdc_fdw.use_summaries = off;
 SELECT plan('SELECT * FROM isd WHERE year = 2002', run => true);
 RESET ncdc_fdw.use_summaries;
 
+-- Rows without a temperature can be left out of stored results of the temperature, and of no others.
+SELECT query, same, substring(line FROM 'Files From Summary: (\d+)') AS from_summary FROM unnest(ARRAY[
+	'SELECT station, year, count(*), avg(temp_c), sum(year) FROM isd WHERE temp_c IS NOT NULL GROUP BY 1, 2',
+	'SELECT count(*), max(temp_c) FROM isd WHERE temp_c > -50',
+	'SELECT count(*), max(temp_c) FROM isd WHERE temp_c IS NOT NULL OR year = 2002',
+	'SELECT count(date), max(temp_c) FROM isd WHERE temp_c IS NOT NULL'
+]) AS query, compare(query), plan(query, run => true) AS line
+WHERE line ~ 'From Summary';
+
 -- The foreign table sees a changed file at once, and the summary at its next refresh.
 CALL write_file('isd/2002/200020-00042', isd_line('200020-00042', '2002-08-01', 40.5));
 SELECT plan('SELECT max(temp_c) FROM isd', run => true);

@@ -71,6 +71,8 @@ def source(contender: str, data: Input) -> tuple[list[str], Terms]:
             f"CREATE FOREIGN TABLE source {item}",
         ], terms
 
+    # A year file of ISD starts with a summary of the year before, which has no temperature.
+    measured = {"measured": "temp_c IS NOT NULL"} if layout.format == "isd" else {}
     name = "files" if contender == "heap" else "source"
     setup = [
         "CREATE EXTENSION IF NOT EXISTS ncdc_fdw",
@@ -79,7 +81,7 @@ def source(contender: str, data: Input) -> tuple[list[str], Terms]:
     ]
     if contender == "heap":
         setup += ["CREATE TABLE source AS TABLE files", "VACUUM ANALYZE source"]
-    return setup, OUR_TERMS | layout.ours
+    return setup, OUR_TERMS | measured | layout.ours
 
 
 def places_table(contender: str, ids: tuple[str, ...]) -> list[str]:

@@ -27,7 +27,7 @@ static ALWAYS_INLINE int
 kind_of_word(uint64_t word)
 {
 	bool is_special =
-		word_begins(word, "FM-16") | word_begins(word, "FM16") | word_begins(word, "SAOSP");
+		(int) word_begins(word, "FM-16") | word_begins(word, "FM16") | word_begins(word, "SAOSP");
 
 	return is_special * REPORT_SPECIAL + (word_begins(word, "SAO") & !is_special) * REPORT_AIRWAYS +
 		   word_begins(word, "SOD") * REPORT_DAILY + word_begins(word, "SOM") * REPORT_MONTHLY;

@@ -22,6 +22,9 @@ struct StoredGroups
 	int64_t steps[MAX_COLUMNS];
 	int measures[MAX_MEASURES];
 
+	/* A stored measure whose NULLs the filter drops, so that its count is that of the rows. */
+	int required;
+
 	const ZoneMap *zone_maps[MAX_COLUMNS];
 	ZoneMap group_zone_maps[MAX_COLUMNS];
 
@@ -97,6 +100,27 @@ can_give(StoredGroups *stored, Input input)
 	return true;
 }
 
+/* Any other stored measure would still have the dropped rows in it. */
+static int
+find_required(const StoredGroups *stored)
+{
+	for (int id = -1; (id = column_set_next(stored->filtered, id)) >= 0;)
+	{
+		int measure =
+			grouping_find_measure(stored->stored, measure_of(STATE_STATS, plain_input(id)));
+		const ZoneMap *zone_maps[MAX_COLUMNS] = {0};
+		ZoneMap only_null = {.has_null = true};
+		bool is_alone = measure != NOT_STORED && stored->keys[id] == NOT_STORED;
+
+		for (int i = 0; i < stored->wanted->measure_count; i++)
+			is_alone &= stored->measures[i] == measure || stored->measures[i] == NOT_STORED;
+		zone_maps[id] = &only_null;
+		if (is_alone && (filter_judge(stored->filter, zone_maps) & MAY_MATCH) == 0)
+			return measure;
+	}
+	return NOT_STORED;
+}
+
 StoredGroups *
 stored_groups_create(Arena *arena, Groups *groups, const Grouping *wanted, const Grouping *grouping,
 					 const Filter *filter)
@@ -125,6 +149,7 @@ stored_groups_create(Arena *arena, Groups *groups, const Grouping *wanted, const
 		stored->key_values[i] = arena_alloc(arena, BATCH_ROWS * sizeof(Scalar));
 	if (filter != NULL)
 		stored->filtered = filter_columns(filter);
+	stored->required = find_required(stored);
 	batch_init(&stored->batch, arena, schema, &ops);
 	return stored;
 }
@@ -138,9 +163,20 @@ stored_groups_need_file(const StoredGroups *stored)
 bool
 stored_groups_start(StoredGroups *stored, const ZoneMap *const *zone_maps)
 {
+	int required = stored->required != NOT_STORED ?
+					   stored->stored->measures[stored->required].first.column :
+					   NO_COLUMN;
+
 	stored->zone_maps[COLUMN_FILE] = zone_maps[COLUMN_FILE];
 	for (int id = -1; (id = column_set_next(stored->filtered, id)) >= 0;)
 		stored->zone_maps[id] = zone_maps[id];
+	if (required != NO_COLUMN && zone_maps[required] != NULL)
+	{
+		stored->group_zone_maps[required] = *zone_maps[required];
+		stored->group_zone_maps[required].has_null = false;
+		stored->zone_maps[required] = &stored->group_zone_maps[required];
+	}
+	zone_maps = stored->zone_maps;
 	stored->all_match =
 		stored->filter == NULL || filter_judge(stored->filter, zone_maps) == MAY_MATCH;
 	return (!stored->needs_file || zone_maps[COLUMN_FILE] != NULL) &&
@@ -195,7 +231,9 @@ stored_groups_add(StoredGroups *stored, Text segment)
 		while (count < BATCH_ROWS &&
 			   group_read(stored->batch.schema, stored->stored, &segment, &group))
 		{
-			if (!stored->all_match && !group_matches(stored, &group))
+			if (stored->required != NOT_STORED)
+				group.rows = group.stats[stored->required].count;
+			if (group.rows == 0 || (!stored->all_match && !group_matches(stored, &group)))
 				continue;
 			for (int i = 0; i < stored->stored->key_count; i++)
 				stored->key_values[i][count] = group.keys[i];
