@@ -57,7 +57,10 @@ static Datum
 sum_datum(Wide sum)
 {
 	ByteBuffer numeral = {.arena = current_arena()};
+	bool is_null;
 
+	if (sum > NULL_VALUE && sum <= PG_INT64_MAX)
+		return scalar_to_datum((Representation){NUMERICOID}, (Scalar){(int64) sum}, &is_null);
 	numeral_of_scaled(sum, 0, 0, &numeral);
 	return numeral_to_datum(buffer_text(&numeral));
 }
