@@ -334,7 +334,9 @@ OUR_TERMS = {
     "max_c": "max(temp_c)",
     "min_c": "min(temp_c)",
     "minutes": "duration_s / 60",
-    "rain_mm": "sum(precip_mm)",
+    # The peers add up the one-hour amounts.
+    "rain_mm": "sum(precip_1h_mm)",
+    "rain_measured": "precip_1h_mm IS NOT NULL",
     "words": "$table",
     "rows": "$table",
     "all": "*",

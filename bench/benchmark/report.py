@@ -79,9 +79,13 @@ CAUSES = """\
 - `SELECT *` makes a PostgreSQL row of each record, and passes it from a worker to the leader.
 - For `count(*)` and a cold cache, twice the peer's speed would be below the floor. Each record's
   structure is checked, where ClickHouse only counts lines, and workers take some 5 ms to start.
-- One gzip file is inflated by one process, here and in the floor.
+- One gzip file is inflated by one process, here and in the floor, while a second one parses.
 - A gzipped layout's goal leaves a quarter of the floor's time for parsing and for starting workers.
-  Quoted CSV, short lines and the 31 days of a `.dly` line take more.
+  Quoted CSV, short lines, wide exports and the 31 days of a `.dly` line take more.
+- On plain ISD and GSOD text, the goals lie below this run's floor. Each read is also checksummed, so
+  that a file may grow meanwhile, and one process takes the stamps of all files before any is read.
+- Counting words waits on a hash table that is larger than the processor's cache.
+- Times on a shared machine swing by a third between runs, so a ratio near its goal can go either way.
 """
 
 

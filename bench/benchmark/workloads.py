@@ -371,7 +371,10 @@ def survey(
             for kind, condition in zip(["selective", "loose", "text"], filters, strict=True)
         },
         "by-station": replace(base, query=f"SELECT {station}, {totals} GROUP BY {station}_key"),
-        "by-day": replace(base, query=f"SELECT $date, {totals} GROUP BY $date_key"),
+        # ISD's summaries of the day have no temperature, and the peers date them differently.
+        "by-day": replace(
+            base, query=f"SELECT $date, {totals} AND {value} IS NOT NULL GROUP BY $date_key"
+        ),
         "top-ten": replace(base, query=f"{some_rows} ORDER BY 3 DESC NULLS LAST, 2, 1 LIMIT 10"),
         "join": replace(base, query=JOIN.format(value=value, station=station), places=places),
         "check": replace(base, query=EVERYTHING, route=routes.CHECK),
