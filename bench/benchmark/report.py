@@ -82,10 +82,10 @@ CAUSES = """\
 - One gzip file is inflated by one process, here and in the floor, while a second one parses.
 - A gzipped layout's goal leaves a quarter of the floor's time for parsing and for starting workers.
   Quoted CSV, short lines, wide exports and the 31 days of a `.dly` line take more.
-- On plain ISD and GSOD text, the goals lie below this run's floor. Each read is also checksummed, so
-  that a file may grow meanwhile, and one process takes the stamps of all files before any is read.
+- On plain ISD and GSOD text, the goals lie below this run's floor. Each read is also checksummed,
+  so that a file may grow meanwhile, and one process takes all files' stamps before any is read.
 - Counting words waits on a hash table that is larger than the processor's cache.
-- Times on a shared machine swing by a third between runs, so a ratio near its goal can go either way.
+- Times on a shared machine swing by a third between runs, so a ratio near its goal may flip.
 """
 
 
