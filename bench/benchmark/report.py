@@ -75,9 +75,9 @@ CAUSES = """\
 ## Why goals are missed
 
 - `COPY` and `CREATE TABLE AS` are bound by the one PostgreSQL process that formats or stores each
-  row: from an ordinary table ("heap") they take longer still. ClickHouse's table is only in memory.
+  row: from an ordinary table ("heap") they take about as long. ClickHouse's table is only in memory.
 - `SELECT *` makes a PostgreSQL row of each record, and passes it from a worker to the leader.
-- For `count(*)` and a cold cache, twice the peer's speed would be below the floor. Each record's
+- For `count(*)`, twice the peer's speed would be below the floor. Each record's
   structure is checked, where ClickHouse only counts lines, and workers take some 5 ms to start.
 - One gzip file is inflated by one process, here and in the floor, while a second one parses.
 - A gzipped layout's goal leaves a quarter of the floor's time for parsing and for starting workers.
@@ -244,7 +244,9 @@ def write_markdown(path: Path, results: list[Result]) -> None:
     others = []
     for group, members in groupby(results, lambda result: result.workload.group):
         if group not in MAIN_GROUPS:
-            others.append(group_cells(group, list(members)))
+            judged = [result for result in members if result.met is not None]
+            if judged:
+                others.append(group_cells(group, judged))
             continue
         rows = [result_cells(result) for result in members]
         parts += [f"## {MAIN_GROUPS[group]}\n", markdown_table(HEADINGS, rows)]

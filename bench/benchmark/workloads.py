@@ -359,6 +359,8 @@ def survey(
     some = f"{station} AS {station[1:]}, $date AS date, {value} AS {value[1:]}"
     some_rows = f"SELECT {some} FROM $table WHERE $records"
     totals = f"count({value}), max({value}), avg({value}) FROM $table WHERE $records"
+    # ISD's summaries of the day have no temperature, and the peers date them differently.
+    dated = " AND $measured" if name == "isd" else ""
     alone = replace(base, goal=None, rivals=("floor",))
     written = replace(base, query=some_rows, rivals=(*BESIDE_PEERS, "heap"))
     ways = {
@@ -371,10 +373,7 @@ def survey(
             for kind, condition in zip(["selective", "loose", "text"], filters, strict=True)
         },
         "by-station": replace(base, query=f"SELECT {station}, {totals} GROUP BY {station}_key"),
-        # ISD's summaries of the day have no temperature, and the peers date them differently.
-        "by-day": replace(
-            base, query=f"SELECT $date, {totals} AND {value} IS NOT NULL GROUP BY $date_key"
-        ),
+        "by-day": replace(base, query=f"SELECT $date, {totals}{dated} GROUP BY $date_key"),
         "top-ten": replace(base, query=f"{some_rows} ORDER BY 3 DESC NULLS LAST, 2, 1 LIMIT 10"),
         "join": replace(base, query=JOIN.format(value=value, station=station), places=places),
         "check": replace(base, query=EVERYTHING, route=routes.CHECK),
