@@ -75,7 +75,7 @@ CAUSES = """\
 ## Why goals are missed
 
 - `COPY` and `CREATE TABLE AS` are bound by the one PostgreSQL process that formats or stores each
-  row: from an ordinary table ("heap") they take about as long. ClickHouse's table is only in memory.
+  row: from an ordinary table ("heap") they take about as long. ClickHouse's table is in memory.
 - `SELECT *` makes a PostgreSQL row of each record, and passes it from a worker to the leader.
 - For `count(*)`, twice the peer's speed would be below the floor. Each record's
   structure is checked, where ClickHouse only counts lines, and workers take some 5 ms to start.
